@@ -1,0 +1,140 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/build"
+	"github.com/usher-fleet/usher/internal/proc"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// ErrStopped is why a daemon that was stopped on purpose was not started.
+var ErrStopped = errors.New("the daemon was stopped with `usher daemon stop`")
+
+const stopGrace = 5 * time.Second
+
+// Revive starts the daemon, unless it is up or was stopped on purpose.
+func (c *Client) Revive(ctx context.Context) error { return c.start(ctx, false) }
+
+// Stop ends the daemon, and keeps launchers from starting it again. Agents go on.
+func (c *Client) Stop(ctx context.Context) error {
+	return c.exclusively(ctx, func() error {
+		if err := c.Home.MarkStopped(); err != nil {
+			return err
+		}
+		return c.terminate(ctx)
+	})
+}
+
+func (c *Client) start(ctx context.Context, evenIfStopped bool) error {
+	return c.exclusively(ctx, func() error {
+		// A daemon that is dying still accepts connections, so only a reply proves that one is up.
+		if _, err := Try(ctx, c, schemas.DaemonStatus, struct{}{}); !IsLost(err) {
+			return nil
+		}
+		if !evenIfStopped && c.Home.Stopped() {
+			return ErrStopped
+		}
+		program, err := c.newestProgram()
+		if err != nil {
+			return err
+		}
+		return c.spawn(ctx, program)
+	})
+}
+
+// upgrade replaces the daemon with the usherd beside this program, if that really is newer.
+func (c *Client) upgrade(ctx context.Context) error {
+	return c.exclusively(ctx, func() error {
+		program, version := ownDaemon(ctx)
+		if !build.Newer(version, c.Home.LastDaemon().Version) {
+			return nil
+		}
+		if err := c.terminate(ctx); err != nil {
+			return err
+		}
+		return c.spawn(ctx, program)
+	})
+}
+
+func ownDaemon(ctx context.Context) (program, version string) {
+	program, err := build.Program("usherd")
+	if err != nil {
+		return "", ""
+	}
+	out, _ := exec.CommandContext(ctx, program, "--version").Output()
+	return program, strings.TrimSpace(string(out))
+}
+
+// newestProgram keeps a launcher from before an upgrade from bringing the old daemon back.
+func (c *Client) newestProgram() (string, error) {
+	if last := c.Home.LastDaemon(); build.Newer(last.Version, build.Version()) {
+		if _, err := exec.LookPath(last.Program); err == nil {
+			return last.Program, nil
+		}
+	}
+	return build.Program("usherd")
+}
+
+// exclusively makes starts and stops take turns, so that racing clients start one daemon between them.
+func (c *Client) exclusively(ctx context.Context, do func() error) error {
+	if err := c.Home.Create(); err != nil {
+		return err
+	}
+	unlock, err := c.Home.Lock(ctx, "start")
+	if err != nil {
+		return fmt.Errorf("wait for another client to start the daemon: %w", err)
+	}
+	defer unlock()
+	return do()
+}
+
+// spawn returns when the daemon listens, or with the reason that it gave for not doing so.
+func (c *Client) spawn(ctx context.Context, program string) error {
+	readEnd, writeEnd, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer readEnd.Close()
+	defer context.AfterFunc(ctx, func() { _ = readEnd.Close() })()
+
+	cmd := proc.Detached(program, "--home", c.Home.Dir, "--config", c.Home.Config, "--report-fd", "3")
+	cmd.Env, cmd.ExtraFiles = c.Env.ForService(), []*os.File{writeEnd}
+	if err := errors.Join(cmd.Run(), writeEnd.Close()); err != nil {
+		return fmt.Errorf("start %s: %w", program, err)
+	}
+	var report wire.Reply
+	switch err := json.NewDecoder(readEnd).Decode(&report); {
+	case errors.Is(err, io.EOF):
+		return nil // it died before saying anything; the next attempt finds that out
+	case err != nil:
+		return fmt.Errorf("wait for %s to start: %w", program, errors.Join(ctx.Err(), err))
+	case report.Error != nil:
+		return report.Error
+	}
+	return nil
+}
+
+func (c *Client) terminate(ctx context.Context) error {
+	daemon := c.Home.LastDaemon().Process
+	daemon.Signal(syscall.SIGTERM)
+	for killAt := time.Now().Add(stopGrace); daemon.Alive(); time.Sleep(5 * time.Millisecond) {
+		if ctx.Err() != nil {
+			return fmt.Errorf("wait for the daemon, pid %d, to end: %w", daemon.PID(), ctx.Err())
+		}
+		if time.Now().After(killAt) {
+			daemon.Signal(syscall.SIGKILL)
+		}
+	}
+	return nil
+}

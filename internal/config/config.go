@@ -1,0 +1,88 @@
+// Package config reads config.toml.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// Config is the owner's settings. docs/configuration.md describes each.
+type Config struct {
+	Mail struct {
+		// Hold is how long mail for one occupant waits while nothing runs in its seat.
+		Hold Duration `toml:"hold"`
+	} `toml:"mail"`
+	Hire struct {
+		// DismissGrace is the time between SIGTERM and SIGKILL.
+		DismissGrace Duration `toml:"dismiss_grace"`
+	} `toml:"hire"`
+	Database struct {
+		// URL puts the ledger in PostgreSQL rather than in ledger.db.
+		URL string `toml:"url"`
+	} `toml:"database"`
+	Temporal struct {
+		// Retention is how long Temporal keeps a closed workflow's history.
+		Retention Duration `toml:"retention"`
+	} `toml:"temporal"`
+}
+
+// Default is the settings of an empty file.
+func Default() Config {
+	var c Config
+	c.Mail.Hold.Duration = 24 * time.Hour
+	c.Hire.DismissGrace.Duration = 3 * time.Second
+	c.Temporal.Retention.Duration = 7 * 24 * time.Hour
+	return c
+}
+
+// Duration is a length of time as text.ParseDuration reads it.
+type Duration struct{ time.Duration }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(data []byte) (err error) {
+	d.Duration, err = text.ParseDuration(string(data))
+	return err
+}
+
+// Load reads the file over the defaults. A missing file is an empty one.
+func Load(path string) (Config, error) {
+	c := Default()
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return c, nil
+	}
+	if err == nil {
+		err = c.parse(data)
+	}
+	if err != nil {
+		return Config{}, schemas.InvalidConfig.Errorf("%s: %v", path, err).
+			WithHint("Correct or remove that; docs/configuration.md lists every setting.")
+	}
+	return c, nil
+}
+
+func (c *Config) parse(data []byte) error {
+	source, err := text.Decode(data)
+	if err != nil {
+		return err
+	}
+	err = toml.NewDecoder(strings.NewReader(source)).DisallowUnknownFields().Decode(c)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ := unknown.Errors[0].Position()
+		return fmt.Errorf("line %d: there is no setting %q", line, strings.Join(unknown.Errors[0].Key(), "."))
+	}
+	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := malformed.Position()
+		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(malformed.Error(), "toml: "))
+	}
+	return err
+}

@@ -1,0 +1,120 @@
+// Package environ decides which variables pass from one process to the next.
+package environ
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Variables that Usher sets for a launch.
+const (
+	Launch    = "USHER_LAUNCH"
+	Seat      = "USHER_SEAT"
+	BriefFile = "USHER_BRIEF_FILE"
+	Secret    = "USHER_BRIDGE_SECRET" // for the bridge alone
+)
+
+// HarnessPID is set by Claude Code for the commands that it runs.
+const HarnessPID = "CLAUDE_PID"
+
+// Terminal lists the variables that describe where a process runs, not whom it runs for.
+var Terminal = []string{"TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES"}
+
+var identity = []string{
+	Launch, Seat, BriefFile, Secret, HarnessPID,
+	"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION",
+	"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "CLAUDE_CODE_SSE_PORT", "CLAUDE_PROJECT_DIR",
+	"CLAUDE_ENV_FILE", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA",
+}
+
+var service = []string{
+	"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR",
+	"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "USHER_HOME",
+	"DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS",
+}
+
+// Env is a list of NAME=value.
+type Env []string
+
+// Current is this process's environment.
+func Current() Env { return os.Environ() }
+
+// Get returns a variable's last value, or nothing.
+func (e Env) Get(name string) string {
+	for _, entry := range slices.Backward(e) {
+		if key, value, _ := strings.Cut(entry, "="); key == name {
+			return value
+		}
+	}
+	return ""
+}
+
+// With returns a copy in which name has this value.
+func (e Env) With(name, value string) Env { return append(e.Without(name), name+"="+value) }
+
+// Merge returns a copy in which other's variables replace e's.
+func (e Env) Merge(other Env) Env {
+	for _, entry := range other {
+		name, value, _ := strings.Cut(entry, "=")
+		e = e.With(name, value)
+	}
+	return e
+}
+
+// Without returns a copy that lacks these variables.
+func (e Env) Without(names ...string) Env { return e.filter(names, false) }
+
+// Only returns a copy that has no others. It is never nil, which os/exec would read as "inherit".
+func (e Env) Only(names ...string) Env { return e.filter(names, true) }
+
+// Anonymous drops whatever names a seat or a harness's session.
+func (e Env) Anonymous() Env { return e.Without(identity...) }
+
+// ForService keeps the little that a long-lived process, shared by every seat, should inherit.
+func (e Env) ForService() Env { return e.Only(service...) }
+
+func (e Env) filter(names []string, keep bool) Env {
+	kept := Env{}
+	for _, entry := range e {
+		if key, _, _ := strings.Cut(entry, "="); slices.Contains(names, key) == keep {
+			kept = append(kept, entry)
+		}
+	}
+	return kept
+}
+
+// LookPath finds a program as a shell with this environment would, standing in dir.
+func (e Env) LookPath(name, dir string) (string, error) {
+	folders := filepath.SplitList(e.Get("PATH"))
+	if strings.Contains(name, "/") {
+		folders = []string{""}
+	}
+	why := exec.ErrNotFound
+	for _, folder := range folders {
+		path := filepath.Join(folder, name)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		_, err := exec.LookPath(path)
+		if err == nil {
+			return path, nil
+		}
+		if errors.Is(err, fs.ErrPermission) {
+			why = fs.ErrPermission
+		}
+	}
+	return "", why
+}
+
+// Encode writes the list as the kernel keeps it, which holds any byte that a variable can.
+func (e Env) Encode() []byte { return []byte(strings.Join(e, "\x00")) }
+
+// Decode reads what Encode wrote.
+func Decode(data []byte) Env {
+	return strings.FieldsFunc(string(data), func(r rune) bool { return r == 0 })
+}

@@ -1,0 +1,98 @@
+// Package home is the layout of Usher's state folder.
+package home
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// Home is where one Usher keeps its state and settings. Both paths are absolute.
+type Home struct {
+	Dir    string
+	Config string
+}
+
+// Find reads the home's place from an environment. It creates nothing.
+func Find(env environ.Env) (Home, error) {
+	if dir := env.Get("USHER_HOME"); dir != "" {
+		dir, err := filepath.Abs(dir)
+		return Home{Dir: dir, Config: filepath.Join(dir, "config.toml")}, err
+	}
+	xdg := func(name, fallback string) string {
+		if dir := env.Get(name); filepath.IsAbs(dir) {
+			return filepath.Join(dir, "usher")
+		}
+		return filepath.Join(env.Get("HOME"), fallback, "usher")
+	}
+	h := Home{Dir: xdg("XDG_STATE_HOME", ".local/state"), Config: filepath.Join(xdg("XDG_CONFIG_HOME", ".config"), "config.toml")}
+	if !filepath.IsAbs(h.Dir) {
+		return Home{}, schemas.InvalidConfig.Errorf("there is nowhere to keep Usher's state").WithHint("Set HOME or USHER_HOME.")
+	}
+	return h, nil
+}
+
+// Create makes the folder, and closes it to other users.
+func (h Home) Create() error {
+	err := os.MkdirAll(h.Dir, 0o700)
+	if err == nil {
+		err = os.Chmod(h.Dir, 0o700)
+	}
+	if err != nil {
+		return schemas.InvalidConfig.Errorf("cannot use %s for Usher's state: %v", h.Dir, err).
+			WithHint("Set USHER_HOME to a folder of your own.")
+	}
+	return nil
+}
+
+// Path is a place in the home.
+func (h Home) Path(parts ...string) string {
+	return filepath.Join(h.Dir, filepath.Join(parts...))
+}
+
+// Log is the daemon's log.
+func (h Home) Log() string { return h.Path("usherd.log") }
+
+// Launch is the folder of one launch's files.
+func (h Home) Launch(id string) string { return h.Path("launches", id) }
+
+// Env is the file that holds an occupant's environment for as long as the occupant lasts.
+func (h Home) Env(occupantID string) string { return h.Path("occupants", occupantID+".env") }
+
+// WriteFile puts a private file in place whole or not at all, making its folder if need be.
+func WriteFile(path string, data []byte) error { return write(path, data, false) }
+
+// WriteDurable is WriteFile for a file that must outlast a power cut.
+func WriteDurable(path string, data []byte) error { return write(path, data, true) }
+
+func write(path string, data []byte, durable bool) (err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil {
+			_ = f.Close()
+			_ = os.Remove(f.Name())
+			err = fmt.Errorf("write %s: %w", path, err)
+		}
+	}()
+	if _, err := f.Write(data); err != nil {
+		return err
+	}
+	if durable {
+		if err := f.Sync(); err != nil {
+			return err
+		}
+	}
+	if err := f.Close(); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}

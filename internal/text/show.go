@@ -1,0 +1,70 @@
+package text
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Inert replaces whatever could drive a terminal, or start a line unseen, with a visible sign.
+func Inert(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t':
+			return r
+		case r < ' ':
+			return '␀' + r
+		case unicode.IsControl(r), r == '\u2028', r == '\u2029', r >= '\u202a' && r <= '\u202e', r >= '\u2066' && r <= '\u2069':
+			return utf8.RuneError
+		}
+		return r
+	}, s)
+}
+
+// Line is Inert on one line.
+func Line(s string) string { return strings.Join(strings.Fields(Inert(s)), " ") }
+
+// Quote marks every line as someone else's, so that none can pass for a frame around it.
+func Quote(s string) string {
+	return "> " + strings.ReplaceAll(Inert(strings.TrimRight(s, "\n")), "\n", "\n> ")
+}
+
+// Head is the first limit bytes of s, marked if that is not all.
+func Head(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit], "") + "…"
+}
+
+// Tail is the last limit bytes of s, marked if that is not all.
+func Tail(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return "…" + strings.ToValidUTF8(s[len(s)-limit:], "")
+}
+
+// Count is "1 seat" or "3 seats".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// ShellWords writes argv so that a POSIX shell reads it back unchanged.
+func ShellWords(argv ...string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:=@,+", r)
+	}
+	words := make([]string, len(argv))
+	for i, word := range argv {
+		if word == "" || strings.ContainsFunc(word, special) {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		words[i] = word
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,52 @@
+// Package wire is the protocol on the daemon's socket: one JSON request and one JSON reply to a connection.
+// Running launchers and bridges outlast an upgrade, so fields may be added here but never changed.
+package wire
+
+import (
+	"encoding/json"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// MaxRequestBytes is far above any request within the contract's limits.
+const MaxRequestBytes = 8 << 20
+
+// Outdated answers a client that is newer than the daemon and offered to replace it. Nothing was done.
+const Outdated schemas.Code = "daemon_outdated"
+
+// Request is one operation.
+type Request struct {
+	Op     string          `json:"op"`
+	CallID string          `json:"callId,omitempty"`
+	Args   json.RawMessage `json:"args"`
+	Origin Origin          `json:"origin"`
+	// Upgrade is the version to which the client would restart the daemon, if that is newer.
+	Upgrade string `json:"upgrade,omitempty"`
+}
+
+// Origin is what a client says of itself. The daemon checks it against the socket's peer.
+type Origin struct {
+	// As is the seat that the owner acts as.
+	As string `json:"as,omitempty"`
+	// Dir is the client's working directory.
+	Dir string `json:"dir,omitempty"`
+	// Launch is the launch that the client's environment names.
+	Launch string `json:"launch,omitempty"`
+	// HarnessPID is the harness that the client's environment names.
+	HarnessPID string `json:"harnessPid,omitempty"`
+	// Bridge is set by a launch's MCP server, which must give the launch's Secret.
+	Bridge bool   `json:"bridge,omitempty"`
+	Secret string `json:"secret,omitempty"`
+	// Env is the client's encoded environment, sent only with operations that launch.
+	Env []byte `json:"env,omitempty"`
+}
+
+// Environment decodes Env.
+func (o Origin) Environment() environ.Env { return environ.Decode(o.Env) }
+
+// Reply holds a result or an error.
+type Reply struct {
+	Result json.RawMessage `json:"result,omitempty"`
+	Error  *schemas.Error  `json:"error,omitempty"`
+}

@@ -1,0 +1,38 @@
+package schemas
+
+import "time"
+
+// Daemon is the daemon's status.
+type Daemon struct {
+	Running     bool      `json:"running"`
+	PID         int       `json:"pid" jsonschema:"0 when it is not running"`
+	Version     string    `json:"version,omitempty"`
+	StartedAt   time.Time `json:"startedAt,omitzero"`
+	Temporal    string    `json:"temporal,omitempty" jsonschema:"starting or ready"`
+	ConfigError string    `json:"configError,omitempty" jsonschema:"why the last edit of config.toml is not in force"`
+	Home        string    `json:"home"`
+	Log         string    `json:"log"`
+}
+
+// Temporal is what a Temporal client needs to connect. It changes with each start of the daemon.
+type Temporal struct {
+	Address    string `json:"address"`
+	Namespace  string `json:"namespace"`
+	ServerName string `json:"serverName"`
+	CertFile   string `json:"certFile" jsonschema:"the client's certificate, which is also the authority"`
+	KeyFile    string `json:"keyFile"`
+}
+
+// LeadPlan is the launch that `usher claude` makes.
+type LeadPlan struct {
+	Seat      string     `json:"seat"`
+	Workspace string     `json:"workspace"`
+	Argv      []string   `json:"argv"`
+	Files     []PlanFile `json:"files,omitempty" jsonschema:"the per-launch files, in a dry run"`
+}
+
+// PlanFile is a file that a launch is given.
+type PlanFile struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}

@@ -1,0 +1,82 @@
+package schemas
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Code names the cause of a refusal, or the reason why a hire is blocked or failed.
+type Code string
+
+// Refusals. Nothing was stored, except after OutcomeUnknown.
+const (
+	Usage              Code = "usage"
+	InvalidArgument    Code = "invalid_argument"
+	InvalidConfig      Code = "invalid_config"
+	TooLarge           Code = "too_large"
+	NotFound           Code = "not_found"
+	NotAllowed         Code = "not_allowed"
+	UnknownCaller      Code = "unknown_caller"
+	UnknownSeat        Code = "unknown_seat"
+	AmbiguousName      Code = "ambiguous_name"
+	NameTaken          Code = "name_taken"
+	SeatOccupied       Code = "seat_occupied"
+	EndedSeat          Code = "seat_ended"
+	NoLead             Code = "no_lead"
+	CallIDReused       Code = "call_id_reused"
+	CallSealed         Code = "call_sealed"
+	UnknownDirectory   Code = "unknown_directory"
+	HarnessUnavailable Code = "harness_unavailable"
+	HooksDisabled      Code = "hooks_disabled"
+	HostUnreachable    Code = "host_unreachable"
+	DaemonUnreachable  Code = "daemon_unreachable"
+	LedgerTooNew       Code = "ledger_too_new"
+	Unsupported        Code = "unsupported"
+	OutcomeUnknown     Code = "outcome_unknown"
+	Internal           Code = "internal"
+)
+
+// Reasons that only an accepted hire can have.
+const (
+	TrustRequired Code = "trust_required"
+	StartupDialog Code = "startup_dialog"
+	ExitedEarly   Code = "exited_early"
+	StartTimedOut Code = "start_timed_out"
+)
+
+// Error is a refusal or failure, with its remedy.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+	Hint    string `json:"hint"`
+	CallID  string `json:"callId,omitempty" jsonschema:"the id to reconcile or retry"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf makes an error of this code.
+func (c Code) Errorf(format string, args ...any) *Error {
+	return &Error{Code: c, Message: fmt.Sprintf(format, args...)}
+}
+
+// WithHint sets the remedy.
+func (e *Error) WithHint(format string, args ...any) *Error {
+	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+// AsError returns the Error that err wraps, or an Internal one with its text.
+func AsError(err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	return Internal.Errorf("%v", err).WithHint("`usher daemon status` names the log, which may say more.")
+}
+
+// CodeOf is err's code, and empty for nil.
+func CodeOf(err error) Code {
+	if err == nil {
+		return ""
+	}
+	return AsError(err).Code
+}

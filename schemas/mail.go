@@ -1,0 +1,113 @@
+package schemas
+
+import "time"
+
+// MessageKind is what a message is for.
+type MessageKind string
+
+// The kinds of message.
+const (
+	KindMessage MessageKind = "message"
+	KindReport  MessageKind = "report"
+	KindNotice  MessageKind = "notice" // from Usher itself
+)
+
+// ReportStatus is what a worker says of its work.
+type ReportStatus string
+
+// The statuses of a report.
+const (
+	ReportProgress ReportStatus = "progress"
+	ReportQuestion ReportStatus = "question"
+	ReportDone     ReportStatus = "done"
+	ReportFailed   ReportStatus = "failed"
+)
+
+// Message is one piece of mail.
+type Message struct {
+	MessageID string       `json:"messageId"`
+	ThreadID  string       `json:"threadId"`
+	Seq       int64        `json:"seq" jsonschema:"its place in its thread"`
+	Kind      MessageKind  `json:"kind"`
+	Status    ReportStatus `json:"status,omitempty"`
+	From      string       `json:"from"`
+	FromKind  SeatKind     `json:"fromKind"`
+	Priority  int          `json:"priority"`
+	SentAt    time.Time    `json:"sentAt"`
+	Body      string       `json:"body"`
+}
+
+// SendRequest sends a message to a seat.
+type SendRequest struct {
+	Seat     string `json:"seat,omitempty"`
+	Occupant bool   `json:"occupant,omitempty" jsonschema:"for the present occupant alone, and for a limited time"`
+	Body     string `json:"body"`
+}
+
+// MessageSeatRequest sends a message to a seat's present occupant.
+type MessageSeatRequest struct {
+	Seat    string `json:"seat" jsonschema:"a name from list_seats, or owner"`
+	Message string `json:"message" jsonschema:"64 KiB at most"`
+}
+
+// MessageLeadRequest is a worker's report to its lead.
+type MessageLeadRequest struct {
+	Message string       `json:"message" jsonschema:"64 KiB at most"`
+	Status  ReportStatus `json:"status,omitempty" jsonschema:"default: progress"`
+}
+
+// Arrival is when stored mail is expected to reach its recipient.
+type Arrival string
+
+// The arrivals.
+const (
+	ArrivalWaking   Arrival = "waking"    // the agent is idle, and is being woken
+	ArrivalNextTool Arrival = "next_tool" // the agent is in a turn, and gets it at its next tool boundary
+	ArrivalNextTurn Arrival = "next_turn" // when it next takes a turn or reads its inbox
+	ArrivalHeld     Arrival = "held"      // nothing runs in the seat
+)
+
+// SendResult says that a message is stored, and when it will arrive.
+type SendResult struct {
+	MessageID  string    `json:"messageId"`
+	ThreadID   string    `json:"threadId"`
+	DeliveryID string    `json:"deliveryId" jsonschema:"the call id"`
+	Seat       string    `json:"seat,omitempty"`
+	State      Arrival   `json:"state,omitempty"`
+	ExpiresAt  time.Time `json:"expiresAt,omitzero"`
+	Guidance
+}
+
+// DeliveryState is what is known of one message for one recipient.
+type DeliveryState string
+
+// The states of a delivery.
+const (
+	DeliveryStored        DeliveryState = "stored"
+	DeliveryHeld          DeliveryState = "held"    // stored, with nothing running in the seat
+	DeliveryOffered       DeliveryState = "offered" // handed to the harness, not yet proven shown
+	DeliveryDelivered     DeliveryState = "delivered"
+	DeliveryUncertain     DeliveryState = "uncertain" // it may have been shown, so it is not offered again
+	DeliveryExpired       DeliveryState = "expired"
+	DeliveryUndeliverable DeliveryState = "undeliverable"
+)
+
+// InboxRequest takes the caller's waiting mail, or reads mail again.
+type InboxRequest struct {
+	Peek      bool   `json:"peek,omitempty" jsonschema:"look without taking"`
+	Reports   bool   `json:"reports,omitempty" jsonschema:"read past reports again, newest first"`
+	All       bool   `json:"all,omitempty" jsonschema:"read all past mail again, newest first"`
+	From      string `json:"from,omitempty" jsonschema:"with reports or all: only this sender's"`
+	MessageID string `json:"messageId,omitempty" jsonschema:"read this one message again"`
+	Paging
+}
+
+// InboxResult is a page of mail.
+type InboxResult struct {
+	Page[Message]
+	Waiting   int      `json:"waiting" jsonschema:"messages still waiting after these"`
+	Uncertain []string `json:"uncertain,omitempty" jsonschema:"ids of earlier messages that you may not have seen"`
+	Guidance
+	// Offer comes last, so that finding it in an agent's record proves that all before it was shown.
+	Offer string `json:"offer,omitempty" jsonschema:"Usher's own mark of this delivery"`
+}

@@ -1,0 +1,59 @@
+package schemas
+
+import "time"
+
+// ReconcileRequest asks what became of a call. One of its fields is enough; they mean the same.
+type ReconcileRequest struct {
+	HireID     string `json:"hireId,omitempty" jsonschema:"the id of a hire_agent call"`
+	DeliveryID string `json:"deliveryId,omitempty" jsonschema:"the id of a message or any other call"`
+}
+
+// A receipt's state is one of these, a HireState or a DeliveryState.
+const (
+	CallNotDispatched = "not_dispatched" // it never arrived, and now never can
+	CallCompleted     = "completed"
+)
+
+// Receipt is what is known of a call.
+type Receipt struct {
+	ID        string          `json:"id"`
+	State     string          `json:"state" jsonschema:"a hire's or delivery's state, completed, or not_dispatched"`
+	Operation string          `json:"operation,omitempty"`
+	At        time.Time       `json:"at" jsonschema:"when the call was accepted or sealed"`
+	Seat      string          `json:"seat,omitempty"`
+	MessageID string          `json:"messageId,omitempty"`
+	Reason    Code            `json:"reason,omitempty"`
+	Workflow  *WorkflowStatus `json:"workflow,omitempty" jsonschema:"present while its workflow is open and answers"`
+	Guidance
+}
+
+// WorkflowStatus is a workflow's answer to the status query.
+type WorkflowStatus struct {
+	WorkflowID string `json:"workflowId"`
+	Step       string `json:"step"`
+	WaitingFor string `json:"waitingFor,omitempty"`
+}
+
+// PendingCall is a call whose result its sender never saw.
+type PendingCall struct {
+	CallID    string    `json:"callId"`
+	Operation string    `json:"operation"`
+	As        string    `json:"as,omitempty"`
+	At        time.Time `json:"at"`
+}
+
+// HistoryRequest asks for a timeline, oldest first.
+type HistoryRequest struct {
+	Of string `json:"of" jsonschema:"a call id, a message id or a seat"`
+	Paging
+}
+
+// Event is one line of a timeline.
+type Event struct {
+	At     time.Time `json:"at"`
+	Source string    `json:"source" jsonschema:"ledger or temporal"`
+	Kind   string    `json:"kind"`
+	ID     string    `json:"id,omitempty" jsonschema:"the hire, message or workflow that it is about"`
+	Seat   string    `json:"seat,omitempty"`
+	Detail string    `json:"detail,omitempty"`
+}

@@ -1,0 +1,80 @@
+package schemas
+
+import "time"
+
+// SeatKind is who sits in a seat.
+type SeatKind string
+
+// The kinds of seat. The owner and Usher have one each.
+const (
+	SeatOwner  SeatKind = "owner"
+	SeatUsher  SeatKind = "usher"
+	SeatScript SeatKind = "script"
+	SeatLead   SeatKind = "lead"
+	SeatWorker SeatKind = "worker"
+)
+
+// SeatState is what a seat's occupant is doing.
+type SeatState string
+
+// The states of a seat. An offline one keeps its name and mail; an ended one has given them up.
+const (
+	SeatStarting SeatState = "starting"
+	SeatIdle     SeatState = "idle"
+	SeatBusy     SeatState = "busy"
+	SeatBlocked  SeatState = "blocked"
+	SeatOffline  SeatState = "offline"
+	SeatEnded    SeatState = "ended"
+)
+
+// MailRoute is how mail reaches a seat.
+type MailRoute string
+
+// The routes of mail.
+const (
+	MailLive       MailRoute = "live"       // it wakes the agent, or joins its turn
+	MailNextTurn   MailRoute = "next-turn"  // it waits until the occupant runs or looks
+	MailUnverified MailRoute = "unverified" // no hook has reported yet, or rings go unanswered
+)
+
+// Seat is a named, durable identity.
+type Seat struct {
+	SeatID    string    `json:"seatId"`
+	Name      string    `json:"name"`
+	Kind      SeatKind  `json:"kind"`
+	State     SeatState `json:"state"`
+	Since     time.Time `json:"since"`
+	Detail    string    `json:"detail,omitempty" jsonschema:"what it is blocked on, or how it exited"`
+	Mail      MailRoute `json:"mail"`
+	Waiting   int       `json:"waiting" jsonschema:"messages not yet delivered to it"`
+	Role      string    `json:"role,omitempty"`
+	Lead      string    `json:"lead,omitempty"`
+	HireID    string    `json:"hireId,omitempty"`
+	Harness   string    `json:"harness,omitempty"`
+	Host      string    `json:"host,omitempty"`
+	Workspace string    `json:"workspace"`
+}
+
+// CreateSeatRequest makes a seat for a script, in the caller's workspace.
+type CreateSeatRequest struct {
+	Name string `json:"name"`
+	Role string `json:"role,omitempty"`
+}
+
+// ListSeatsRequest lists seats, oldest first.
+type ListSeatsRequest struct {
+	All bool `json:"all,omitempty" jsonschema:"include seats that ended long ago"`
+	Paging
+}
+
+// PeekRequest asks for a seat's screen or log.
+type PeekRequest struct {
+	Seat string `json:"seat"`
+}
+
+// PeekResult is the end of a seat's screen or log.
+type PeekResult struct {
+	Seat   string    `json:"seat"`
+	State  SeatState `json:"state"`
+	Screen string    `json:"screen"`
+}
