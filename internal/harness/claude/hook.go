@@ -1,0 +1,98 @@
+package claude
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+
+	"github.com/usher-fleet/usher/internal/harness"
+	"github.com/usher-fleet/usher/internal/mailtext"
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/internal/wire"
+)
+
+const (
+	fileChanged  = "FileChanged"
+	exitToRewake = 2
+	maxLastWords = 4 << 10
+)
+
+var moments = map[string]wire.Moment{
+	"SessionStart":     wire.SessionStarted,
+	"UserPromptSubmit": wire.Prompted,
+	"PostToolBatch":    wire.ToolsRan, // unlike PostToolUse: once for tools run together, and after a failure too
+	"Stop":             wire.TurnEnded,
+	"StopFailure":      wire.TurnFailed,
+}
+
+type hookInput struct {
+	Event          string     `json:"hook_event_name"`
+	Session        string     `json:"session_id"`
+	Transcript     string     `json:"transcript_path"`
+	Dir            string     `json:"cwd"`
+	PermissionMode string     `json:"permission_mode"`
+	Subagent       string     `json:"agent_id"`
+	Prompt         string     `json:"prompt"`
+	LastMessage    string     `json:"last_assistant_message"`
+	Background     []struct{} `json:"background_tasks"`
+	Crons          []struct{} `json:"session_crons"`
+	File           string     `json:"file_path"`
+}
+
+type hookOutput struct {
+	Decision string       `json:"decision,omitempty"`
+	Reason   string       `json:"reason,omitempty"`
+	Specific hookSpecific `json:"hookSpecificOutput,omitzero"`
+}
+
+type hookSpecific struct {
+	Event      string   `json:"hookEventName"`
+	Context    string   `json:"additionalContext,omitempty"`
+	WatchPaths []string `json:"watchPaths,omitempty"`
+}
+
+// Hook implements harness.Agent.
+func (Harness) Hook(run harness.HookRun) int {
+	var in hookInput
+	if json.NewDecoder(run.Stdin).Decode(&in) != nil || in.Subagent != "" {
+		return 0 // what a subagent's hook took, the agent itself would never see
+	}
+	bell := filepath.Join(run.Files, bellFile)
+	if in.Event == fileChanged && in.File == bell {
+		ring, _ := os.ReadFile(bell)
+		if n, _ := run.Stderr.Write(ring); n > 0 {
+			return exitToRewake
+		}
+	}
+	moment, known := moments[in.Event]
+	if !known {
+		return 0
+	}
+
+	event := wire.HookEvent{
+		Moment:         moment,
+		Session:        in.Session,
+		Record:         in.Transcript,
+		Profile:        profileDir(run.Env, in.Dir),
+		Address:        run.Env.Get("CLAUDE_CODE_MESSAGING_SOCKET"),
+		PermissionMode: in.PermissionMode,
+		LastWords:      text.Tail(in.LastMessage, maxLastWords),
+		Background:     len(in.Background)+len(in.Crons) > 0,
+	}
+	event.Carried, event.Ring = mailtext.ParseRing(in.Prompt)
+	reply := run.Report(event)
+
+	var out hookOutput
+	switch {
+	case reply.Drop:
+		out.Decision, out.Reason = "block", "Usher: nothing to deliver with this wake-up."
+	case moment == wire.SessionStarted:
+		out.Specific = hookSpecific{Event: in.Event, Context: reply.Context, WatchPaths: []string{bell}}
+	case reply.Context != "":
+		out.Specific = hookSpecific{Event: in.Event, Context: reply.Context}
+	default:
+		return 0
+	}
+	_ = json.NewEncoder(run.Stdout).Encode(out) // mail that is not written is not in the record, and is offered again
+	return 0
+}

@@ -1,0 +1,126 @@
+package claude
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+
+	"github.com/usher-fleet/usher/internal/harness"
+)
+
+// recordLine is the little that Usher reads of a line of the transcript.
+type recordLine struct {
+	Type      string `json:"type"`
+	Subtype   string `json:"subtype"`
+	UUID      string `json:"uuid"`
+	Parent    string `json:"parentUuid"`
+	Sidechain bool   `json:"isSidechain"`
+	APIError  bool   `json:"isApiErrorMessage"`
+	// ToolCaller is set on a tool's result.
+	ToolCaller string `json:"sourceToolAssistantUUID"`
+	Message    struct {
+		ID      string          `json:"id"`
+		Model   string          `json:"model"`
+		Content json.RawMessage `json:"content"`
+	} `json:"message"`
+	Attachment attachment `json:"attachment"`
+}
+
+type attachment struct {
+	Type     string          `json:"type"`
+	Filename string          `json:"filename"`
+	Content  json.RawMessage `json:"content"`
+	Prompt   json.RawMessage `json:"prompt"`
+}
+
+func (a attachment) fileContent() string {
+	var content struct {
+		File struct {
+			Content string `json:"content"`
+		} `json:"file"`
+	}
+	_ = json.Unmarshal(a.Content, &content) // another shape holds no brief
+	return content.File.Content
+}
+
+// shows reports whether the line puts marker before the model. The same text is also on lines that do not.
+func (l recordLine) shows(marker []byte) bool {
+	switch {
+	case l.Type == "user":
+		return bytes.Contains(l.Message.Content, marker)
+	case l.Attachment.Type == "hook_additional_context":
+		return bytes.Contains(l.Attachment.Content, marker)
+	case l.Attachment.Type == "queued_command":
+		return bytes.Contains(l.Attachment.Prompt, marker)
+	}
+	return false
+}
+
+// answers reports whether the line is the model's own, not one that Claude Code wrote in its place.
+func (l recordLine) answers() bool {
+	return l.Type == "assistant" && !l.APIError && l.Message.Model != "<synthetic>"
+}
+
+// readRecord yields the main conversation's lines from offset on, skipping any that are torn or unknown.
+func readRecord(path string, offset int64) iter.Seq[recordLine] {
+	return func(yield func(recordLine) bool) {
+		f, err := os.Open(path)
+		if err != nil {
+			return
+		}
+		defer f.Close()
+		lines := bufio.NewReaderSize(io.NewSectionReader(f, offset, 1<<62), 64<<10)
+		for err == nil {
+			var data []byte
+			var line recordLine
+			data, err = lines.ReadBytes('\n')
+			if json.Unmarshal(data, &line) == nil && line.UUID != "" && !line.Sidechain && !yield(line) {
+				return
+			}
+		}
+	}
+}
+
+// Judge implements harness.Agent. Text was shown if its line is an ancestor of one of the model's.
+func (Harness) Judge(record string, offset int64, marker string) harness.Verdict {
+	info, err := os.Stat(record)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && record != "" && offset == 0:
+		return harness.Absent // it is made with the first prompt
+	case err != nil || info.Size() < offset:
+		return harness.Undecidable
+	}
+
+	verdict := harness.Absent
+	holds := map[string]bool{}      // lines whose conversation includes the marker
+	begun := map[string]bool{}      // replies that were under way before it
+	siblings := map[string]string{} // each assistant line's reply
+	reply := ""                     // the reply whose tool gave the marker
+	for line := range readRecord(record, offset) {
+		if line.Type == "assistant" {
+			siblings[line.UUID] = line.Message.ID
+		}
+		// The results of tools called together hang off different lines, yet reach the model as one.
+		sameBatch := reply != "" && siblings[line.ToolCaller] == reply
+		holds[line.UUID] = holds[line.Parent] || sameBatch
+		switch {
+		case line.shows([]byte(marker)):
+			holds[line.UUID], verdict, reply = true, harness.Unanswered, siblings[line.ToolCaller]
+		case verdict == harness.Absent:
+			begun[line.Message.ID] = true
+		case line.Subtype == "compact_boundary":
+			return harness.Undecidable // it may live on in the summary
+		case !line.answers() || line.Message.ID != "" && begun[line.Message.ID]:
+		case holds[line.UUID]:
+			return harness.Shown
+		default:
+			verdict = harness.Abandoned
+		}
+	}
+	return verdict
+}

@@ -1,0 +1,85 @@
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/harness"
+	"github.com/usher-fleet/usher/internal/ids"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// bellFile is watched by Claude Code. A write to it runs a hook that wakes the session with its content.
+const bellFile = "bell"
+
+// Observe implements harness.Agent. It sees what no hook reports: Esc, and dialogs.
+func (Harness) Observe(s harness.Session) (harness.Status, bool) {
+	var session struct {
+		Status     string `json:"status"`
+		UpdatedAt  int64  `json:"statusUpdatedAt"`
+		WaitingFor string `json:"waitingFor"`
+	}
+	data, err := os.ReadFile(filepath.Join(s.Profile, "sessions", strconv.Itoa(s.PID)+".json"))
+	if err != nil || json.Unmarshal(data, &session) != nil {
+		return harness.Status{}, false
+	}
+	status := harness.Status{Since: time.UnixMilli(session.UpdatedAt)}
+	switch session.Status {
+	case "idle", "shell":
+		status.State = schemas.SeatIdle
+	case "busy":
+		status.State = schemas.SeatBusy
+	case "waiting":
+		status.State, status.Detail = schemas.SeatBlocked, session.WaitingFor
+	default:
+		return harness.Status{}, false
+	}
+	return status, true
+}
+
+// Dialog implements harness.Agent.
+func (Harness) Dialog(screen string) schemas.Code {
+	screen = strings.ToLower(screen)
+	switch {
+	case strings.Contains(screen, "trust this folder"):
+		return schemas.TrustRequired
+	case strings.Contains(screen, "enter to confirm"), strings.Contains(screen, "❯ 1."):
+		return schemas.StartupDialog
+	}
+	return ""
+}
+
+// Ring implements harness.Agent. The inbox socket is quicker than the bell but drops messages in silence,
+// so once it has gone unanswered twice the two take turns.
+func (Harness) Ring(ctx context.Context, s harness.Session, text string, attempt int) error {
+	if (attempt < 3 || attempt%2 == 0) && post(ctx, s.Address, text) == nil {
+		return nil
+	}
+	return os.WriteFile(filepath.Join(s.Files, bellFile), []byte(text), 0o600)
+}
+
+func post(ctx context.Context, address, text string) error {
+	type message struct {
+		Role    string `json:"role"`
+		Content string `json:"content"`
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", address)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if err := conn.SetDeadline(time.Now().Add(time.Second)); err != nil {
+		return err
+	}
+	return json.NewEncoder(conn).Encode(struct {
+		Type    string  `json:"type"`
+		Message message `json:"message"`
+		From    string  `json:"from"` // the rate limit is for each sender
+	}{"user", message{"user", text}, ids.New("usher")})
+}

@@ -1,0 +1,36 @@
+// Package command is the harness that runs any program.
+package command
+
+import (
+	"path/filepath"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/harness"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// Harness runs a launch's arguments as they are, with its brief in a file.
+type Harness struct{}
+
+// Plan implements harness.Harness.
+func (Harness) Plan(l harness.Launch) (harness.Plan, error) {
+	if len(l.Args) == 0 {
+		return harness.Plan{}, schemas.InvalidArgument.Errorf("the command harness has nothing to run").
+			WithHint("Give the program and its arguments in args, or after -- on the command line.")
+	}
+	if l.Model != "" || l.Effort != "" {
+		return harness.Plan{}, schemas.Unsupported.Errorf("a command has no model or effort").
+			WithHint("Leave them out, or pass them in the program's own arguments.")
+	}
+	program, err := l.FindProgram(l.Args[0], "Name an executable file by its path from the worker's directory, or one on the lead's PATH.")
+	if err != nil {
+		return harness.Plan{}, err
+	}
+	brief := filepath.Join(l.Files, "brief.md")
+	return harness.Plan{
+		Program: program,
+		Argv:    l.Args,
+		Env:     environ.Env{}.With(environ.BriefFile, brief),
+		Files:   []schemas.PlanFile{{Path: brief, Content: l.Brief}},
+	}, nil
+}

@@ -1,0 +1,45 @@
+// Package host is what Usher asks of the place where a launch runs.
+package host
+
+import (
+	"context"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/home"
+)
+
+// Host runs launchers. It finds a pane by its launch's id, so it never touches one that Usher did not open.
+type Host interface {
+	// Terminal reports whether what it runs has a terminal.
+	Terminal() bool
+	// Locate chooses where a caller's workers go, or refuses with a typed error. It changes nothing.
+	Locate(ctx context.Context, h home.Home, caller environ.Env) (Place, error)
+	// Open runs the launcher, unless the launch has a pane already.
+	Open(ctx context.Context, p Pane, launcher []string) error
+	// Screen is the pane's text, or the end of its log.
+	Screen(ctx context.Context, p Pane) (string, error)
+	// Attach is the command that shows the pane in a terminal with this environment.
+	Attach(ctx context.Context, p Pane, viewer environ.Env) ([]string, error)
+	// Close removes the pane, if it is still there.
+	Close(ctx context.Context, p Pane) error
+}
+
+// Place is one instance of a host, as seen by a caller.
+type Place struct {
+	Program string `json:"program,omitempty"`
+	Socket  string `json:"socket,omitempty"`
+	// Beside is the caller's own pane, if it has one.
+	Beside string `json:"beside,omitempty"`
+}
+
+// Pane is where one launch runs.
+type Pane struct {
+	Place
+	Launch string `json:"launch"`
+	// Name is the seat's name, which holds only letters, digits, - and _.
+	Name string `json:"name"`
+	// Files is the launch's private folder.
+	Files string `json:"files"`
+	// Borrowed is set for a lead, which runs in its caller's pane. That one is shown, but never closed.
+	Borrowed bool `json:"borrowed,omitempty"`
+}

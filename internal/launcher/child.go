@@ -1,0 +1,57 @@
+package launcher
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/proc"
+)
+
+// child is the harness's process.
+type child struct {
+	pid     int
+	id      proc.ID
+	signals chan os.Signal
+}
+
+func startChild(spec Spec, env environ.Env) (child, error) {
+	// The launcher must outlive whatever ends the harness.
+	signals := make(chan os.Signal, 4)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP)
+	pid, err := syscall.ForkExec(spec.Program, spec.Argv, &syscall.ProcAttr{Dir: spec.Dir, Env: env, Files: []uintptr{0, 1, 2}})
+	if err != nil {
+		return child{}, fmt.Errorf("cannot start %s in %s: %w", spec.Program, spec.Dir, err)
+	}
+	return child{pid: pid, id: proc.Child(pid), signals: signals}, nil
+}
+
+// wait returns the exit status as a shell would give it. Under a shell, it also stops when the child does,
+// so that Ctrl-Z gives the prompt back.
+func (c child) wait(underShell bool) int {
+	go func() {
+		for sig := range c.signals {
+			if sig == syscall.SIGTERM || sig == syscall.SIGHUP { // the terminal sends the others to the child itself
+				c.id.Signal(sig.(syscall.Signal))
+			}
+		}
+	}()
+	for {
+		var status syscall.WaitStatus
+		_, err := syscall.Wait4(c.pid, &status, syscall.WUNTRACED, nil)
+		switch {
+		case errors.Is(err, syscall.EINTR):
+		case err != nil:
+			return cannotStart
+		case status.Exited():
+			return status.ExitStatus()
+		case status.Signaled():
+			return 128 + int(status.Signal())
+		case underShell:
+			_ = syscall.Kill(os.Getpid(), syscall.SIGTSTP)
+		}
+	}
+}

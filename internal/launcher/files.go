@@ -1,0 +1,84 @@
+package launcher
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/home"
+	"github.com/usher-fleet/usher/internal/host"
+	"github.com/usher-fleet/usher/internal/proc"
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+const (
+	specFile = "launch.json"
+	exitFile = "exit.json"
+)
+
+// Spec is all that a launcher needs. It is a private file, so that none of it passes through a host.
+type Spec struct {
+	Home    home.Home `json:"home"`
+	Program string    `json:"program"`
+	Argv    []string  `json:"argv"`
+	Dir     string    `json:"dir"`
+	// Occupant names the environment to inherit, and Env is added to it.
+	Occupant string      `json:"occupant"`
+	Env      environ.Env `json:"env"`
+	Host     string      `json:"host"`
+	Pane     host.Pane   `json:"pane"`
+}
+
+// Write puts a launch's files in place. The spec goes last, and once it is there nothing is written again.
+func (s Spec) Write(files []schemas.PlanFile) error {
+	path := filepath.Join(s.Pane.Files, specFile)
+	if _, err := os.Stat(path); err == nil {
+		return nil
+	}
+	for _, f := range files {
+		if err := home.WriteFile(f.Path, []byte(f.Content)); err != nil {
+			return err
+		}
+	}
+	return home.WriteJSON(path, s)
+}
+
+// Exit is how a launch ended. It is a file first, so that it outlasts a daemon that is down.
+type Exit struct {
+	// Child is empty if the harness could not be started.
+	Child  proc.ID `json:"child,omitempty"`
+	Status int     `json:"status"`
+	Screen string  `json:"screen,omitempty"`
+}
+
+// ReadExit reads the exit of the launch that has this folder.
+func ReadExit(dir string) (Exit, bool) {
+	exit, err := home.ReadJSON[Exit](filepath.Join(dir, exitFile))
+	return exit, err == nil
+}
+
+// Tidy removes a finished launch's files, except those that say what it last showed.
+func Tidy(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if e.Name() != exitFile && filepath.Ext(e.Name()) != ".log" {
+			_ = os.RemoveAll(filepath.Join(dir, e.Name()))
+		}
+	}
+	_ = os.Remove(dir) // if that left it empty
+}
+
+// CleanScreen drops a screen's padding, and makes the rest safe to show.
+func CleanScreen(screen string) string {
+	var b strings.Builder
+	blank := true
+	for line := range strings.Lines(strings.ToValidUTF8(screen, "\ufffd")) {
+		if line = strings.TrimRight(line, " \r\n"); line != "" || !blank {
+			b.WriteString(text.Inert(line) + "\n")
+		}
+		blank = line == ""
+	}
+	return strings.TrimRight(b.String(), "\n")
+}

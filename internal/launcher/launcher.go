@@ -1,0 +1,115 @@
+// Package launcher is the only thing that starts a harness. It claims the launch, starts the harness once,
+// and stays as its parent: to record its exit, and to bring the daemon back if that dies.
+package launcher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/client"
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/failpoint"
+	"github.com/usher-fleet/usher/internal/home"
+	"github.com/usher-fleet/usher/internal/host/hosts"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+const (
+	maxRetryDelay = 10 * time.Second
+	stoppedDelay  = time.Second
+	// exitPatience bounds the wait to hand an exit over. After it, the next daemon finds the file.
+	exitPatience = 15 * time.Second
+	cannotStart  = 127
+)
+
+type launcher struct {
+	spec   Spec
+	daemon *client.Client
+}
+
+// Run runs the launch that has this folder, and returns its harness's exit status.
+func Run(ctx context.Context, dir string) (int, error) {
+	spec, err := home.ReadJSON[Spec](filepath.Join(dir, specFile))
+	if err != nil {
+		return 0, fmt.Errorf("read the launch: %w", err)
+	}
+	saved, err := os.ReadFile(spec.Home.Env(spec.Occupant))
+	if err != nil {
+		return 0, fmt.Errorf("read the launch's environment: %w", err)
+	}
+	failpoint.Watch(spec.Home.Dir)
+	// The terminal is this pane's. All else is the occupant's, never the host's.
+	env := environ.Decode(saved).Merge(environ.Current().Only(environ.Terminal...)).Merge(spec.Env)
+	l := launcher{spec: spec, daemon: &client.Client{Home: spec.Home, Env: env}}
+	ref := wire.LaunchRef{Launch: spec.Pane.Launch}
+
+	claim, err := insist(ctx, l.daemon, wire.Claim, ref, true)
+	if err != nil || !claim.Won {
+		return 0, err
+	}
+	failpoint.Reach("launcher-claimed")
+
+	exit := l.runHarness(ctx, env)
+	if err := home.WriteJSON(filepath.Join(dir, exitFile), exit); err != nil {
+		return exit.Status, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, exitPatience)
+	defer cancel()
+	_, _ = insist(ctx, l.daemon, wire.Exited, ref, false)
+	return exit.Status, nil
+}
+
+func (l launcher) runHarness(ctx context.Context, env environ.Env) Exit {
+	child, err := startChild(l.spec, env)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "usher:", err)
+		return Exit{Status: cannotStart, Screen: err.Error()}
+	}
+	attending, leave := context.WithCancel(ctx)
+	defer leave()
+	go func() {
+		_, _ = insist(attending, l.daemon, wire.Attend, wire.AttendRequest{Launch: l.spec.Pane.Launch, Child: child.id}, true)
+	}()
+
+	exit := Exit{Child: child.id, Status: child.wait(l.spec.Pane.Borrowed)}
+	if h, err := hosts.Named(l.spec.Host); err == nil && !l.spec.Pane.Borrowed {
+		screen, _ := h.Screen(ctx, l.spec.Pane) // best effort: the pane may be gone
+		exit.Screen = CleanScreen(screen)
+	}
+	return exit
+}
+
+// insist repeats an operation until the daemon answers it, starting the daemon whenever it is down.
+// One that was stopped on purpose is left so, and waited for if patient.
+func insist[Req, Res any](ctx context.Context, c *client.Client, op schemas.Op[Req, Res], args Req, patient bool) (Res, error) {
+	var delay time.Duration
+	for {
+		began := time.Now()
+		res, err := client.Try(ctx, c, op, args)
+		if ctx.Err() != nil || !client.IsLost(err) && schemas.CodeOf(err) != schemas.Internal {
+			return res, err
+		}
+		if _, err := os.Stat(c.Home.Dir); err != nil {
+			return res, err // the home was removed, and is not to be made again
+		}
+		if time.Since(began) > maxRetryDelay {
+			delay = 0
+		}
+		if errors.Is(c.Revive(ctx), client.ErrStopped) {
+			if !patient {
+				return res, client.ErrStopped
+			}
+			delay = stoppedDelay
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(delay):
+		}
+		delay = min(2*delay+20*time.Millisecond, maxRetryDelay)
+	}
+}
