@@ -1,0 +1,131 @@
+package ledger
+
+import "github.com/usher-fleet/usher/schemas"
+
+// Withdrawn is the state of a notice that its recipient learned in another way first.
+const Withdrawn schemas.DeliveryState = "withdrawn"
+
+// Delivery is one message for one recipient.
+type Delivery struct {
+	Seq       int64  `db:"seq"` // the message's
+	SeatID    string `db:"seat_id"`
+	MessageID string `db:"message_id"`
+	// OccupantID is set when the mail is for that occupant alone.
+	OccupantID string `db:"occupant_id"`
+	// Urgent mail wakes its recipient.
+	Urgent  bool                  `db:"urgent"`
+	State   schemas.DeliveryState `db:"state"`
+	OfferID string                `db:"offer_id"`
+	// ExpiresAt is set while an occupant's mail is held.
+	ExpiresAt Time `db:"expires_at"`
+	SettledAt Time `db:"settled_at"`
+}
+
+// OfferState is how an offer stands.
+type OfferState string
+
+// The states of an offer.
+const (
+	OfferOpen      OfferState = "open"
+	OfferShown     OfferState = "shown"
+	OfferLost      OfferState = "lost"
+	OfferUncertain OfferState = "uncertain"
+)
+
+// Offer is one handing of mail to a reader.
+type Offer struct {
+	ID     string `db:"id"`
+	SeatID string `db:"seat_id"`
+	// LaunchID is empty for a reader that keeps no record.
+	LaunchID string `db:"launch_id"`
+	// Record is where proof will appear, after RecordOffset.
+	Record       string `db:"record"`
+	RecordOffset int64  `db:"record_offset"`
+	// InRing is set while the mail travels in a ring that no hook has admitted yet.
+	InRing bool `db:"in_ring"`
+	// Unanswered is set when the mail is in the conversation, but the agent went idle without a model request.
+	Unanswered bool       `db:"unanswered"`
+	State      OfferState `db:"state"`
+	At         Time       `db:"at"`
+}
+
+var (
+	deliveries = newTable[Delivery]("deliveries", 2)
+	offers     = newTable[Offer]("offers", 1)
+)
+
+// AddDelivery stores a new delivery.
+func (tx *Tx) AddDelivery(d Delivery) { deliveries.insert(tx, d) }
+
+// SaveDelivery stores a changed delivery.
+func (tx *Tx) SaveDelivery(d Delivery) { deliveries.save(tx, d) }
+
+// Delivery is a message's delivery to one seat.
+func (tx *Tx) Delivery(m Message, seatID string) Delivery {
+	return deliveries.one(tx, `seq = $1 AND seat_id = $2`, m.Seq, seatID)
+}
+
+// Deliveries lists a message's deliveries.
+func (tx *Tx) Deliveries(m Message) []Delivery {
+	return deliveries.all(tx, `seq = $1 ORDER BY seat_id`, m.Seq)
+}
+
+// Mailbox lists a seat's deliveries in one state that come after a number, oldest first.
+func (tx *Tx) Mailbox(seatID string, state schemas.DeliveryState, after int64, limit int) []Delivery {
+	return deliveries.all(tx, `seat_id = $1 AND state = $2 AND seq > $3 ORDER BY seq LIMIT $4`, seatID, state, after, limit)
+}
+
+// Backlog sums up the mail that is stored for a seat and not yet offered.
+type Backlog struct {
+	Count int `db:"n"`
+	// FirstUrgent and LastUrgent are zero if none of it wakes the seat.
+	FirstUrgent int64 `db:"first_urgent"`
+	LastUrgent  int64 `db:"last_urgent"`
+}
+
+// Backlog sums up a seat's stored mail.
+func (tx *Tx) Backlog(seatID string) Backlog {
+	return scalar[Backlog](tx, `SELECT COUNT(*) AS n,
+		COALESCE(MIN(CASE WHEN urgent THEN seq END), 0) AS first_urgent,
+		COALESCE(MAX(CASE WHEN urgent THEN seq END), 0) AS last_urgent
+		FROM deliveries WHERE seat_id = $1 AND state = 'stored'`, seatID)
+}
+
+// MailFilter narrows a look through past mail. An empty field matches everything.
+type MailFilter struct {
+	Kind     schemas.MessageKind
+	SenderID string
+}
+
+// PastMail lists what was sent to a seat before a number, newest first. It leaves out mail that has yet to
+// be offered, and mail that was for an earlier occupant.
+func (tx *Tx) PastMail(seat Seat, filter MailFilter, before int64, limit int) []Delivery {
+	return deliveries.all(tx, `seat_id = $1 AND state IN ('offered', 'delivered', 'uncertain') AND occupant_id IN ('', $2) AND seq < $3
+		AND EXISTS (SELECT 1 FROM messages m WHERE m.id = message_id AND $4 IN ('', m.kind) AND $5 IN ('', m.sender_id))
+		ORDER BY seq DESC LIMIT $6`, seat.ID, seat.OccupantID, before, filter.Kind, filter.SenderID, limit)
+}
+
+// Offered lists the deliveries that an offer holds, oldest first.
+func (tx *Tx) Offered(offerID string) []Delivery {
+	return deliveries.all(tx, `offer_id <> '' AND offer_id = $1 ORDER BY seq`, offerID)
+}
+
+// Offer finds an offer by its id.
+func (tx *Tx) Offer(id string) Offer { return offers.byID(tx, id) }
+
+// AddOffer stores a new offer.
+func (tx *Tx) AddOffer(o Offer) { offers.insert(tx, o) }
+
+// SaveOffer stores a changed offer.
+func (tx *Tx) SaveOffer(o Offer) { offers.save(tx, o) }
+
+// OpenOffers lists a seat's offers that await proof, oldest first.
+func (tx *Tx) OpenOffers(seatID string) []Offer {
+	return offers.all(tx, `seat_id = $1 AND state = 'open' ORDER BY at, id`, seatID)
+}
+
+// LostOffers lists the offers that last held a seat's stored mail, and were taken for lost.
+func (tx *Tx) LostOffers(seatID string) []Offer {
+	return offers.all(tx, `state = 'lost' AND id IN
+		(SELECT offer_id FROM deliveries WHERE seat_id = $1 AND state = 'stored' AND offer_id <> '')`, seatID)
+}

@@ -1,0 +1,43 @@
+package ledger
+
+// Event is one line of history. It holds no message's or brief's text.
+type Event struct {
+	Seq  int64  `db:"seq"`
+	At   Time   `db:"at"`
+	Kind string `db:"kind"`
+	// Ref is the hire, message or call that it is about.
+	Ref    string `db:"ref"`
+	SeatID string `db:"seat_id"`
+	// PeerID is another seat in whose history it belongs.
+	PeerID string `db:"peer_id"`
+	Detail string `db:"detail"`
+}
+
+var events = newTable[Event]("events", 1)
+
+// Record appends an event, giving it its number and time.
+func (tx *Tx) Record(e Event) {
+	e.Seq, e.At = tx.Next(), tx.now
+	events.insert(tx, e)
+}
+
+// EventsAbout lists the events with this ref that come after a number.
+func (tx *Tx) EventsAbout(ref string, after int64, limit int) []Event {
+	return events.all(tx, `ref <> '' AND ref = $1 AND seq > $2 ORDER BY seq LIMIT $3`, ref, after, limit)
+}
+
+// EventsOf lists a seat's events that come after a number.
+func (tx *Tx) EventsOf(seatID string, after int64, limit int) []Event {
+	return events.all(tx, `seat_id = $1 AND seq > $2 UNION `+
+		events.selectSQL+`peer_id <> '' AND peer_id = $1 AND seq > $2 ORDER BY seq LIMIT $3`, seatID, after, limit)
+}
+
+// Meta reads one of the ledger's own settings.
+func (tx *Tx) Meta(key string) string {
+	return scalar[string](tx, `SELECT value FROM meta WHERE key = $1`, key)
+}
+
+// SetMeta writes one of the ledger's own settings.
+func (tx *Tx) SetMeta(key, value string) {
+	tx.exec(`INSERT INTO meta VALUES ($1, $2) ON CONFLICT (key) DO UPDATE SET value = excluded.value`, key, value)
+}

@@ -1,0 +1,110 @@
+package ledger
+
+import (
+	"github.com/usher-fleet/usher/internal/host"
+	"github.com/usher-fleet/usher/internal/proc"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// ExitUnknown is the status of a launch whose launcher did not live to record one.
+const ExitUnknown = -1
+
+// Failure is set from a turn that ends in an error until the next that gets anywhere.
+type Failure string
+
+// Whether the lead knows of a failure.
+const (
+	FailureUntold Failure = "untold"
+	FailureTold   Failure = "told"
+)
+
+// Launch is one run of an occupant's harness.
+type Launch struct {
+	ID         string `db:"id"`
+	SeatID     string `db:"seat_id"`
+	OccupantID string `db:"occupant_id"`
+	// HireID is empty for a lead's.
+	HireID  string `db:"hire_id"`
+	Node    string `db:"node"`
+	Harness string `db:"harness"`
+	// Wakeable says that the harness can be rung, and keeps a record of what it was shown.
+	Wakeable bool             `db:"wakeable"`
+	Host     string           `db:"host"`
+	Place    JSON[host.Place] `db:"place"`
+	Secret   string           `db:"secret"`
+
+	// Launcher is the claim: the one process that may start the harness.
+	Launcher proc.ID `db:"launcher"`
+	// Child is what the launcher started, which may be a wrapper.
+	Child proc.ID `db:"child"`
+	// Bound is the harness itself: the parent of its hooks.
+	Bound proc.ID `db:"bound"`
+
+	Profile string `db:"profile"`
+	Record  string `db:"record"`
+	Address string `db:"address"`
+
+	State  schemas.SeatState `db:"state"`
+	Detail string            `db:"detail"`
+	Since  Time              `db:"since"`
+	// Background says that work went on after the last turn ended.
+	Background bool    `db:"background"`
+	Failure    Failure `db:"failure"`
+
+	// Rings counts the rings for the same mail. The last was at RungAt, for mail up to RungSeq.
+	Rings   int   `db:"rings"`
+	RungAt  Time  `db:"rung_at"`
+	RungSeq int64 `db:"rung_seq"`
+
+	ExitStatus int    `db:"exit_status"`
+	LastScreen string `db:"last_screen"`
+	// EndedAt is set on proof of exit, or when an unclaimed launch is called off.
+	EndedAt Time `db:"ended_at"`
+}
+
+// Live reports whether the launch exists and has not ended.
+func (l Launch) Live() bool { return l.ID != "" && l.EndedAt == 0 }
+
+// Hire is a lead's request for a worker, and how far it has come.
+type Hire struct {
+	ID       string                    `db:"id"`
+	SeatID   string                    `db:"seat_id"`
+	LaunchID string                    `db:"launch_id"`
+	Request  JSON[schemas.HireRequest] `db:"request"`
+	State    schemas.HireState         `db:"state"`
+	Reason   schemas.Code              `db:"reason"`
+	Detail   string                    `db:"detail"`
+	// NoticeID is the message that tells the lead of the present Reason.
+	NoticeID    string `db:"notice_id"`
+	DismissedBy string `db:"dismissed_by"`
+	// Stopped says that the seat has ended and all that ran in it is known to be gone.
+	Stopped bool `db:"stopped"`
+}
+
+var (
+	launches = newTable[Launch]("launches", 1)
+	hires    = newTable[Hire]("hires", 1)
+)
+
+// Launch finds a launch by its id.
+func (tx *Tx) Launch(id string) Launch { return launches.byID(tx, id) }
+
+// AddLaunch stores a new launch.
+func (tx *Tx) AddLaunch(l Launch) { launches.insert(tx, l) }
+
+// SaveLaunch stores a changed launch.
+func (tx *Tx) SaveLaunch(l Launch) { launches.save(tx, l) }
+
+// LiveLaunches lists a node's launches that have not ended.
+func (tx *Tx) LiveLaunches(node string) []Launch {
+	return launches.all(tx, `node = $1 AND ended_at = 0`, node)
+}
+
+// Hire finds a hire by its id.
+func (tx *Tx) Hire(id string) Hire { return hires.byID(tx, id) }
+
+// AddHire stores a new hire.
+func (tx *Tx) AddHire(h Hire) { hires.insert(tx, h) }
+
+// SaveHire stores a changed hire.
+func (tx *Tx) SaveHire(h Hire) { hires.save(tx, h) }

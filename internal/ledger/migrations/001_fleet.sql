@@ -1,0 +1,182 @@
+-- One text serves SQLite and PostgreSQL. Times are Unix milliseconds; '' and 0 stand for none.
+
+-- +goose Up
+CREATE TABLE meta (
+    key   TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+);
+
+-- Every write locks this one row, and takes its numbers from it.
+CREATE TABLE counter (n BIGINT NOT NULL);
+INSERT INTO counter VALUES (0);
+
+CREATE TABLE events (
+    seq     BIGINT PRIMARY KEY,
+    at      BIGINT NOT NULL,
+    kind    TEXT NOT NULL,
+    ref     TEXT NOT NULL,
+    seat_id TEXT NOT NULL,
+    peer_id TEXT NOT NULL,
+    detail  TEXT NOT NULL
+);
+CREATE INDEX events_by_ref ON events (ref, seq) WHERE ref <> '';
+CREATE INDEX events_by_seat ON events (seat_id, seq);
+CREATE INDEX events_by_peer ON events (peer_id, seq) WHERE peer_id <> '';
+
+CREATE TABLE calls (
+    id          TEXT PRIMARY KEY,
+    at          BIGINT NOT NULL,
+    seat_id     TEXT NOT NULL,
+    op          TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    ref         TEXT NOT NULL,
+    result      TEXT NOT NULL,
+    answered    BOOLEAN NOT NULL
+);
+
+CREATE TABLE seats (
+    id          TEXT PRIMARY KEY,
+    seq         BIGINT NOT NULL,
+    name        TEXT NOT NULL,
+    workspace   TEXT NOT NULL,
+    kind        TEXT NOT NULL,
+    role        TEXT NOT NULL,
+    lead_id     TEXT NOT NULL,
+    occupant_id TEXT NOT NULL,
+    launch_id   TEXT NOT NULL,
+    created_at  BIGINT NOT NULL,
+    ended_at    BIGINT NOT NULL
+);
+CREATE UNIQUE INDEX seats_open_name ON seats (name, workspace) WHERE ended_at = 0;
+CREATE INDEX seats_by_name ON seats (name, seq);
+CREATE INDEX seats_by_seq ON seats (seq);
+CREATE INDEX seats_by_lead ON seats (lead_id) WHERE ended_at = 0;
+INSERT INTO seats VALUES
+    ('seat_owner', 0, 'owner', '', 'owner', '', '', '', '', 0, 0),
+    ('seat_usher', 0, 'usher', '', 'usher', '', '', '', '', 0, 0);
+
+CREATE TABLE occupants (
+    id              TEXT PRIMARY KEY,
+    seat_id         TEXT NOT NULL REFERENCES seats (id),
+    session         TEXT NOT NULL,
+    permission_mode TEXT NOT NULL,
+    last_words      TEXT NOT NULL,
+    owes_report     BOOLEAN NOT NULL,
+    last_report     TEXT NOT NULL,
+    reported_at     BIGINT NOT NULL,
+    worked          BOOLEAN NOT NULL,
+    notices         BIGINT NOT NULL,
+    created_at      BIGINT NOT NULL,
+    ended_at        BIGINT NOT NULL
+);
+
+CREATE TABLE launches (
+    id          TEXT PRIMARY KEY,
+    seat_id     TEXT NOT NULL REFERENCES seats (id),
+    occupant_id TEXT NOT NULL REFERENCES occupants (id),
+    hire_id     TEXT NOT NULL,
+    node        TEXT NOT NULL,
+    harness     TEXT NOT NULL,
+    wakeable    BOOLEAN NOT NULL,
+    host        TEXT NOT NULL,
+    place       TEXT NOT NULL,
+    secret      TEXT NOT NULL,
+    launcher    TEXT NOT NULL,
+    child       TEXT NOT NULL,
+    bound       TEXT NOT NULL,
+    profile     TEXT NOT NULL,
+    record      TEXT NOT NULL,
+    address     TEXT NOT NULL,
+    state       TEXT NOT NULL,
+    detail      TEXT NOT NULL,
+    since       BIGINT NOT NULL,
+    background  BOOLEAN NOT NULL,
+    failure     TEXT NOT NULL,
+    rings       BIGINT NOT NULL,
+    rung_at     BIGINT NOT NULL,
+    rung_seq    BIGINT NOT NULL,
+    exit_status BIGINT NOT NULL,
+    last_screen TEXT NOT NULL,
+    ended_at    BIGINT NOT NULL
+);
+CREATE INDEX launches_live ON launches (node) WHERE ended_at = 0;
+
+CREATE TABLE hires (
+    id           TEXT PRIMARY KEY,
+    seat_id      TEXT NOT NULL REFERENCES seats (id),
+    launch_id    TEXT NOT NULL REFERENCES launches (id),
+    request      TEXT NOT NULL,
+    state        TEXT NOT NULL,
+    reason       TEXT NOT NULL,
+    detail       TEXT NOT NULL,
+    notice_id    TEXT NOT NULL,
+    dismissed_by TEXT NOT NULL,
+    stopped      BOOLEAN NOT NULL
+);
+
+CREATE TABLE threads (
+    id         TEXT PRIMARY KEY,
+    pair       TEXT NOT NULL,
+    last_seq   BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    active_at  BIGINT NOT NULL
+);
+CREATE UNIQUE INDEX threads_by_pair ON threads (pair) WHERE pair <> '';
+
+CREATE TABLE messages (
+    id         TEXT PRIMARY KEY,
+    seq        BIGINT NOT NULL,
+    thread_id  TEXT NOT NULL REFERENCES threads (id),
+    thread_seq BIGINT NOT NULL,
+    sender_id  TEXT NOT NULL REFERENCES seats (id),
+    call_id    TEXT NOT NULL,
+    kind       TEXT NOT NULL,
+    status     TEXT NOT NULL,
+    priority   BIGINT NOT NULL,
+    body       TEXT NOT NULL,
+    at         BIGINT NOT NULL
+);
+CREATE UNIQUE INDEX messages_by_thread ON messages (thread_id, thread_seq);
+
+CREATE TABLE deliveries (
+    seq         BIGINT NOT NULL,
+    seat_id     TEXT NOT NULL REFERENCES seats (id),
+    message_id  TEXT NOT NULL REFERENCES messages (id),
+    occupant_id TEXT NOT NULL,
+    urgent      BOOLEAN NOT NULL,
+    state       TEXT NOT NULL,
+    offer_id    TEXT NOT NULL,
+    expires_at  BIGINT NOT NULL,
+    settled_at  BIGINT NOT NULL,
+    PRIMARY KEY (seq, seat_id)
+);
+CREATE INDEX deliveries_by_seat ON deliveries (seat_id, state, seq);
+CREATE INDEX deliveries_by_offer ON deliveries (offer_id) WHERE offer_id <> '';
+
+CREATE TABLE offers (
+    id            TEXT PRIMARY KEY,
+    seat_id       TEXT NOT NULL REFERENCES seats (id),
+    launch_id     TEXT NOT NULL,
+    record        TEXT NOT NULL,
+    record_offset BIGINT NOT NULL,
+    in_ring       BOOLEAN NOT NULL,
+    unanswered    BOOLEAN NOT NULL,
+    state         TEXT NOT NULL,
+    at            BIGINT NOT NULL
+);
+CREATE INDEX offers_by_state ON offers (seat_id, state);
+
+-- A row stands for as long as its workflow has work. The relay owes a signal while relayed < version.
+CREATE TABLE outbox (
+    kind    TEXT NOT NULL,
+    id      TEXT NOT NULL,
+    seat    TEXT NOT NULL,
+    node    TEXT NOT NULL,
+    event   TEXT NOT NULL,
+    urgent  BOOLEAN NOT NULL,
+    due_at  BIGINT NOT NULL,
+    version BIGINT NOT NULL,
+    relayed BIGINT NOT NULL,
+    PRIMARY KEY (kind, id)
+);
+CREATE INDEX outbox_owed ON outbox (urgent, due_at) WHERE relayed < version;

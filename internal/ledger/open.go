@@ -1,0 +1,156 @@
+package ledger
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"time"
+
+	_ "github.com/jackc/pgx/v5/stdlib" // the driver "pgx"
+	"github.com/jmoiron/sqlx"
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+	_ "modernc.org/sqlite" // the driver "sqlite"
+
+	"github.com/usher-fleet/usher/schemas"
+)
+
+//go:embed migrations/*.sql
+var embedded embed.FS
+
+// Config says which database to open.
+type Config struct {
+	// File is a SQLite database, made if it is missing.
+	File string
+	// URL is a PostgreSQL database. When it is set, File is not used.
+	URL string
+	// Now is the clock. It defaults to time.Now.
+	Now func() time.Time
+}
+
+type dialect struct {
+	goose      goose.Dialect
+	beginWrite string
+	beginRead  string
+	forUpdate  string
+}
+
+var (
+	sqlite   = dialect{goose.DialectSQLite3, "BEGIN IMMEDIATE", "BEGIN", ""}
+	postgres = dialect{goose.DialectPostgres, "BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", " FOR UPDATE"}
+)
+
+// Open brings the database up to this release's format. It refuses one from a later release, and leaves it as it is.
+func Open(ctx context.Context, cfg Config) (*Ledger, error) {
+	migrations, err := fs.Sub(embedded, "migrations")
+	if err != nil {
+		return nil, err
+	}
+	return open(ctx, cfg, migrations)
+}
+
+func open(ctx context.Context, cfg Config, migrations fs.FS) (*Ledger, error) {
+	l := &Ledger{
+		now: cfg.Now, writer: make(chan *conn, 1), readers: make(chan *conn, readers),
+		changed: make(chan struct{}), queued: make(chan struct{}),
+	}
+	if l.now == nil {
+		l.now = time.Now
+	}
+	var err error
+	if cfg.URL != "" {
+		err = l.openPostgres(ctx, cfg.URL, migrations)
+	} else {
+		err = l.openSQLite(ctx, cfg.File, migrations)
+	}
+	if err != nil {
+		if l.db != nil {
+			_ = l.db.Close()
+		}
+		return nil, err
+	}
+	l.db.SetMaxIdleConns(0) // the ledger keeps its own, and one that it gives back is suspect
+	for _, pool := range []chan *conn{l.writer, l.readers} {
+		for range cap(pool) {
+			pool <- &conn{db: l.db}
+		}
+	}
+	return l, nil
+}
+
+func (l *Ledger) openPostgres(ctx context.Context, address string, migrations fs.FS) (err error) {
+	l.dialect = postgres
+	if l.db, err = sqlx.ConnectContext(ctx, "pgx", address); err != nil {
+		return schemas.InvalidConfig.Errorf("cannot open the ledger in PostgreSQL: %v", err).WithHint("Check database.url in config.toml.")
+	}
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 60))
+	if err != nil {
+		return err
+	}
+	return l.migrate(ctx, migrations, func(int64) error { return nil }, goose.WithSessionLocker(locker))
+}
+
+func (l *Ledger) openSQLite(ctx context.Context, path string, migrations fs.FS) (err error) {
+	l.dialect = sqlite
+	// SQLite would make the file readable by all, and gives its other files the same mode.
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err == nil {
+		err = f.Close()
+	}
+	if err == nil {
+		options := url.Values{"_pragma": {"busy_timeout(10000)", "synchronous(FULL)", "fullfsync(ON)", "foreign_keys(ON)"}}
+		l.db, err = sqlx.Open("sqlite", (&url.URL{Scheme: "file", OmitHost: true, Path: path, RawQuery: options.Encode()}).String())
+	}
+	if err == nil {
+		err = l.migrate(ctx, migrations, func(version int64) error { return l.copyTo(ctx, fmt.Sprintf("%s.v%d.bak", path, version)) })
+	}
+	if err == nil {
+		_, err = l.db.ExecContext(ctx, "PRAGMA journal_mode = WAL") // only now: it writes to the file
+	}
+	if err != nil && schemas.CodeOf(err) != schemas.LedgerTooNew {
+		return schemas.Internal.Errorf("cannot open the ledger %s: %v", path, err).
+			WithHint("If the file is damaged, restore a copy of it, or move it away to start with an empty fleet.")
+	}
+	return err
+}
+
+func (l *Ledger) migrate(ctx context.Context, migrations fs.FS, backUp func(version int64) error, options ...goose.ProviderOption) error {
+	provider, err := goose.NewProvider(l.dialect.goose, l.db.DB, migrations, options...)
+	if err != nil {
+		return err
+	}
+	have, err := provider.GetDBVersion(ctx)
+	if err != nil {
+		return err
+	}
+	sources := provider.ListSources()
+	switch want := sources[len(sources)-1].Version; {
+	case have == want:
+		return nil
+	case have > want:
+		return schemas.LedgerTooNew.Errorf("the ledger has format %d, and this Usher knows only formats up to %d", have, want).
+			WithHint("Install the newer Usher that wrote it. The ledger was not changed.")
+	case have > 0:
+		if err := backUp(have); err != nil {
+			return fmt.Errorf("copy it before migrating: %w", err)
+		}
+	}
+	_, err = provider.Up(ctx)
+	return err
+}
+
+// copyTo gives the copy its name only once it is whole.
+func (l *Ledger) copyTo(ctx context.Context, path string) error {
+	partial := path + ".partial"
+	if err := os.WriteFile(partial, nil, 0o600); err != nil {
+		return err
+	}
+	if _, err := l.db.ExecContext(ctx, "VACUUM INTO $1", partial); err != nil {
+		return errors.Join(err, os.Remove(partial))
+	}
+	return os.Rename(partial, path)
+}

@@ -1,0 +1,94 @@
+package ledger
+
+import "github.com/usher-fleet/usher/schemas"
+
+// The two seats that every ledger has.
+const (
+	OwnerID = "seat_owner"
+	UsherID = "seat_usher"
+)
+
+// Seat is a named, durable identity.
+type Seat struct {
+	ID        string           `db:"id"`
+	Seq       int64            `db:"seq"`
+	Name      string           `db:"name"`
+	Workspace string           `db:"workspace"`
+	Kind      schemas.SeatKind `db:"kind"`
+	Role      string           `db:"role"`
+	LeadID    string           `db:"lead_id"`
+	// OccupantID and LaunchID are the latest, which may have ended.
+	OccupantID string `db:"occupant_id"`
+	LaunchID   string `db:"launch_id"`
+	CreatedAt  Time   `db:"created_at"`
+	EndedAt    Time   `db:"ended_at"`
+}
+
+// Occupant is the conversation in a seat.
+type Occupant struct {
+	ID             string `db:"id"`
+	SeatID         string `db:"seat_id"`
+	Session        string `db:"session"`
+	PermissionMode string `db:"permission_mode"`
+	LastWords      string `db:"last_words"`
+	// OwesReport is set while its lead's last request is unanswered.
+	OwesReport bool `db:"owes_report"`
+	// LastReport is its last report since that request.
+	LastReport schemas.ReportStatus `db:"last_report"`
+	ReportedAt Time                 `db:"reported_at"`
+	// Worked says that it has run a tool since the last notice about it.
+	Worked bool `db:"worked"`
+	// Notices counts the notices about it since it last reported.
+	Notices   int  `db:"notices"`
+	CreatedAt Time `db:"created_at"`
+	EndedAt   Time `db:"ended_at"`
+}
+
+var (
+	seats     = newTable[Seat]("seats", 1)
+	occupants = newTable[Occupant]("occupants", 1)
+)
+
+// Seat finds a seat by its id.
+func (tx *Tx) Seat(id string) Seat { return seats.byID(tx, id) }
+
+// AddSeat stores a new seat.
+func (tx *Tx) AddSeat(s Seat) { seats.insert(tx, s) }
+
+// SaveSeat stores a changed seat.
+func (tx *Tx) SaveSeat(s Seat) { seats.save(tx, s) }
+
+// OpenSeatsNamed lists the seats that hold a name, one to a workspace at most.
+func (tx *Tx) OpenSeatsNamed(name string) []Seat {
+	return seats.all(tx, `name = $1 AND ended_at = 0 ORDER BY workspace`, name)
+}
+
+// LastEndedSeat is the latest seat to have given up a name, preferring one in this workspace.
+func (tx *Tx) LastEndedSeat(name, workspace string) Seat {
+	return seats.one(tx, `name = $1 AND ended_at > 0 ORDER BY workspace = $2 DESC, seq DESC LIMIT 1`, name, workspace)
+}
+
+// OpenSeats lists every seat that has not ended, oldest first.
+func (tx *Tx) OpenSeats() []Seat { return seats.all(tx, `ended_at = 0 ORDER BY seq`) }
+
+// Workers lists the open seats that a lead hired.
+func (tx *Tx) Workers(leadID string) []Seat {
+	return seats.all(tx, `lead_id = $1 AND ended_at = 0 ORDER BY seq`, leadID)
+}
+
+// SeatsAfter lists seats in order of making. Of those that ended it has, with endedSince zero, all;
+// otherwise those that ended since then and whose name has not been taken again.
+func (tx *Tx) SeatsAfter(seq int64, endedSince Time, limit int) []Seat {
+	return seats.all(tx, `seq > $1 AND (ended_at = 0 OR CAST($2 AS BIGINT) = 0 OR ended_at > $2 AND NOT EXISTS
+		(SELECT 1 FROM seats later WHERE later.name = seats.name AND later.workspace = seats.workspace AND later.seq > seats.seq))
+		ORDER BY seq LIMIT $3`, seq, endedSince, limit)
+}
+
+// Occupant finds an occupant by its id.
+func (tx *Tx) Occupant(id string) Occupant { return occupants.byID(tx, id) }
+
+// AddOccupant stores a new occupant.
+func (tx *Tx) AddOccupant(o Occupant) { occupants.insert(tx, o) }
+
+// SaveOccupant stores a changed occupant.
+func (tx *Tx) SaveOccupant(o Occupant) { occupants.save(tx, o) }

@@ -1,0 +1,123 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+)
+
+// Time is Unix milliseconds. Zero is "never".
+type Time int64
+
+// At converts from the clock's time.
+func At(t time.Time) Time { return Time(t.UnixMilli()) }
+
+// Time is in UTC, and zero for "never".
+func (t Time) Time() time.Time {
+	if t == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(int64(t)).UTC()
+}
+
+// Add returns t + d.
+func (t Time) Add(d time.Duration) Time { return t + Time(d.Milliseconds()) }
+
+// Sub returns t - u.
+func (t Time) Sub(u Time) time.Duration { return time.Duration(t-u) * time.Millisecond }
+
+// Tx is one transaction. As with bufio.Writer, its first error sticks: later reads return zero values,
+// later writes do nothing, and the transaction fails with that error. A row that does not exist is
+// also the zero value. This keeps the rules free of error handling that could only pass errors up.
+type Tx struct {
+	ctx     context.Context
+	conn    *conn
+	err     error
+	now     Time
+	counter int64
+	wrote   bool
+	queued  bool
+}
+
+// Now is the same throughout the transaction.
+func (tx *Tx) Now() Time { return tx.now }
+
+// Next returns a number above that of every earlier write.
+func (tx *Tx) Next() int64 {
+	tx.counter++
+	return tx.counter
+}
+
+func (tx *Tx) run(query string, use func(*sqlx.Stmt) error) {
+	if tx.err != nil {
+		return
+	}
+	stmt, err := tx.conn.prepared(tx.ctx, query)
+	if err == nil {
+		err = use(stmt)
+	}
+	if err != nil {
+		tx.err = fmt.Errorf("%.60s: %w", query, err)
+	}
+}
+
+func (tx *Tx) control(query string, args ...any) {
+	tx.run(query, func(stmt *sqlx.Stmt) error {
+		_, err := stmt.ExecContext(tx.ctx, args...)
+		return err
+	})
+}
+
+func (tx *Tx) exec(query string, args ...any) {
+	tx.wrote = true
+	tx.control(query, args...)
+}
+
+func rows[T any](tx *Tx, query string, args ...any) []T {
+	var found []T
+	tx.run(query, func(stmt *sqlx.Stmt) error { return stmt.SelectContext(tx.ctx, &found, args...) })
+	return found
+}
+
+// scalar is the first row, or the zero value.
+func scalar[T any](tx *Tx, query string, args ...any) (first T) {
+	if found := rows[T](tx, query, args...); len(found) > 0 {
+		return found[0]
+	}
+	return first
+}
+
+// conn is a connection with its prepared statements. It connects when first used.
+type conn struct {
+	db         *sqlx.DB
+	open       *sqlx.Conn
+	statements map[string]*sqlx.Stmt
+}
+
+func (c *conn) prepared(ctx context.Context, query string) (stmt *sqlx.Stmt, err error) {
+	if c.open == nil {
+		if c.open, err = c.db.Connx(ctx); err != nil {
+			return nil, err
+		}
+		c.statements = map[string]*sqlx.Stmt{}
+	}
+	if stmt = c.statements[query]; stmt == nil {
+		if stmt, err = c.open.PreparexContext(ctx, query); err == nil {
+			c.statements[query] = stmt
+		}
+	}
+	return stmt, err
+}
+
+// discard closes the connection, which rolls back whatever it had begun.
+func (c *conn) discard() {
+	for _, stmt := range c.statements {
+		_ = stmt.Close()
+	}
+	if c.open != nil {
+		_ = c.open.Close()
+	}
+	c.open, c.statements = nil, nil
+}
