@@ -1,0 +1,90 @@
+package fleet
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/ids"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// answerWithin is how long a call waits for its outcome before it answers with how things stand.
+const answerWithin = 25 * time.Second
+
+// Call is one request, from a caller who has been identified.
+type Call struct {
+	Caller
+	// ID is empty for a request that changes nothing.
+	ID string
+	Op string
+	// Args is the request's JSON, which with Op and the caller tells a resend from a reuse of the id.
+	Args []byte
+}
+
+func (c Call) fingerprint() string { return ids.Derive("args", c.Seat.ID, c.Op, string(c.Args)) }
+
+// earlier returns the call's first arrival, which is zero if this is it.
+func (t txn) earlier(c Call) (ledger.Call, error) {
+	first := t.Call(c.ID)
+	switch {
+	case first.ID == "" || first.Fingerprint == c.fingerprint():
+		return first, nil
+	case first.Op == "":
+		return first, schemas.CallSealed.Errorf("call %s was reconciled as not dispatched, so it can never take effect", c.ID).
+			WithHint("Send it again under a new id.")
+	}
+	return first, schemas.CallIDReused.Errorf("the id %s was already used for another call", c.ID).
+		WithHint("Use a new id. To get the first call's result, send exactly what it sent.")
+}
+
+// Arrived reports whether this call has been accepted before.
+func (f *Fleet) Arrived(ctx context.Context, c Call) (bool, error) {
+	return read(ctx, f, func(t txn) (bool, error) {
+		first, err := t.earlier(c)
+		return first.ID != "", err
+	})
+}
+
+// once makes a change the first time that its call arrives, and gives that time's result ever after.
+// The change returns the id of what it made. If it refuses, nothing is stored, not even the call's id.
+func once[Res any](ctx context.Context, f *Fleet, c Call, change func(txn) (res Res, ref string, err error)) (Res, error) {
+	return write(ctx, f, func(t txn) (res Res, err error) {
+		first, err := t.earlier(c)
+		if err != nil {
+			return res, err
+		}
+		if first.ID != "" {
+			return res, json.Unmarshal([]byte(first.Result), &res)
+		}
+		if seat := t.Seat(c.Seat.ID); seat.EndedAt != 0 {
+			return res, endedSeat(seat)
+		}
+		res, ref, err := change(t)
+		if err != nil {
+			return res, err
+		}
+		result, err := json.Marshal(res)
+		t.AddCall(ledger.Call{ID: c.ID, At: t.Now(), SeatID: c.Seat.ID, Op: c.Op, Fingerprint: c.fingerprint(), Ref: ref, Result: string(result)})
+		return res, err
+	})
+}
+
+// answer completes a call that waits for an outcome. The first answer to be stored is everyone's.
+func answer[Res any](ctx context.Context, f *Fleet, c Call, ready func(txn) bool, outcome func(txn) Res) (res Res, err error) {
+	if err := f.await(ctx, answerWithin, func(t txn) bool { return t.Call(c.ID).Answered || ready(t) }); err != nil {
+		return res, err
+	}
+	return write(ctx, f, func(t txn) (res Res, err error) {
+		call := t.Call(c.ID)
+		if call.Answered {
+			return res, json.Unmarshal([]byte(call.Result), &res)
+		}
+		res = outcome(t)
+		result, err := json.Marshal(res)
+		call.Result, call.Answered = string(result), true
+		t.SaveCall(call)
+		return res, err
+	})
+}

@@ -1,0 +1,126 @@
+package fleet
+
+import (
+	"context"
+	"crypto/subtle"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/proc"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// Caller is whom a request acts for.
+type Caller struct {
+	Seat ledger.Seat
+	// Launch is set when the caller is the seat's own agent.
+	Launch ledger.Launch
+	// Workspace is where bare names are looked for first.
+	Workspace string
+}
+
+// IsOwner reports whether the caller is the person, acting as no other seat.
+func (c Caller) IsOwner() bool { return c.Seat.ID == ledger.OwnerID }
+
+// oversees reports whether the caller may look into a seat.
+func (c Caller) oversees(seat ledger.Seat) bool {
+	return c.IsOwner() || seat.ID == c.Seat.ID || seat.LeadID == c.Seat.ID
+}
+
+// Peer is the process at the other end of the socket.
+type Peer struct {
+	// Lineage is the process and its ancestors, nearest first.
+	Lineage []proc.ID
+	// Workspace is that of its working directory.
+	Workspace string
+	wire.Origin
+}
+
+// Identify decides whom a process acts for. There is no default: a process that may be an agent's,
+// but is not provably so, acts for nobody.
+func (f *Fleet) Identify(ctx context.Context, p Peer) (Caller, error) {
+	return read(ctx, f, func(t txn) (Caller, error) {
+		if len(p.Lineage) == 0 {
+			return Caller{}, stray("the calling process has gone")
+		}
+		find := t.launchOfCommand
+		if p.Bridge {
+			find = t.launchOfBridge
+		}
+		launch, err := find(p)
+		if err != nil {
+			return Caller{}, err
+		}
+		if launch.ID == "" {
+			return t.owner(p)
+		}
+		seat := t.Seat(launch.SeatID)
+		if p.As != "" && !strings.EqualFold(p.As, seat.Name) {
+			return Caller{}, schemas.NotAllowed.Errorf("this process belongs to the seat %s, and only the owner may act as another", seat.Name).
+				WithHint("Leave out --as.")
+		}
+		return Caller{Seat: seat, Launch: launch, Workspace: seat.Workspace}, nil
+	})
+}
+
+func (t txn) owner(p Peer) (Caller, error) {
+	c := Caller{Seat: t.Seat(ledger.OwnerID), Workspace: p.Workspace}
+	if p.As == "" {
+		return c, nil
+	}
+	seat, err := t.openSeat(c, p.As)
+	if seat.Kind == schemas.SeatUsher {
+		return c, schemas.NotAllowed.Errorf("nobody may act as Usher").WithHint("`usher seat create NAME` makes a seat for a script.")
+	}
+	if seat.ID != ledger.OwnerID {
+		c = Caller{Seat: seat, Workspace: seat.Workspace}
+	}
+	return c, err
+}
+
+func (t txn) launchOfBridge(p Peer) (ledger.Launch, error) {
+	l := t.Launch(p.Launch)
+	if !l.Live() || subtle.ConstantTimeCompare([]byte(p.Secret), []byte(l.Secret)) != 1 || !isHarness(l, p.Lineage[1:]) {
+		return l, stray("this MCP server was not started by a seat's own agent")
+	}
+	return l, nil
+}
+
+// isHarness reports whether the first of a lineage is the launch's harness. A wrapper may stand between the
+// launcher and the harness, so until a hook has bound it, any descendant of the launcher will do.
+func isHarness(l ledger.Launch, lineage []proc.ID) bool {
+	if l.Bound != "" {
+		return len(lineage) > 0 && lineage[0] == l.Bound
+	}
+	return slices.Index(lineage, l.Launcher) > 0
+}
+
+// launchOfCommand is the launch of the nearest harness above a process, and zero for the owner's process.
+func (t txn) launchOfCommand(p Peer) (ledger.Launch, error) {
+	live := t.LiveLaunches(t.fleet.Node)
+	namesHarness := func(l ledger.Launch) bool { return l.Bound != "" && p.HarnessPID == strconv.Itoa(l.Bound.PID()) }
+	for _, ancestor := range p.Lineage[1:] {
+		i := slices.IndexFunc(live, func(l ledger.Launch) bool { return slices.Contains([]proc.ID{l.Launcher, l.Child, l.Bound}, ancestor) })
+		if i < 0 {
+			continue
+		}
+		l := live[i]
+		awaitsHook := l.Wakeable && l.Bound == ""
+		if p.Launch != "" && p.Launch != l.ID || p.HarnessPID != "" && !namesHarness(l) && !awaitsHook {
+			return l, stray("this process belongs to an agent that was started inside a seat, and has none of its own")
+		}
+		return l, nil
+	}
+	if t.Launch(p.Launch).ID != "" || slices.ContainsFunc(live, namesHarness) {
+		return ledger.Launch{}, stray("this process has a seat's environment, but does not run under that seat's agent")
+	}
+	return ledger.Launch{}, nil
+}
+
+func stray(why string) error {
+	return schemas.UnknownCaller.Errorf("%s", why).
+		WithHint("An agent runs usher in the foreground, without nohup or setsid. The owner runs it from a shell of their own.")
+}

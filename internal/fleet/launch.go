@@ -1,0 +1,132 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/harness"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/proc"
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+const (
+	maxScreenBytes = 4 << 10
+	// hookLead is how long a hook's word stands against a harness's status that is older than it.
+	hookLead = time.Second
+)
+
+func (t txn) addLaunch(seat *ledger.Seat, l *ledger.Launch) {
+	l.SeatID, l.OccupantID, l.Node = seat.ID, seat.OccupantID, t.fleet.Node
+	l.State, l.Since, l.ExitStatus = schemas.SeatStarting, t.Now(), ledger.ExitUnknown
+	t.AddLaunch(*l)
+	seat.LaunchID = l.ID
+	t.SaveSeat(*seat)
+}
+
+// Launch finds a launch by its id.
+func (f *Fleet) Launch(ctx context.Context, id string) (ledger.Launch, error) {
+	return read(ctx, f, func(t txn) (ledger.Launch, error) { return t.Launch(id), nil })
+}
+
+// Occupant finds an occupant by its id.
+func (f *Fleet) Occupant(ctx context.Context, id string) (ledger.Occupant, error) {
+	return read(ctx, f, func(t txn) (ledger.Occupant, error) { return t.Occupant(id), nil })
+}
+
+// LiveLaunches lists this node's launches that have not ended.
+func (f *Fleet) LiveLaunches(ctx context.Context) ([]ledger.Launch, error) {
+	return read(ctx, f, func(t txn) ([]ledger.Launch, error) { return t.LiveLaunches(f.Node), nil })
+}
+
+// Claim gives the first launcher to ask, and no other ever, the right to start the harness.
+func (f *Fleet) Claim(ctx context.Context, launchID string, launcher proc.ID) (won bool, err error) {
+	return write(ctx, f, func(t txn) (bool, error) {
+		l := t.Launch(launchID)
+		if !l.Live() || launcher == "" {
+			return false, nil
+		}
+		if l.Launcher == "" {
+			l.Launcher = launcher
+			t.SaveLaunch(l)
+			t.launchEvent(l, "launch_claimed", fmt.Sprintf("by pid %d", launcher.PID()))
+		}
+		return l.Launcher == launcher && t.Seat(l.SeatID).EndedAt == 0, nil
+	})
+}
+
+// RecordStart notes the process that a launch's launcher started.
+func (f *Fleet) RecordStart(ctx context.Context, launchID string, launcher, child proc.ID) error {
+	return f.update(ctx, func(t txn) {
+		if l := t.Launch(launchID); l.Live() && l.Launcher == launcher {
+			t.started(&l, child)
+		}
+	})
+}
+
+func (t txn) started(l *ledger.Launch, child proc.ID) {
+	if l.Child != "" || child == "" {
+		return
+	}
+	l.Child = child
+	t.SaveLaunch(*l)
+	t.launchEvent(*l, "harness_started", fmt.Sprintf("%s, pid %d", l.Harness, child.PID()))
+	if !l.Wakeable {
+		t.setState(l, schemas.SeatBusy, "")
+	}
+}
+
+// RecordExit ends a launch, on proof that its harness is gone. The seat keeps its name, its occupant and its mail.
+func (f *Fleet) RecordExit(ctx context.Context, launchID string, child proc.ID, status int, screen string) error {
+	return f.update(ctx, func(t txn) {
+		l := t.Launch(launchID)
+		if !l.Live() {
+			return
+		}
+		t.started(&l, child)
+		l.ExitStatus, l.LastScreen, l.EndedAt = status, text.Tail(screen, maxScreenBytes), t.Now()
+		t.setState(&l, schemas.SeatOffline, exitPhrase(status))
+		t.holdMail(t.Seat(l.SeatID))
+	})
+}
+
+func exitPhrase(status int) string {
+	if status == ledger.ExitUnknown {
+		return "exited, status unknown"
+	}
+	return fmt.Sprintf("exited with status %d", status)
+}
+
+// Observe takes in what a harness says of itself, which covers the changes that no hook reports.
+func (f *Fleet) Observe(ctx context.Context, launchID string, status harness.Status) error {
+	return f.update(ctx, func(t txn) {
+		l := t.Launch(launchID)
+		newer := ledger.At(status.Since) > l.Since || t.Now().Sub(l.Since).Abs() > hookLead
+		// A worker is idle for a moment before its brief is submitted; it is still starting.
+		beforeBrief := l.HireID != "" && l.State == schemas.SeatStarting && status.State == schemas.SeatIdle && t.Hire(l.HireID).State != schemas.HireRunning
+		if l.Live() && l.Bound != "" && newer && !beforeBrief {
+			t.setState(&l, status.State, text.Line(status.Detail))
+		}
+	})
+}
+
+// setState saves a launch whose state has changed, and prompts the workflows that wait on that.
+func (t txn) setState(l *ledger.Launch, state schemas.SeatState, detail string) {
+	if l.State == state && l.Detail == detail {
+		return
+	}
+	was := l.State
+	l.State, l.Detail, l.Since = state, detail, t.Now()
+	t.SaveLaunch(*l)
+	t.launchEvent(*l, string(state), detail)
+	if was != schemas.SeatIdle || state != schemas.SeatBusy {
+		t.wakeIfDue(*l, string(state))
+	}
+	t.watchIfDue(*l)
+}
+
+func (t txn) launchEvent(l ledger.Launch, kind, detail string) {
+	t.Record(ledger.Event{Kind: kind, Ref: l.HireID, SeatID: l.SeatID, Detail: detail})
+}

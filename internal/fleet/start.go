@@ -1,0 +1,138 @@
+package fleet
+
+import (
+	"context"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// HireStatus is what the Hire workflow knows of its hire.
+type HireStatus struct {
+	Progress
+	State  schemas.HireState `json:"state"`
+	Reason schemas.Code      `json:"reason,omitempty"`
+	// Claimed says that a launcher has the launch, and Exited that the launch is over.
+	Claimed bool `json:"claimed,omitempty"`
+	Exited  bool `json:"exited,omitempty"`
+	// MustStop says that the seat has ended, and what ran in it is not yet known to be gone.
+	MustStop bool `json:"mustStop,omitempty"`
+}
+
+// Starting reports whether the hire has yet to run or fail.
+func (s HireStatus) Starting() bool { return starting(s.State) }
+
+func starting(state schemas.HireState) bool {
+	return state == schemas.HireQueued || state == schemas.HireStarting || state == schemas.HireBlocked
+}
+
+// Hiring is all that the activities need to know of a hire.
+type Hiring struct {
+	Hire       ledger.Hire
+	Launch     ledger.Launch
+	Seat, Lead ledger.Seat
+	Status     HireStatus
+}
+
+// Hiring reads a hire.
+func (f *Fleet) Hiring(ctx context.Context, id string) (Hiring, error) {
+	return read(ctx, f, func(t txn) (Hiring, error) {
+		h := t.Hire(id)
+		seat := t.Seat(h.SeatID)
+		return Hiring{Hire: h, Launch: t.Launch(h.LaunchID), Seat: seat, Lead: t.Seat(seat.LeadID), Status: t.hireStatus(h, 0)}, nil
+	})
+}
+
+func (t txn) hireStatus(h ledger.Hire, recheck time.Duration) HireStatus {
+	l := t.Launch(h.LaunchID)
+	waitingFor := map[schemas.HireState]string{
+		schemas.HireBlocked: "the owner to answer in the pane",
+		schemas.HireRunning: "the worker to go idle, exit or be dismissed",
+	}[h.State]
+	return HireStatus{
+		Progress: t.progress(HireWork, h.ID, waitingFor, recheck),
+		State:    h.State, Reason: h.Reason, Claimed: l.Launcher != "", Exited: !l.Live(),
+		MustStop: t.Seat(h.SeatID).EndedAt != 0 && !h.Stopped,
+	}
+}
+
+// stepHire applies one of the workflow's steps, and returns how the hire stands after it.
+func (f *Fleet) stepHire(ctx context.Context, id string, step func(txn, *ledger.Hire)) (HireStatus, error) {
+	return write(ctx, f, func(t txn) (HireStatus, error) {
+		h := t.Hire(id)
+		step(t, &h)
+		return t.hireStatus(h, 0), nil
+	})
+}
+
+// AdvanceHire moves a hire that is still starting to starting or running.
+func (f *Fleet) AdvanceHire(ctx context.Context, id string, to schemas.HireState) (HireStatus, error) {
+	return f.stepHire(ctx, id, func(t txn, h *ledger.Hire) {
+		if !starting(h.State) || h.State == to {
+			return
+		}
+		if l := t.Launch(h.LaunchID); h.State == schemas.HireBlocked && l.State == schemas.SeatBlocked {
+			t.setState(&l, schemas.SeatStarting, "")
+		}
+		t.withdraw(h.NoticeID)
+		t.moveHire(h, to, "", "")
+	})
+}
+
+// BlockHire notes that a dialog holds up the start, and tells the lead.
+func (f *Fleet) BlockHire(ctx context.Context, id string, reason schemas.Code, detail string) (HireStatus, error) {
+	return f.stepHire(ctx, id, func(t txn, h *ledger.Hire) {
+		l := t.Launch(h.LaunchID)
+		if !starting(h.State) || h.Reason == reason || !l.Live() || l.Bound != "" {
+			return
+		}
+		t.setState(&l, schemas.SeatBlocked, string(reason))
+		t.withdraw(h.NoticeID)
+		t.moveHire(h, schemas.HireBlocked, reason, detail)
+	})
+}
+
+// FailHire gives up a hire that is still starting, and tells the lead. If no launcher has claimed it, none now can.
+func (f *Fleet) FailHire(ctx context.Context, id string, reason schemas.Code, detail, screen string) (HireStatus, error) {
+	return f.stepHire(ctx, id, func(t txn, h *ledger.Hire) {
+		if !starting(h.State) {
+			return
+		}
+		if l := t.Launch(h.LaunchID); l.Live() && screen != "" {
+			l.LastScreen = text.Tail(screen, maxScreenBytes)
+			t.SaveLaunch(l)
+		}
+		t.withdraw(h.NoticeID)
+		t.moveHire(h, schemas.HireFailed, reason, detail)
+		t.endSeat(t.Seat(h.SeatID), "it failed to start", "")
+	})
+}
+
+// MarkStopped notes that nothing runs any more in a hire's ended seat.
+func (f *Fleet) MarkStopped(ctx context.Context, id string) (HireStatus, error) {
+	return f.stepHire(ctx, id, func(t txn, h *ledger.Hire) {
+		if !h.Stopped {
+			h.Stopped = true
+			t.SaveHire(*h)
+			t.Record(ledger.Event{Kind: "stopped", Ref: h.ID, SeatID: h.SeatID, Detail: "its processes and pane are gone"})
+		}
+	})
+}
+
+// moveHire changes a hire's state. One with a reason is bad news, of which the lead is told.
+func (t txn) moveHire(h *ledger.Hire, to schemas.HireState, reason schemas.Code, detail string) {
+	seat := t.Seat(h.SeatID)
+	h.State, h.Reason, h.Detail, h.NoticeID = to, reason, text.Line(detail), ""
+	event := ledger.Event{Kind: "hire_" + string(to), Ref: h.ID, SeatID: seat.ID, PeerID: seat.LeadID, Detail: h.Detail}
+	if reason != "" {
+		event.Detail = string(reason) + ": " + h.Detail
+	}
+	t.Record(event)
+	if reason != "" {
+		res := t.hireResult(*h)
+		h.NoticeID = t.notify(seat.LeadID, urgent, res.Summary+" "+res.Next+quoted("Its last screen", res.LastScreen))
+	}
+	t.SaveHire(*h)
+}

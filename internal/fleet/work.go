@@ -1,0 +1,61 @@
+package fleet
+
+import (
+	"context"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/ledger"
+)
+
+// The kinds of workflow.
+const (
+	HireWork     ledger.WorkKind = "Hire"     // id: the hire's
+	WakeWork     ledger.WorkKind = "Wake"     // id: the seat's
+	SeatCallWork ledger.WorkKind = "SeatCall" // id: the call's
+	HeldMailWork ledger.WorkKind = "HeldMail" // id: the message's
+)
+
+// Progress is what every step tells its workflow.
+type Progress struct {
+	// Version is the outbox row's, as it was when the rest was read.
+	Version int64 `json:"version"`
+	// WaitingFor is empty when there is nothing left to wait for.
+	WaitingFor string `json:"waitingFor,omitempty"`
+	// Recheck, when set, is how long to wait for a signal before looking again.
+	Recheck time.Duration `json:"recheck,omitempty"`
+}
+
+func (t txn) progress(kind ledger.WorkKind, id, waitingFor string, recheck time.Duration) Progress {
+	return Progress{Version: t.Work(kind, id).Version, WaitingFor: waitingFor, Recheck: recheck}
+}
+
+// CloseWork lets a workflow end, unless something has happened since the version that it last read.
+func (f *Fleet) CloseWork(ctx context.Context, kind ledger.WorkKind, id string, version int64) (closed bool, err error) {
+	return write(ctx, f, func(t txn) (bool, error) { return t.CloseWork(kind, id, version), nil })
+}
+
+// AdoptEngine queues every open workflow again if Temporal is not the one that they were last given to.
+func (f *Fleet) AdoptEngine(ctx context.Context, generation string) error {
+	const key = "temporal_generation"
+	return f.update(ctx, func(t txn) {
+		if t.Meta(key) != generation {
+			t.SetMeta(key, generation)
+			t.QueueAll("recovered")
+		}
+	})
+}
+
+// RestartWork starts a workflow that died, if its work is still open.
+func (f *Fleet) RestartWork(ctx context.Context, kind ledger.WorkKind, id string) error {
+	return f.update(ctx, func(t txn) { t.Signal(kind, id, "recovered") })
+}
+
+// queueLocal asks for a workflow that must run beside a launch.
+func (t txn) queueLocal(kind ledger.WorkKind, id string, l ledger.Launch, event string) {
+	t.Queue(ledger.Work{Kind: kind, ID: id, Seat: t.Seat(l.SeatID).Name, Node: l.Node, Event: event, Urgent: true, DueAt: t.Now()})
+}
+
+// queueShared asks for a workflow that touches only the ledger, and has nothing to do before due.
+func (t txn) queueShared(kind ledger.WorkKind, id string, about ledger.Seat, event string, due ledger.Time) {
+	t.Queue(ledger.Work{Kind: kind, ID: id, Seat: about.Name, Event: event, DueAt: due})
+}

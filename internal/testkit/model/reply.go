@@ -1,0 +1,82 @@
+package model
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+)
+
+// Reply is what the model does with one request.
+type Reply struct {
+	Text  string
+	Calls []Call
+	// Status, when set, fails the request with that HTTP status.
+	Status int
+	// After, when set, holds the reply until it is closed, which keeps the agent busy.
+	After <-chan struct{}
+}
+
+// Call is one use of a tool. Input is marshalled to JSON.
+type Call struct {
+	Tool  string
+	Input any
+}
+
+// Say ends the turn with text.
+func Say(text string) Reply { return Reply{Text: text} }
+
+// Use calls one tool.
+func Use(tool string, input any) Reply { return Reply{Calls: []Call{{tool, input}}} }
+
+// Bash runs a command with the harness's shell tool.
+func Bash(command string) Reply { return Use("Bash", map[string]string{"command": command}) }
+
+// When holds the reply until gate is closed.
+func (r Reply) When(gate <-chan struct{}) Reply {
+	r.After = gate
+	return r
+}
+
+func (r Reply) write(w http.ResponseWriter) {
+	if r.Status != 0 {
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(r.Status)
+		_, _ = io.WriteString(w, `{"type":"error","error":{"type":"invalid_request_error","message":"scripted failure"}}`)
+		return
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	event := func(kind, fields string, args ...any) {
+		_, _ = fmt.Fprintf(w, "event: %s\ndata: {\"type\":%q%s}\n\n", kind, kind, fmt.Sprintf(fields, args...))
+	}
+	index := 0
+	block := func(start, delta string) {
+		event("content_block_start", `,"index":%d,"content_block":%s`, index, start)
+		event("content_block_delta", `,"index":%d,"delta":%s`, index, delta)
+		event("content_block_stop", `,"index":%d`, index)
+		index++
+	}
+
+	event("message_start", `,"message":{"id":"msg_%s","type":"message","role":"assistant","model":"scripted","content":[],`+
+		`"usage":{"input_tokens":100,"output_tokens":1}}`, rand.Text())
+	stop := "end_turn"
+	if r.Text != "" {
+		block(`{"type":"text","text":""}`, `{"type":"text_delta","text":`+encode(r.Text)+`}`)
+	}
+	for _, c := range r.Calls {
+		stop = "tool_use"
+		block(fmt.Sprintf(`{"type":"tool_use","id":"toolu_%s","name":%q,"input":{}}`, rand.Text(), c.Tool),
+			`{"type":"input_json_delta","partial_json":`+encode(encode(c.Input))+`}`)
+	}
+	event("message_delta", `,"delta":{"stop_reason":%q},"usage":{"output_tokens":5}`, stop)
+	event("message_stop", "")
+}
+
+func encode(v any) string {
+	data, err := json.Marshal(v)
+	if err != nil {
+		panic(fmt.Sprintf("a scripted reply must be JSON: %v", err))
+	}
+	return string(data)
+}
