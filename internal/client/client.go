@@ -70,7 +70,7 @@ func (c *Client) Send(ctx context.Context, req wire.Request, result any) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	req.Upgrade = build.Version()
-	if req.Op == schemas.Hire.Name || req.Op == wire.OpenLead.Name {
+	if wire.NeedsEnv(req.Op) {
 		req.Origin.Env = c.Env.Encode()
 	}
 

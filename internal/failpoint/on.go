@@ -5,9 +5,11 @@ package failpoint
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 )
 
 var dir atomic.Value
@@ -16,8 +18,17 @@ var dir atomic.Value
 func Watch(home string) { dir.Store(filepath.Join(home, "failpoints")) }
 
 // Reach kills this process if a file named for the step exists. It removes the file, so the step kills once.
+// While a file STEP.hold exists it waits instead, and shows that by a file STEP.held.PID.
 func Reach(step string) {
-	if d, ok := dir.Load().(string); ok && os.Remove(filepath.Join(d, step)) == nil {
+	d, ok := dir.Load().(string)
+	if !ok {
+		return
+	}
+	file := filepath.Join(d, step)
+	for ; syscall.Access(file+".hold", 0) == nil; time.Sleep(10 * time.Millisecond) {
+		_ = os.WriteFile(file+".held."+strconv.Itoa(os.Getpid()), nil, 0o600)
+	}
+	if os.Remove(file) == nil {
 		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 		select {}
 	}

@@ -16,6 +16,7 @@ const answerWithin = 25 * time.Second
 // Call is one request, from a caller who has been identified.
 type Call struct {
 	Caller
+	Peer Peer
 	// ID is empty for a request that changes nothing.
 	ID string
 	Op string

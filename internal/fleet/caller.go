@@ -5,7 +5,6 @@ import (
 	"crypto/subtle"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/proc"
@@ -58,7 +57,7 @@ func (f *Fleet) Identify(ctx context.Context, p Peer) (Caller, error) {
 			return t.owner(p)
 		}
 		seat := t.Seat(launch.SeatID)
-		if p.As != "" && !strings.EqualFold(p.As, seat.Name) {
+		if p.As != "" && fold(p.As) != seat.Name && p.As != seat.ID {
 			return Caller{}, schemas.NotAllowed.Errorf("this process belongs to the seat %s, and only the owner may act as another", seat.Name).
 				WithHint("Leave out --as.")
 		}

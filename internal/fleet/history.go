@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"time"
 
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/ledger"
@@ -13,6 +14,8 @@ import (
 // Timeline is a page of history from the ledger, and the workflows that may have more to say.
 type Timeline struct {
 	schemas.Page[schemas.Event]
+	// After is the time at which the page before this one ended.
+	After     time.Time
 	Workflows []ledger.Work
 }
 
@@ -26,7 +29,7 @@ func (f *Fleet) History(ctx context.Context, c Caller, req schemas.HistoryReques
 	w.bytes = math.MaxInt
 	return read(ctx, f, func(t txn) (Timeline, error) {
 		events, workflows, err := t.eventsOf(c, req.Of, w)
-		return Timeline{Workflows: workflows, Page: page(w, events, func(e ledger.Event) (schemas.Event, int64) {
+		return Timeline{After: t.Event(w.cursor).At.Time(), Workflows: workflows, Page: page(w, events, func(e ledger.Event) (schemas.Event, int64) {
 			return schemas.Event{At: e.At.Time(), Source: "ledger", Kind: e.Kind, ID: e.Ref, Seat: t.Seat(e.SeatID).Name, Detail: e.Detail}, e.Seq
 		})}, err
 	})

@@ -51,7 +51,7 @@ func (f *Fleet) SpooledHook(ctx context.Context, e wire.HookEvent, parent []proc
 	return f.update(ctx, func(t txn) {
 		l := t.Launch(e.Launch)
 		// A harness that has since exited has no lineage left to check; its hook's word is all there is.
-		if !l.Live() || !isHarness(l, parent) && e.Parent != cmp.Or(l.Bound, l.Child) || e.Parent == "" {
+		if !l.Live() || !isHarness(l, parent) && e.Parent != l.Harnessed() || e.Parent == "" {
 			return
 		}
 		t.bind(&l, e, e.Parent)

@@ -34,6 +34,16 @@ func (f *Fleet) CloseWork(ctx context.Context, kind ledger.WorkKind, id string, 
 	return write(ctx, f, func(t txn) (bool, error) { return t.CloseWork(kind, id, version), nil })
 }
 
+// OwedSignals lists the work in one lane that this node's relay has yet to signal, soonest due first.
+func (f *Fleet) OwedSignals(ctx context.Context, urgent bool, limit int) ([]ledger.Work, error) {
+	return read(ctx, f, func(t txn) ([]ledger.Work, error) { return t.Unrelayed(f.Node, urgent, limit), nil })
+}
+
+// MarkSignalled notes that Temporal has this version of the work. A later one is still owed.
+func (f *Fleet) MarkSignalled(ctx context.Context, w ledger.Work) error {
+	return f.update(ctx, func(t txn) { t.MarkRelayed(w) })
+}
+
 // AdoptEngine queues every open workflow again if Temporal is not the one that they were last given to.
 func (f *Fleet) AdoptEngine(ctx context.Context, generation string) error {
 	const key = "temporal_generation"

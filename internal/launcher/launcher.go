@@ -48,6 +48,7 @@ func Run(ctx context.Context, dir string) (int, error) {
 	l := launcher{spec: spec, daemon: &client.Client{Home: spec.Home, Env: env}}
 	ref := wire.LaunchRef{Launch: spec.Pane.Launch}
 
+	failpoint.Reach("launcher-started")
 	claim, err := insist(ctx, l.daemon, wire.Claim, ref, true)
 	if err != nil || !claim.Won {
 		return 0, err

@@ -21,6 +21,9 @@ func (tx *Tx) Record(e Event) {
 	events.insert(tx, e)
 }
 
+// Event finds an event by its number.
+func (tx *Tx) Event(seq int64) Event { return events.one(tx, `seq = $1`, seq) }
+
 // EventsAbout lists the events with this ref that come after a number.
 func (tx *Tx) EventsAbout(ref string, after int64, limit int) []Event {
 	return events.all(tx, `ref <> '' AND ref = $1 AND seq > $2 ORDER BY seq LIMIT $3`, ref, after, limit)

@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"cmp"
+
 	"github.com/usher-fleet/usher/internal/host"
 	"github.com/usher-fleet/usher/internal/proc"
 	"github.com/usher-fleet/usher/schemas"
@@ -64,6 +66,9 @@ type Launch struct {
 
 // Live reports whether the launch exists and has not ended.
 func (l Launch) Live() bool { return l.ID != "" && l.EndedAt == 0 }
+
+// Harnessed is the harness's process, as well as that is known.
+func (l Launch) Harnessed() proc.ID { return cmp.Or(l.Bound, l.Child) }
 
 // Hire is a lead's request for a worker, and how far it has come.
 type Hire struct {

@@ -8,18 +8,31 @@ import (
 )
 
 // Inert replaces whatever could drive a terminal, or start a line unseen, with a visible sign.
-func Inert(s string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\n' || r == '\t':
-			return r
-		case r < ' ':
-			return '␀' + r
-		case unicode.IsControl(r), r == '\u2028', r == '\u2029', r >= '\u202a' && r <= '\u202e', r >= '\u2066' && r <= '\u2069':
-			return utf8.RuneError
-		}
+func Inert(s string) string { return strings.Map(inert, s) }
+
+func inert(r rune) rune {
+	switch {
+	case r == '\n' || r == '\t':
 		return r
-	}, s)
+	case r < ' ':
+		return '␀' + r
+	case unicode.IsControl(r), r == '\u2028', r == '\u2029', r >= '\u202a' && r <= '\u202e', r >= '\u2066' && r <= '\u2069':
+		return utf8.RuneError
+	}
+	return r
+}
+
+// InertJSON escapes in encoded JSON whatever Inert would replace. It decodes to the same value.
+func InertJSON(encoded string) string {
+	var b strings.Builder
+	for _, r := range encoded {
+		if r > '~' && inert(r) != r {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
 }
 
 // Line is Inert on one line.

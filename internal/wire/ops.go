@@ -27,6 +27,11 @@ var (
 	Whoami = schemas.Op[struct{}, schemas.Seat]{Name: "whoami"}
 )
 
+// NeedsEnv reports whether an operation launches something or finds a pane, and so is sent with the client's environment.
+func NeedsEnv(op string) bool {
+	return op == schemas.Hire.Name || op == OpenLead.Name || op == Attach.Name
+}
+
 // LeadRequest is the flags of `usher claude`.
 type LeadRequest struct {
 	Harness string   `json:"harness"`

@@ -38,7 +38,7 @@ type Origin struct {
 	// Bridge is set by a launch's MCP server, which must give the launch's Secret.
 	Bridge bool   `json:"bridge,omitempty"`
 	Secret string `json:"secret,omitempty"`
-	// Env is the client's encoded environment, sent only with operations that launch.
+	// Env is the client's encoded environment, sent only where NeedsEnv says so.
 	Env []byte `json:"env,omitempty"`
 }
 

@@ -1,0 +1,82 @@
+package activities
+
+import (
+	"context"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/failpoint"
+	"github.com/usher-fleet/usher/internal/fleet"
+	"github.com/usher-fleet/usher/internal/harness"
+	"github.com/usher-fleet/usher/internal/harness/harnesses"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+const (
+	startRound = 5 * time.Second
+	// The record is read often, since the lead waits on it. A screen costs a process, and is read seldom.
+	recordEvery = 25 * time.Millisecond
+	screenEvery = 700 * time.Millisecond
+	// hookPatience is how long a session may have been up before its hooks count as silenced.
+	hookPatience = 10 * time.Second
+)
+
+var dialogs = map[schemas.Code]string{
+	schemas.TrustRequired: "it asks whether to trust its folder",
+	schemas.StartupDialog: "it asks something before it starts",
+}
+
+// WatchStart watches a starting worker for one round of a few seconds. It returns early once the worker
+// runs, fails or is blocked.
+func (a *Activities) WatchStart(ctx context.Context, id string) (fleet.HireStatus, error) {
+	defer heartbeat(ctx)()
+	roundEnd, nextScreen := time.Now().Add(startRound), time.Now().Add(screenEvery)
+	for {
+		changed := a.fleet.Ledger.Changed()
+		h, err := a.fleet.Hiring(ctx, id)
+		if err != nil || !h.Status.Starting() || time.Now().After(roundEnd) {
+			return h.Status, err
+		}
+		l, pause := h.Launch, screenEvery
+		agent, converses := harnesses.Agent(l.Harness)
+		switch {
+		case !converses && l.Child != "", converses && agent.HoldsBrief(a.node.Session(l), h.Hire.Request.V.Brief):
+			failpoint.Reach("brief-proven")
+			return a.fleet.AdvanceHire(ctx, id, schemas.HireRunning)
+		case !l.Live():
+			return a.fleet.FailHire(ctx, id, schemas.ExitedEarly, "it "+l.Detail+" before it had its brief", "")
+		case l.Bound != "" && h.Status.State == schemas.HireBlocked:
+			_, err = a.fleet.AdvanceHire(ctx, id, schemas.HireStarting)
+		case l.Bound != "":
+			pause = recordEvery
+		case converses && l.Child != "" && time.Now().After(nextScreen):
+			nextScreen = time.Now().Add(screenEvery)
+			if status, err := a.explainSilence(ctx, h, agent); err != nil || status.State != schemas.HireStarting {
+				return status, err
+			}
+		}
+		if err != nil {
+			return h.Status, err
+		}
+		select {
+		case <-changed:
+			time.Sleep(time.Millisecond) // a busy ledger must not make this spin
+		case <-time.After(pause):
+		}
+	}
+}
+
+// explainSilence looks for the reason why no hook has reported from a harness that runs.
+func (a *Activities) explainSilence(ctx context.Context, h fleet.Hiring, agent harness.Agent) (fleet.HireStatus, error) {
+	screen, err := a.node.Screen(ctx, h.Launch, h.Seat.Name)
+	if err != nil {
+		return h.Status, nil //nolint:nilerr // a host that does not answer proves nothing
+	}
+	if dialog := agent.Dialog(screen); dialog != "" {
+		return a.fleet.BlockHire(ctx, h.Hire.ID, dialog, dialogs[dialog])
+	}
+	status, up := agent.Observe(a.node.Session(h.Launch))
+	if up && min(time.Since(status.Since), time.Since(h.Launch.Since.Time())) > hookPatience {
+		return a.fleet.FailHire(ctx, h.Hire.ID, schemas.HooksDisabled, "it runs, but none of Usher's hooks do", screen)
+	}
+	return a.fleet.AdvanceHire(ctx, h.Hire.ID, schemas.HireStarting)
+}

@@ -1,0 +1,81 @@
+// Package bridge is Usher's MCP server. It keeps nothing but a journal: each tool call is one request to the daemon.
+package bridge
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/usher-fleet/usher/internal/build"
+	"github.com/usher-fleet/usher/internal/client"
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/failpoint"
+	"github.com/usher-fleet/usher/internal/ids"
+	"github.com/usher-fleet/usher/internal/journal"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// callsAtOnce is above the number of workers that a lead hires in one reply.
+const callsAtOnce = 32
+
+type bridge struct {
+	daemon *client.Client
+	calls  journal.Journal
+	out    *output
+}
+
+// Main runs usher-mcp, and returns its exit status.
+func Main() int {
+	seat := flag.String("seat", "", "act as this `seat`; for the owner's own MCP clients")
+	worker := flag.Bool("worker", false, "list a worker's tools")
+	flag.Parse()
+	if err := run(context.Background(), *seat, *worker); err != nil {
+		failure := schemas.AsError(err)
+		fmt.Fprintf(os.Stderr, "usher: %s\n%s\n", failure.Message, failure.Hint)
+		return 1
+	}
+	return 0
+}
+
+func run(ctx context.Context, seat string, worker bool) error {
+	daemon, err := client.New()
+	if err != nil {
+		return err
+	}
+	failpoint.Watch(daemon.Home.Dir)
+	b := &bridge{daemon: daemon, calls: journal.Commands(daemon.Home), out: &output{to: os.Stdout}}
+	switch {
+	case seat != "":
+		daemon.Origin.As = seat
+		me, err := client.Do(ctx, daemon, wire.Whoami, "", struct{}{})
+		if err != nil {
+			return err
+		}
+		// The id stays this seat's, even if another takes its name.
+		daemon.Origin.As, worker = me.SeatID, me.Kind == schemas.SeatWorker
+	case ids.Plain(daemon.Origin.Launch):
+		// The daemon is not asked anything yet: a slow start would miss the agent's first request.
+		daemon.Origin.Bridge, daemon.Origin.Secret = true, daemon.Env.Get(environ.Secret)
+		b.calls = journal.Bridge(daemon.Home, daemon.Origin.Launch)
+	default:
+		return schemas.Usage.Errorf("this MCP server has no seat to act for").
+			WithHint("Start the agent with `usher claude`. For another client: `usher seat create NAME`, then `usher mcp --seat NAME`.")
+	}
+
+	mcp := server.NewMCPServer("usher", build.Version(), server.WithToolCapabilities(false), server.WithRecovery())
+	mcp.AddTools(b.tools(worker)...)
+	stdio := server.NewStdioServer(mcp)
+	server.WithWorkerPoolSize(callsAtOnce)(stdio)
+	return stdio.Listen(ctx, os.Stdin, b.out)
+}
+
+func (b *bridge) tools(worker bool) []server.ServerTool {
+	if worker {
+		return append(b.mailTools(), b.workerTools()...)
+	}
+	return append(b.mailTools(), b.leadTools()...)
+}

@@ -1,0 +1,47 @@
+package bridge
+
+import (
+	"bytes"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/usher-fleet/usher/internal/failpoint"
+)
+
+// output is the stream to the client. It tells a tool when that tool's result has been written,
+// which the MCP library does not.
+type output struct {
+	to io.Writer
+
+	mu      sync.Mutex
+	waiting []awaited
+}
+
+type awaited struct {
+	marker []byte
+	then   func()
+}
+
+// after runs then once a reply that holds marker has been written.
+func (o *output) after(marker string, then func()) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.waiting = append(o.waiting, awaited{[]byte(`"` + marker + `"`), then})
+}
+
+// Write takes one whole reply.
+func (o *output) Write(reply []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	n, err := o.to.Write(reply)
+	o.waiting = slices.DeleteFunc(o.waiting, func(a awaited) bool {
+		written := err == nil && bytes.Contains(reply, a.marker)
+		if written {
+			failpoint.Reach("bridge-written")
+			a.then()
+		}
+		return written
+	})
+	return n, err
+}

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-fleet/usher/internal/client"
+	"github.com/usher-fleet/usher/internal/ids"
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func (a *app) claudeCommand() *cobra.Command {
+	req := wire.LeadRequest{Harness: "claude"}
+	cmd := &cobra.Command{
+		Use:   "claude [-- ARGS]",
+		Short: "Run Claude Code in this terminal, as a lead",
+		Long: "Run Claude Code in this terminal, as a lead. Your own settings stay unedited and in force.\n" +
+			"It takes this workspace's lead seat, or a fresh one if an agent runs there.",
+		Example: "  usher claude\n  usher claude --resume\n  usher claude --seat backend -- --model opus",
+		Args:    beforeDash(cobra.NoArgs),
+		RunE: func(_ *cobra.Command, args []string) error {
+			req.Args = args
+			return a.runLead(req)
+		},
+	}
+	cmd.Flags().StringVar(&req.Seat, "seat", "", "take or make the lead seat with this `name`")
+	cmd.Flags().BoolVar(&req.New, "new", false, "make a fresh lead seat")
+	cmd.Flags().BoolVar(&req.Resume, "resume", false, "go on with the seat's last conversation")
+	cmd.Flags().BoolVar(&req.DryRun, "dry-run", false, "print the command and its files, and start nothing")
+	cmd.MarkFlagsMutuallyExclusive("seat", "new")
+	cmd.MarkFlagsMutuallyExclusive("resume", "new")
+	return a.changing(cmd)
+}
+
+func (a *app) runLead(req wire.LeadRequest) error {
+	lead, err := client.Do(a.ctx, a.daemon, wire.OpenLead, cmp.Or(a.callID, ids.New("call")), req)
+	if err != nil {
+		return err
+	}
+	if !req.DryRun {
+		return a.launch(a.daemon.Home.Launch(lead.Launch))
+	}
+	return show(a, lead.Plan, func(s *screen, plan schemas.LeadPlan) {
+		s.line("# the seat %s, in %s\n%s", plan.Seat, plan.Workspace, text.ShellWords(plan.Argv...))
+		for _, file := range plan.Files {
+			s.line("\n# %s\n%s", file.Path, file.Content)
+		}
+	})
+}

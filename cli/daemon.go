@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-fleet/usher/internal/client"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+const statusTimeout = 3 * time.Second
+
+func (a *app) daemonCommand() *cobra.Command {
+	action := func(use, short string, run func() error) *cobra.Command {
+		return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error { return run() }}
+	}
+	return group("daemon", "Start, stop or look at the daemon",
+		action("start", "Start the daemon; any command that needs it does", func() error {
+			return ask(a, schemas.DaemonStatus, struct{}{}, renderDaemon)
+		}),
+		action("stop", "Stop the daemon until the next command that needs it; agents go on", func() error {
+			if err := a.daemon.Stop(a.ctx); err != nil {
+				return err
+			}
+			return a.showDaemon()
+		}),
+		action("status", "Say whether the daemon runs, and start nothing", a.showDaemon),
+	)
+}
+
+func (a *app) showDaemon() error {
+	ctx, cancel := context.WithTimeout(a.ctx, statusTimeout)
+	defer cancel()
+	status, err := client.Try(ctx, a.daemon, schemas.DaemonStatus, struct{}{})
+	if err != nil {
+		status = schemas.Daemon{Home: a.daemon.Home.Dir, Log: a.daemon.Home.Log()}
+		if last := a.daemon.Home.LastDaemon(); ctx.Err() != nil && last.Process.Alive() {
+			return schemas.DaemonUnreachable.Errorf("the daemon, pid %d, does not answer", last.Process.PID()).
+				WithHint("`usher daemon stop` ends it, and the next command starts another.")
+		}
+	}
+	return show(a, status, renderDaemon)
+}
+
+func renderDaemon(s *screen, d schemas.Daemon) {
+	if d.Running {
+		s.line("The daemon is running: version %s, pid %d, up for %s; Temporal is %s.", d.Version, d.PID, ago(d.StartedAt), d.Temporal)
+	} else {
+		s.line("The daemon is not running.")
+	}
+	if d.ConfigError != "" {
+		s.line("The last edit of the settings is not in force: %s", d.ConfigError)
+	}
+	s.line("Log: %s", d.Log)
+}

@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// exitStatus ends a command that has said all that it has to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func statusOf(code schemas.Code) exitStatus {
+	switch code {
+	case schemas.Usage:
+		return 2
+	case schemas.DaemonUnreachable, schemas.HostUnreachable:
+		return 3
+	case schemas.Unsupported:
+		return 4
+	case schemas.OutcomeUnknown:
+		return 5
+	default:
+		return 1
+	}
+}
+
+// exit reports a command's error, and returns its exit status.
+func (a *app) exit(err error) int {
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	failure := schemas.AsError(err)
+	if a.json {
+		_ = a.printJSON(wire.Reply{Error: failure}) // there is nowhere left to report to
+	} else {
+		_, _ = fmt.Fprintf(a.stderr, "usher: %s\n%s\n", text.Line(failure.Message), text.Line(failure.Hint))
+	}
+	return int(statusOf(failure.Code))
+}
+
+// usageError types an error in the command line.
+func usageError(cmd *cobra.Command, err error) error {
+	if typed, ok := errors.AsType[*schemas.Error](err); ok {
+		return typed
+	}
+	return schemas.Usage.Errorf("%v", err).WithHint("See `%s --help`.", cmd.CommandPath())
+}

@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// input is a text that may be given on the command line, in a file or on standard input.
+type input struct {
+	what  string
+	limit int
+
+	text  string
+	file  string
+	stdin bool
+}
+
+func bodyFlags(cmd *cobra.Command) *input {
+	in := &input{what: "message", limit: schemas.MaxBodyBytes}
+	cmd.Flags().StringVar(&in.text, "body", "", "the message's `text`")
+	cmd.Flags().StringVar(&in.file, "file", "", "read the message from a `file`")
+	cmd.Flags().BoolVar(&in.stdin, "stdin", false, "read the message from standard input")
+	cmd.MarkFlagsMutuallyExclusive("body", "file", "stdin")
+	return in
+}
+
+func briefFlags(cmd *cobra.Command) *input {
+	in := &input{what: "brief", limit: schemas.MaxBriefBytes}
+	cmd.Flags().StringVar(&in.text, "brief", "", "the whole task, as `text`")
+	cmd.Flags().StringVar(&in.file, "brief-file", "", "read the task from a `file`, or - for standard input")
+	cmd.MarkFlagsMutuallyExclusive("brief", "brief-file")
+	return in
+}
+
+func (in *input) read(stdin io.Reader) (string, error) {
+	// UTF-16 with CRLF is four times its clean size at most. Past that, an endless source is refused at once.
+	most := 4*in.limit + 2
+	data, err := in.bytes(stdin, int64(most)+1)
+	if err == nil && len(data) > most {
+		return "", schemas.TooLarge.Errorf("the %s is over the limit of %d KiB", in.what, in.limit>>10).
+			WithHint("Put the long part in a file, and send its path.")
+	}
+	var content string
+	if err == nil {
+		content, err = text.Decode(data)
+	}
+	if err != nil {
+		return "", schemas.InvalidArgument.Errorf("cannot read the %s: %v", in.what, err).WithHint("Give text, or the path of a text file.")
+	}
+	return content, nil
+}
+
+func (in *input) bytes(stdin io.Reader, most int64) ([]byte, error) {
+	switch {
+	case in.stdin || in.file == "-":
+		return io.ReadAll(io.LimitReader(stdin, most))
+	case in.file == "":
+		return []byte(in.text), nil
+	}
+	f, err := os.Open(in.file)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, most))
+}
+
+// beforeDash checks the arguments before any --. Those after it are another program's.
+func beforeDash(check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		own, _ := splitAtDash(cmd, args)
+		return check(cmd, own)
+	}
+}
+
+func splitAtDash(cmd *cobra.Command, args []string) (own, passed []string) {
+	if at := cmd.ArgsLenAtDash(); at >= 0 {
+		return args[:at], args[at:]
+	}
+	return args, nil
+}

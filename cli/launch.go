@@ -1,0 +1,27 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/usher-fleet/usher/internal/launcher"
+)
+
+func (a *app) launchCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    "launch FOLDER",
+		Short:  "Claim a launch and run its harness; hosts run this",
+		Hidden: true,
+		Args:   cobra.ExactArgs(1),
+		// A pane's environment is its host's, and need not name any home.
+		PersistentPreRun: func(*cobra.Command, []string) {},
+		RunE:             func(_ *cobra.Command, args []string) error { return a.launch(args[0]) },
+	}
+}
+
+func (a *app) launch(dir string) error {
+	status, err := launcher.Run(a.ctx, dir)
+	if err != nil {
+		return err
+	}
+	return exitStatus(status)
+}

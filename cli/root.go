@@ -1,0 +1,96 @@
+// Package cli is the usher command.
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-fleet/usher/internal/build"
+	"github.com/usher-fleet/usher/internal/client"
+	"github.com/usher-fleet/usher/internal/hook"
+)
+
+// app is what every command shares.
+type app struct {
+	ctx            context.Context
+	args           []string
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	json   bool
+	as     string
+	callID string
+	// daemon is set once the command line has been read. Making it starts nothing.
+	daemon *client.Client
+}
+
+// Main runs the command line, and returns its exit status.
+func Main() int {
+	if len(os.Args) == 3 && os.Args[1] == "hook" { // before anything else is set up: it runs at every tool call
+		return hook.Run(os.Args[2])
+	}
+	a := &app{ctx: context.Background(), args: os.Args[1:], stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	root := a.root()
+	root.SetArgs(a.args)
+	cmd, err := root.ExecuteC()
+	if err != nil && a.daemon == nil {
+		err = usageError(cmd, err)
+		a.json = slices.Contains(a.ownArgs(), "--json") // reading may have stopped before it
+	}
+	return a.exit(err)
+}
+
+// ownArgs is the command line up to any --.
+func (a *app) ownArgs() []string {
+	if i := slices.Index(a.args, "--"); i >= 0 {
+		return a.args[:i]
+	}
+	return a.args
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "usher",
+		Short: "Run a fleet of coding agents",
+		Long: "Usher runs a fleet of coding agents. A lead hires workers, hands them work and hears back.\n" +
+			"Begin with `usher claude`, and ask it to hire.",
+		Version:       build.Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := cmd.ValidateFlagGroups(); err != nil {
+				return err
+			}
+			daemon, err := client.New()
+			if err == nil {
+				a.daemon, daemon.Origin.As = daemon, a.as
+			}
+			return err
+		},
+	}
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON object")
+	root.PersistentFlags().StringVar(&a.as, "as", "", "act as this `seat` (the owner only)")
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	section("Agents", a.claudeCommand(), a.hireCommand(), a.seatsCommand(), a.attachCommand(), a.peekCommand(), a.dismissCommand(), a.seatCommand())
+	section("Mail", a.sendCommand(), a.reportCommand(), a.inboxCommand())
+	section("What happened", a.historyCommand(), a.reconcileCommand(), a.pendingCommand(), a.retryCommand())
+	section("Machinery", a.daemonCommand(), a.temporalCommand(), a.mcpCommand(), a.launchCommand())
+	return root
+}
+
+// group is a command that only holds others. Unlike cobra's own, it refuses one that it does not hold.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(commands...)
+	return cmd
+}

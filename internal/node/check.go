@@ -1,0 +1,99 @@
+package node
+
+import (
+	"context"
+	"errors"
+
+	"github.com/usher-fleet/usher/internal/fleet"
+	"github.com/usher-fleet/usher/internal/harness/harnesses"
+	"github.com/usher-fleet/usher/internal/hook"
+	"github.com/usher-fleet/usher/internal/journal"
+	"github.com/usher-fleet/usher/internal/launcher"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/proc"
+	"github.com/usher-fleet/usher/internal/wire"
+)
+
+// Hook takes in a hook's event, after whatever happened before it that the ledger has yet to hear of.
+func (n *Node) Hook(ctx context.Context, peer fleet.Peer, e wire.HookEvent) (wire.HookReply, error) {
+	if err := errors.Join(n.drainSpool(ctx), n.reportLostCalls(ctx, e.Launch)); err != nil {
+		return wire.HookReply{}, err
+	}
+	return n.Fleet.Hook(ctx, e, peer.Lineage[1:])
+}
+
+func (n *Node) drainSpool(ctx context.Context) error {
+	n.draining.Lock()
+	defer n.draining.Unlock()
+	return hook.Drain(n.Home, func(e wire.HookEvent) error { return n.Fleet.SpooledHook(ctx, e, e.Parent.Lineage()) })
+}
+
+func (n *Node) reportLostCalls(ctx context.Context, launchID string) error {
+	calls := journal.Bridge(n.Home, launchID)
+	for _, entry := range calls.Entries() {
+		if entry.Sender.Alive() {
+			continue
+		}
+		if err := n.Fleet.ReportLostCall(ctx, launchID, entry.Request.CallID, entry.Request.Op); err != nil {
+			return err
+		}
+		calls.Remove(entry.Request.CallID)
+	}
+	return nil
+}
+
+// CheckAll brings the ledger up to date with every launch on this machine.
+func (n *Node) CheckAll(ctx context.Context) error {
+	err := n.drainSpool(ctx)
+	launches, listErr := n.Fleet.LiveLaunches(ctx)
+	for _, l := range launches {
+		err = errors.Join(err, n.check(ctx, l))
+	}
+	return errors.Join(err, listErr)
+}
+
+// Check is CheckAll for one launch.
+func (n *Node) Check(ctx context.Context, launchID string) error {
+	l, err := n.Fleet.Launch(ctx, launchID)
+	if err != nil || !l.Live() {
+		return err
+	}
+	return n.check(ctx, l)
+}
+
+func (n *Node) check(ctx context.Context, l ledger.Launch) error {
+	if l.Launcher == "" {
+		return nil
+	}
+	if l.Harnessed().Alive() {
+		return n.observe(ctx, l)
+	}
+	// A launcher writes its file before it goes, so it is looked for first.
+	attended := l.Launcher.Alive()
+	exit, recorded := launcher.ReadExit(n.Home.Launch(l.ID))
+	switch {
+	case recorded:
+	case attended, l.Child.Alive():
+		return nil
+	case l.Child == "" && len(proc.Family{Mark: family(l).Mark}.Members()) > 0:
+		return nil // the launcher died between starting the harness and saying so
+	default:
+		exit.Status = ledger.ExitUnknown
+	}
+	if err := n.drainSpool(ctx); err != nil { // its last words may be there
+		return err
+	}
+	return n.Fleet.RecordExit(ctx, l.ID, exit.Child, exit.Status, exit.Screen)
+}
+
+func (n *Node) observe(ctx context.Context, l ledger.Launch) error {
+	agent, ok := harnesses.Agent(l.Harness)
+	if !ok || l.Bound == "" {
+		return nil
+	}
+	status, ok := agent.Observe(n.Session(l))
+	if !ok || status.State == l.State && status.Detail == l.Detail {
+		return nil
+	}
+	return n.Fleet.Observe(ctx, l.ID, status)
+}

@@ -1,0 +1,73 @@
+package node
+
+import (
+	"context"
+	"strings"
+
+	"github.com/usher-fleet/usher/internal/fleet"
+	"github.com/usher-fleet/usher/internal/harness"
+	"github.com/usher-fleet/usher/internal/home"
+	"github.com/usher-fleet/usher/internal/host/hosts"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// OpenLead seats a lead and writes its launch, which the calling process then runs in its own terminal.
+func (n *Node) OpenLead(ctx context.Context, c fleet.Call, req wire.LeadRequest) (res wire.LeadResult, err error) {
+	run := harness.Launch{Args: req.Args}
+	if run.Env, err = n.inheritance(c); err != nil {
+		return res, err
+	}
+	if run.Dir, err = directory("", c.Peer.Dir, run.Env); err != nil {
+		return res, err
+	}
+	l := newLaunch(req.Harness)
+	arrived, err := n.Fleet.Arrived(ctx, c)
+	if err == nil && !arrived {
+		res, err = n.previewLead(ctx, c, req, &l, run)
+	}
+	if err != nil || req.DryRun {
+		return res, err
+	}
+
+	lead, err := n.Fleet.OpenLead(ctx, c, req, l)
+	if err != nil {
+		return res, err
+	}
+	if l, err = n.Fleet.Launch(ctx, lead.Launch); err != nil {
+		return res, err
+	}
+	if err := home.WriteDurable(n.Home.Env(l.OccupantID), run.Env.Encode()); err != nil {
+		return res, err
+	}
+	n.SweepEnvs(ctx) // that of the occupant it replaced
+	run.Seat, run.Resume = lead.Seat, lead.Session
+	plan, err := n.writeLaunch(l, run)
+	return wire.LeadResult{Launch: l.ID, Plan: schemas.LeadPlan{Seat: lead.Seat, Workspace: c.Workspace, Argv: plan.Argv}}, err
+}
+
+// previewLead completes a lead's launch, and refuses one that could not start, before any seat is taken.
+func (n *Node) previewLead(ctx context.Context, c fleet.Call, req wire.LeadRequest, l *ledger.Launch, run harness.Launch) (res wire.LeadResult, err error) {
+	if err := n.CheckAll(ctx); err != nil { // a lead that was killed a moment ago has left its seat
+		return res, err
+	}
+	lead, err := n.Fleet.PreviewLead(ctx, c.Caller, req)
+	if err != nil {
+		return res, err
+	}
+	run.Seat, run.Resume = lead.Seat, lead.Session
+	plan, err := n.plan(*l, run)
+	if err != nil {
+		return res, err
+	}
+	l.Launcher, l.Profile = c.Peer.Lineage[0], plan.Profile
+	if terminal := c.Peer.Environment(); terminal.Get("TMUX") != "" && n.place(ctx, l, hosts.Tmux, terminal) != nil {
+		l.Host = "" // the lead runs all the same; it only cannot be peeked at
+	}
+	for i, file := range plan.Files {
+		plan.Files[i].Content = strings.ReplaceAll(file.Content, l.Secret, "(made at launch)")
+	}
+	res.Plan = schemas.LeadPlan{Seat: lead.Seat, Workspace: c.Workspace, Argv: plan.Argv, Files: plan.Files}
+	return res, nil
+}

@@ -1,0 +1,120 @@
+// Package node is this machine's side of the fleet: the files, processes and panes of its launches.
+package node
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"sync"
+
+	"github.com/usher-fleet/usher/internal/fleet"
+	"github.com/usher-fleet/usher/internal/harness"
+	"github.com/usher-fleet/usher/internal/harness/harnesses"
+	"github.com/usher-fleet/usher/internal/home"
+	"github.com/usher-fleet/usher/internal/host"
+	"github.com/usher-fleet/usher/internal/host/hosts"
+	"github.com/usher-fleet/usher/internal/ids"
+	"github.com/usher-fleet/usher/internal/launcher"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// Node joins the rules to one machine.
+type Node struct {
+	Home  home.Home
+	Fleet *fleet.Fleet
+	// Usher and Bridge are the programs that launches run.
+	Usher, Bridge string
+
+	draining sync.Mutex
+}
+
+// ID returns the node's id, which is made at its first start.
+func ID(h home.Home) (string, error) {
+	id, err := os.ReadFile(h.Path("node"))
+	if errors.Is(err, fs.ErrNotExist) {
+		id = []byte(ids.New("node"))
+		err = home.WriteDurable(h.Path("node"), id)
+	}
+	return string(id), err
+}
+
+// Session is how a launch's harness is reached.
+func (n *Node) Session(l ledger.Launch) harness.Session {
+	return harness.Session{PID: l.Harnessed().PID(), Files: n.Home.Launch(l.ID), Profile: l.Profile, Record: l.Record, Address: l.Address}
+}
+
+func (n *Node) pane(l ledger.Launch, seat string) host.Pane {
+	return host.Pane{Place: l.Place.V, Launch: l.ID, Name: seat, Files: n.Home.Launch(l.ID), Borrowed: l.HireID == ""}
+}
+
+func hostOf(l ledger.Launch, seat string) (host.Host, error) {
+	if l.Host == "" {
+		return nil, schemas.Unsupported.Errorf("%s runs in no pane that Usher knows", seat).
+			WithHint("Workers have one, and so do leads that were opened inside tmux.")
+	}
+	return hosts.Named(l.Host)
+}
+
+// Screen is what a launch shows now.
+func (n *Node) Screen(ctx context.Context, l ledger.Launch, seat string) (string, error) {
+	h, err := hostOf(l, seat)
+	if err != nil {
+		return "", err
+	}
+	screen, err := h.Screen(ctx, n.pane(l, seat))
+	return launcher.CleanScreen(screen), err
+}
+
+// Peek is a seat's screen or log, or the last that it showed.
+func (n *Node) Peek(ctx context.Context, c fleet.Call, req schemas.PeekRequest) (schemas.PeekResult, error) {
+	seat, l, err := n.Fleet.LookInto(ctx, c.Caller, req.Seat)
+	res := schemas.PeekResult{Seat: seat.Name, State: seat.State, Screen: l.LastScreen}
+	switch exit, exited := launcher.ReadExit(n.Home.Launch(l.ID)); {
+	case err != nil:
+	case exited && exit.Screen != "":
+		res.Screen = exit.Screen
+	case l.ID == "" || l.Live() && l.Launcher != "":
+		res.Screen, err = n.Screen(ctx, l, seat.Name)
+	}
+	return res, err
+}
+
+// Attach gives the command that shows a seat's pane in the caller's terminal.
+func (n *Node) Attach(ctx context.Context, c fleet.Call, req schemas.PeekRequest) (res wire.AttachResult, err error) {
+	seat, l, err := n.Fleet.LookInto(ctx, c.Caller, req.Seat)
+	if err != nil {
+		return res, err
+	}
+	if l.ID != "" && !l.Live() {
+		return res, schemas.NotFound.Errorf("nothing runs in %s", seat.Name).WithHint("`usher peek %s` shows its last screen.", seat.Name)
+	}
+	h, err := hostOf(l, seat.Name)
+	if err == nil {
+		res.Argv, err = h.Attach(ctx, n.pane(l, seat.Name), c.Peer.Environment())
+	}
+	return res, err
+}
+
+// Records implements fleet.Records on this machine's files.
+type Records struct{}
+
+// Size implements fleet.Records.
+func (Records) Size(record string) int64 {
+	info, err := os.Stat(record)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+// Judge implements fleet.Records.
+func (Records) Judge(harnessName string, o ledger.Offer) harness.Verdict {
+	agent, ok := harnesses.Agent(harnessName)
+	if !ok {
+		return harness.Undecidable
+	}
+	return agent.Judge(o.Record, o.RecordOffset, o.ID)
+}

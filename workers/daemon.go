@@ -1,0 +1,187 @@
+// Package workers is the daemon: the API on its socket, the outbox relay, and the Temporal workers.
+//
+// It has no orderly shutdown. Whatever is safe under kill -9 needs none.
+package workers
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"gopkg.in/natefinch/lumberjack.v2"
+
+	"github.com/usher-fleet/usher/internal/build"
+	"github.com/usher-fleet/usher/internal/config"
+	"github.com/usher-fleet/usher/internal/embedded"
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/failpoint"
+	"github.com/usher-fleet/usher/internal/fleet"
+	"github.com/usher-fleet/usher/internal/home"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/node"
+	"github.com/usher-fleet/usher/internal/proc"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// lockPatience lets a daemon that is dying finish.
+const lockPatience = 5 * time.Second
+
+type daemon struct {
+	home      home.Home
+	log       *slog.Logger
+	settings  *config.File
+	fleet     *fleet.Fleet
+	node      *node.Node
+	listener  *net.UnixListener
+	startedAt time.Time
+	unlock    func()
+	// engine is nil until Temporal is up. Reads, hooks and sends do not wait for that.
+	engine atomic.Pointer[engine]
+}
+
+// Main runs usherd, and returns its exit status.
+func Main(startTemporal embedded.Start) int {
+	h, _ := home.Find(environ.Current()) // the flags may make up for it
+	flag.StringVar(&h.Dir, "home", h.Dir, "the state `folder`")
+	flag.StringVar(&h.Config, "config", h.Config, "the settings `file`")
+	reportFD := flag.Int("report-fd", 0, "a `descriptor` on which to say whether the start succeeded")
+	version := flag.Bool("version", false, "print the version")
+	if flag.Parse(); *version {
+		fmt.Println(build.Version())
+		return 0
+	}
+	if *reportFD != 0 {
+		syscall.CloseOnExec(*reportFD)
+	}
+
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
+	defer stop()
+	d, err := open(ctx, h)
+	report(*reportFD, err)
+	if err != nil {
+		return 1
+	}
+	defer d.unlock()
+	go d.serve(ctx)
+	go d.runEngine(ctx, startTemporal)
+	d.monitor(ctx)
+	d.log.Info("stopping")
+	_ = d.fleet.Ledger.Close() // which folds its log into the one file
+	return 0
+}
+
+func report(fd int, err error) {
+	var reply wire.Reply
+	if err != nil {
+		reply.Error = schemas.AsError(err)
+		fmt.Fprintf(os.Stderr, "usherd: %s\n%s\n", reply.Error.Message, reply.Error.Hint)
+	}
+	if fd != 0 {
+		pipe := os.NewFile(uintptr(fd), "report")
+		_ = json.NewEncoder(pipe).Encode(reply) // the client that asked may have gone
+		_ = pipe.Close()
+	}
+}
+
+func open(ctx context.Context, h home.Home) (d *daemon, err error) {
+	if err := h.Create(); err != nil {
+		return nil, err
+	}
+	failpoint.Watch(h.Dir)
+	d = &daemon{home: h, startedAt: time.Now().UTC()}
+	waiting, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	if d.unlock, err = h.Lock(waiting, "daemon"); err != nil {
+		return nil, schemas.DaemonUnreachable.Errorf("another daemon, pid %d, holds %s", h.LastDaemon().Process.PID(), h.Dir).
+			WithHint("If it does not answer, end it with `usher daemon stop`.")
+	}
+	d.log = openLog(h)
+	if err := d.openFleet(ctx); err != nil {
+		d.log.Error("cannot start", "error", err)
+		return nil, err
+	}
+	self, _ := os.Executable()
+	if err := h.RecordDaemon(home.Daemon{Process: proc.Self(), Version: build.Version(), Program: self}); err != nil {
+		return nil, err
+	}
+	d.note("check the launches", d.node.CheckAll(ctx)) // so that the first answer is not stale
+	d.log.Info("started", "version", build.Version(), "pid", os.Getpid())
+	return d, d.listen()
+}
+
+func openLog(h home.Home) *slog.Logger {
+	if crashes, err := os.OpenFile(h.Path("crash.log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600); err == nil {
+		_ = debug.SetCrashOutput(crashes, debug.CrashOptions{})
+		_ = crashes.Close()
+	}
+	return slog.New(slog.NewJSONHandler(&lumberjack.Logger{Filename: h.Log(), MaxSize: 10, MaxBackups: 3}, nil))
+}
+
+func (d *daemon) openFleet(ctx context.Context) (err error) {
+	if d.settings, err = config.Open(d.home.Config); err != nil {
+		return err
+	}
+	d.fleet = &fleet.Fleet{Settings: d.settings.Current, Records: node.Records{}}
+	d.node = &node.Node{Home: d.home, Fleet: d.fleet}
+	if d.node.Usher, err = build.Program("usher"); err != nil {
+		return err
+	}
+	if d.node.Bridge, err = build.Program("usher-mcp"); err != nil {
+		return err
+	}
+	if d.fleet.Node, err = node.ID(d.home); err != nil {
+		return err
+	}
+	d.fleet.Ledger, err = ledger.Open(ctx, ledger.Config{File: d.home.Path("ledger.db"), URL: d.settings.Current().Database.URL})
+	return err
+}
+
+// note logs the failure of something that will be tried again.
+func (d *daemon) note(what string, err error) {
+	if err != nil {
+		d.log.Error("could not "+what, "error", err)
+	}
+}
+
+// restart replaces this process with a fresh daemon. It does not return.
+func (d *daemon) restart(why error) {
+	d.log.Error("restarting", "why", why)
+	time.Sleep(time.Second) // in case it goes the same way again
+	program := d.home.LastDaemon().Program
+	d.note("restart", syscall.Exec(program, []string{program, "--home", d.home.Dir, "--config", d.home.Config}, os.Environ()))
+	os.Exit(1)
+}
+
+func (d *daemon) status() schemas.Daemon {
+	status := schemas.Daemon{
+		Running: true, PID: os.Getpid(), Version: build.Version(), StartedAt: d.startedAt,
+		Temporal: "starting", Home: d.home.Dir, Log: d.home.Log(),
+	}
+	if d.engine.Load() != nil {
+		status.Temporal = "ready"
+	}
+	if err := d.settings.Err(); err != nil {
+		status.ConfigError = err.Error()
+	}
+	return status
+}
+
+// pause reports whether the time passed before ctx ended.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

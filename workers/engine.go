@@ -1,0 +1,161 @@
+package workers
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/namespace/v1"
+	"go.temporal.io/api/operatorservice/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/log"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/worker"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/usher-fleet/usher/activities"
+	"github.com/usher-fleet/usher/internal/embedded"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/proc"
+	"github.com/usher-fleet/usher/schemas"
+	"github.com/usher-fleet/usher/workflows"
+)
+
+const (
+	namespaceName = "usher"
+	sharedQueue   = "usher"
+	// taskTimeout is what a workflow's task, in flight at a kill, waits before it is given out again.
+	taskTimeout = 2 * time.Second
+	cachedRuns  = 256
+)
+
+// Search attributes: the seat that a workflow is about, and the id under which `usher history` knows it.
+var (
+	seatAttribute = temporal.NewSearchAttributeKeyKeyword("UsherSeat")
+	idAttribute   = temporal.NewSearchAttributeKeyKeyword("UsherId")
+	keywords      = []string{seatAttribute.GetName(), idAttribute.GetName()}
+)
+
+// engine is a connection to Temporal.
+type engine struct {
+	client.Client
+	access schemas.Temporal
+}
+
+func workflowKind(w ledger.Work) string { return strings.ToLower(string(w.Kind)) }
+
+func workflowID(w ledger.Work) string { return workflowKind(w) + "-" + w.ID }
+
+func taskQueue(node string) string {
+	if node == "" {
+		return sharedQueue
+	}
+	return sharedQueue + "-" + node
+}
+
+func (d *daemon) storeFile() string { return d.home.Path("temporal.db") }
+
+func (d *daemon) runEngine(ctx context.Context, start embedded.Start) {
+	e, err := d.startEngine(ctx, start)
+	if ctx.Err() != nil {
+		return
+	}
+	if err != nil {
+		d.restart(fmt.Errorf("start Temporal: %w", err))
+	}
+	d.engine.Store(e)
+	d.log.Info("Temporal is ready", "address", e.access.Address)
+	go d.relay(ctx, e, urgentLane)
+	go d.relay(ctx, e, backgroundLane)
+	d.reviveWorkflows(ctx, e)
+}
+
+func (d *daemon) startEngine(ctx context.Context, start embedded.Start) (*engine, error) {
+	retention := max(d.settings.Current().Temporal.Retention.Duration, time.Hour) // Temporal's least
+	access, err := start(embedded.Config{
+		File: d.storeFile(), Epoch: workflows.Epoch, Credentials: d.home.Path("tls"),
+		Namespace: namespaceName, Retention: retention, Keywords: keywords,
+		Log: d.log.With("from", "temporal"), Fatal: d.restart,
+	})
+	if err != nil {
+		return nil, err
+	}
+	e, err := connect(ctx, access, d.log)
+	if err != nil {
+		return nil, err
+	}
+	namespaceID, err := e.prepareNamespace(ctx, retention)
+	if err != nil {
+		return nil, err
+	}
+	// The boot counts because a power cut may have cost the store its last commits.
+	if err := d.fleet.AdoptEngine(ctx, strings.Join([]string{namespaceID, workflows.Epoch, proc.Boot()}, " ")); err != nil {
+		return nil, err
+	}
+
+	worker.SetStickyWorkflowCacheSize(cachedRuns)
+	for _, node := range []string{d.fleet.Node, ""} {
+		w := worker.New(e.Client, taskQueue(node), worker.Options{
+			StickyScheduleToStartTimeout: taskTimeout,
+			DeadlockDetectionTimeout:     time.Minute,         // a loaded laptop is not a deadlock
+			WorkflowPanicPolicy:          worker.FailWorkflow, // it is then started afresh from the ledger
+			LocalActivityWorkerOnly:      node == "",
+			OnFatalError:                 d.restart,
+		})
+		workflows.Register(w)
+		w.RegisterActivity(activities.New(d.node))
+		if err := w.Start(); err != nil {
+			return nil, err
+		}
+	}
+	return e, nil
+}
+
+func connect(ctx context.Context, access schemas.Temporal, logger *slog.Logger) (*engine, error) {
+	pair, err := tls.LoadX509KeyPair(access.CertFile, access.KeyFile)
+	if err != nil {
+		return nil, err
+	}
+	authority := x509.NewCertPool()
+	authority.AddCert(pair.Leaf)
+	c, err := client.DialContext(ctx, client.Options{
+		HostPort: access.Address, Namespace: access.Namespace,
+		Logger:                  log.NewStructuredLogger(logger.With("from", "temporal-sdk")),
+		WorkerHeartbeatInterval: -1,
+		ConnectionOptions: client.ConnectionOptions{
+			TLS: &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: authority, ServerName: access.ServerName, MinVersion: tls.VersionTLS13},
+		},
+	})
+	return &engine{Client: c, access: access}, err
+}
+
+// prepareNamespace gives the namespace its retention and any search attributes that it lacks, and returns its id.
+func (e *engine) prepareNamespace(ctx context.Context, retention time.Duration) (id string, err error) {
+	name := e.access.Namespace
+	found, err := e.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: name})
+	if err == nil && found.GetConfig().GetWorkflowExecutionRetentionTtl().AsDuration() != retention {
+		_, err = e.WorkflowService().UpdateNamespace(ctx, &workflowservice.UpdateNamespaceRequest{
+			Namespace: name, Config: &namespace.NamespaceConfig{WorkflowExecutionRetentionTtl: durationpb.New(retention)},
+		})
+	}
+	if err != nil {
+		return "", err
+	}
+	known, err := e.OperatorService().ListSearchAttributes(ctx, &operatorservice.ListSearchAttributesRequest{Namespace: name})
+	missing := map[string]enums.IndexedValueType{}
+	for _, keyword := range keywords {
+		if _, ok := known.GetCustomAttributes()[keyword]; !ok {
+			missing[keyword] = enums.INDEXED_VALUE_TYPE_KEYWORD
+		}
+	}
+	if err == nil && len(missing) > 0 {
+		_, err = e.OperatorService().AddSearchAttributes(ctx, &operatorservice.AddSearchAttributesRequest{Namespace: name, SearchAttributes: missing})
+	}
+	return found.GetNamespaceInfo().GetId(), err
+}

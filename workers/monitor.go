@@ -1,0 +1,37 @@
+package workers
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+)
+
+const (
+	checkEvery = 500 * time.Millisecond
+	sweepEvery = 10 * time.Minute
+	// maxClockStep is how far back the clock may be set before Temporal's timers count as stalled.
+	maxClockStep = 10 * time.Second
+)
+
+// monitor records what no hook or launcher reports. It returns when ctx ends, or the home is removed.
+func (d *daemon) monitor(ctx context.Context) {
+	var swept time.Time
+	for last := time.Now(); pause(ctx, checkEvery); {
+		if _, err := os.Stat(d.home.Path("daemon.lock")); errors.Is(err, fs.ErrNotExist) {
+			return
+		}
+		now := time.Now()
+		if last.Round(0).Sub(now.Round(0)) > maxClockStep { // Round drops the monotonic reading
+			d.restart(errors.Join(errors.New("the clock was set back"), os.Remove(d.storeFile())))
+		}
+		last = now
+		d.note("check the launches", d.node.CheckAll(ctx))
+		if time.Since(swept) > sweepEvery {
+			swept = now
+			d.node.SweepEnvs(ctx)
+			d.node.SweepLaunches(ctx)
+		}
+	}
+}

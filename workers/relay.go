@@ -1,0 +1,115 @@
+package workers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/usher-fleet/usher/internal/failpoint"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/workflows"
+)
+
+// lane is one of the relay's two queues, so that a flood of upkeep never stands before a hire or a wake.
+type lane struct {
+	urgent   bool
+	inFlight int
+	// rest follows each round, and leaves Temporal time for what is urgent.
+	rest time.Duration
+}
+
+var (
+	urgentLane     = lane{urgent: true, inFlight: 4}
+	backgroundLane = lane{inFlight: 1, rest: 50 * time.Millisecond}
+)
+
+const (
+	signalTimeout = 10 * time.Second
+	relayBackoff  = 500 * time.Millisecond
+	reviveEvery   = 5 * time.Second
+)
+
+// relay turns the outbox into workflow starts and signals. Nothing else starts a workflow.
+func (d *daemon) relay(ctx context.Context, e *engine, l lane) {
+	for ctx.Err() == nil {
+		queued := d.fleet.Ledger.Queued()
+		owed, err := d.fleet.OwedSignals(ctx, l.urgent, l.inFlight)
+		if err == nil && len(owed) > 0 {
+			err = d.relayRound(ctx, e, owed)
+		}
+		switch {
+		case err != nil:
+			d.note("relay the outbox", err)
+			pause(ctx, relayBackoff)
+		case len(owed) > 0:
+			pause(ctx, l.rest)
+		default:
+			select {
+			case <-queued:
+			case <-ctx.Done():
+			}
+		}
+	}
+}
+
+func (d *daemon) relayRound(ctx context.Context, e *engine, owed []ledger.Work) error {
+	failures := make([]error, len(owed))
+	var round sync.WaitGroup
+	for i, w := range owed {
+		round.Go(func() {
+			failpoint.Reach("relaying-" + workflowKind(w))
+			if failures[i] = e.signal(ctx, w); failures[i] == nil {
+				failpoint.Reach("relayed-" + workflowKind(w))
+				failures[i] = d.fleet.MarkSignalled(ctx, w)
+			}
+		})
+	}
+	round.Wait()
+	return errors.Join(failures...)
+}
+
+func (e *engine) signal(ctx context.Context, w ledger.Work) error {
+	ctx, cancel := context.WithTimeout(ctx, signalTimeout)
+	defer cancel()
+	_, err := e.SignalWithStartWorkflow(ctx, workflowID(w), w.Event, nil, client.StartWorkflowOptions{
+		TaskQueue:             taskQueue(w.Node),
+		WorkflowTaskTimeout:   taskTimeout,
+		StaticSummary:         fmt.Sprintf("%s: %s", w.Kind, w.Seat),
+		TypedSearchAttributes: temporal.NewSearchAttributes(seatAttribute.ValueSet(w.Seat), idAttribute.ValueSet(w.ID)),
+	}, string(w.Kind), workflows.Input{ID: w.ID})
+	return err
+}
+
+// reviveWorkflows starts again any workflow that failed, or was ended by hand, with its work still open.
+func (d *daemon) reviveWorkflows(ctx context.Context, e *engine) {
+	since := time.Unix(0, 0)
+	for ; ctx.Err() == nil; pause(ctx, reviveEvery) {
+		began := time.Now()
+		err := d.reviveSince(ctx, e, since)
+		if d.note("look for dead workflows", err); err == nil {
+			since = began.Add(-reviveEvery) // Temporal's lists lag a little
+		}
+	}
+}
+
+func (d *daemon) reviveSince(ctx context.Context, e *engine, since time.Time) error {
+	req := &workflowservice.ListWorkflowExecutionsRequest{Query: fmt.Sprintf(
+		"ExecutionStatus IN ('Failed', 'Canceled', 'Terminated', 'TimedOut') AND CloseTime > '%s'", since.UTC().Format(time.RFC3339))}
+	for {
+		dead, err := e.ListWorkflow(ctx, req)
+		for _, run := range dead.GetExecutions() {
+			_, id, _ := strings.Cut(run.GetExecution().GetWorkflowId(), "-")
+			err = errors.Join(err, d.fleet.RestartWork(ctx, ledger.WorkKind(run.GetType().GetName()), id))
+		}
+		if req.NextPageToken = dead.GetNextPageToken(); err != nil || len(req.NextPageToken) == 0 {
+			return err
+		}
+	}
+}

@@ -1,0 +1,108 @@
+package workers
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/fleet"
+	"github.com/usher-fleet/usher/internal/ids"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+type routes map[string]func(context.Context, fleet.Peer, wire.Request) (json.RawMessage, error)
+
+func (d *daemon) routes() routes {
+	r, f := routes{}, d.fleet
+	forCaller(r, f, schemas.Hire, d.node.Hire)
+	forCaller(r, f, schemas.Dismiss, d.dismiss)
+	forCaller(r, f, schemas.CreateSeat, f.CreateSeat)
+	forCaller(r, f, schemas.ListSeats, f.ListSeats)
+	forCaller(r, f, schemas.Peek, d.node.Peek)
+	forCaller(r, f, schemas.Send, f.Send)
+	forCaller(r, f, schemas.MessageSeat, f.MessageSeat)
+	forCaller(r, f, schemas.MessageLead, f.MessageLead)
+	forCaller(r, f, schemas.Inbox, f.Inbox)
+	forCaller(r, f, schemas.Reconcile, d.reconcile)
+	forCaller(r, f, schemas.History, d.history)
+	forCaller(r, f, schemas.TemporalEnv, d.temporalEnv)
+	forCaller(r, f, wire.OpenLead, d.node.OpenLead)
+	forCaller(r, f, wire.Attach, d.node.Attach)
+	forCaller(r, f, wire.ConfirmInbox, f.ConfirmInbox)
+	forCaller(r, f, wire.Whoami, f.Whoami)
+
+	forProcess(r, wire.Hook, d.node.Hook)
+	forProcess(r, wire.Attend, d.attend)
+	forProcess(r, wire.Claim, func(ctx context.Context, p fleet.Peer, req wire.LaunchRef) (wire.ClaimResult, error) {
+		won, err := f.Claim(ctx, req.Launch, p.Lineage[0])
+		return wire.ClaimResult{Won: won}, err
+	})
+	forProcess(r, wire.Exited, func(ctx context.Context, _ fleet.Peer, req wire.LaunchRef) (struct{}, error) {
+		return struct{}{}, d.node.Check(ctx, req.Launch)
+	})
+	forProcess(r, schemas.DaemonStatus, func(context.Context, fleet.Peer, struct{}) (schemas.Daemon, error) { return d.status(), nil })
+	return r
+}
+
+// forCaller routes an operation that acts for a seat or the owner.
+func forCaller[Req, Res any](r routes, f *fleet.Fleet, op schemas.Op[Req, Res], handle func(context.Context, fleet.Call, Req) (Res, error)) {
+	r[op.Name] = func(ctx context.Context, peer fleet.Peer, req wire.Request) (json.RawMessage, error) {
+		if op.Changes {
+			if err := ids.CheckCall(req.CallID); err != nil {
+				return nil, err
+			}
+		}
+		caller, err := f.Identify(ctx, peer)
+		if err != nil {
+			return nil, err
+		}
+		call := fleet.Call{Caller: caller, Peer: peer, ID: req.CallID, Op: op.Name, Args: req.Args}
+		return inJSON(req.Args, func(args Req) (Res, error) { return handle(ctx, call, args) })
+	}
+}
+
+// forProcess routes an operation that concerns the calling process itself.
+func forProcess[Req, Res any](r routes, op schemas.Op[Req, Res], handle func(context.Context, fleet.Peer, Req) (Res, error)) {
+	r[op.Name] = func(ctx context.Context, peer fleet.Peer, req wire.Request) (json.RawMessage, error) {
+		return inJSON(req.Args, func(args Req) (Res, error) { return handle(ctx, peer, args) })
+	}
+}
+
+func inJSON[Req, Res any](data json.RawMessage, handle func(Req) (Res, error)) (json.RawMessage, error) {
+	var args Req
+	if err := json.Unmarshal(data, &args); err != nil {
+		return nil, schemas.InvalidArgument.Errorf("cannot read the request: %v", err).WithHint("Use a client of the daemon's version.")
+	}
+	res, err := handle(args)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(res)
+}
+
+// attend keeps a launcher's connection open, so that each of the two notices when the other dies.
+func (d *daemon) attend(ctx context.Context, p fleet.Peer, req wire.AttendRequest) (struct{}, error) {
+	if err := d.fleet.RecordStart(context.WithoutCancel(ctx), req.Launch, p.Lineage[0], req.Child); err != nil {
+		return struct{}{}, err
+	}
+	<-ctx.Done()
+	return struct{}{}, ctx.Err()
+}
+
+func (d *daemon) dismiss(ctx context.Context, c fleet.Call, req schemas.DismissRequest) (schemas.DismissResult, error) {
+	defer d.node.SweepEnvs(ctx) // a lead's seat has no workflow to do it
+	return d.fleet.Dismiss(ctx, c, req)
+}
+
+func (d *daemon) temporalEnv(ctx context.Context, c fleet.Call, _ struct{}) (schemas.Temporal, error) {
+	if !c.IsOwner() {
+		return schemas.Temporal{}, schemas.NotAllowed.Errorf("Temporal's credential is the owner's").WithHint("`usher history` shows your own calls.")
+	}
+	for d.engine.Load() == nil {
+		if !pause(ctx, 20*time.Millisecond) {
+			return schemas.Temporal{}, ctx.Err()
+		}
+	}
+	return d.engine.Load().access, nil
+}

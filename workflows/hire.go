@@ -1,0 +1,53 @@
+package workflows
+
+import (
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/usher-fleet/usher/internal/fleet"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+const (
+	// startRounds is about two minutes. Rounds are counted, not time, so that a sleep or an outage fails no hire.
+	startRounds = 24
+	// dialogRecheck catches a dialog that was answered without any hook running.
+	dialogRecheck = time.Minute
+)
+
+type hireResult struct {
+	State  schemas.HireState `json:"state"`
+	Reason schemas.Code      `json:"reason,omitempty"`
+}
+
+// hire starts a worker, tells its lead what becomes of it, and stops it when its seat ends.
+func hire(ctx workflow.Context, in Input) (hireResult, error) {
+	p := begin(ctx, in)
+	h := quick[fleet.HireStatus](p, "reading the hire", steps.ReadHire)
+
+	for rounds := 0; h.Starting() && p.look(); {
+		if !h.Claimed {
+			h = slow[fleet.HireStatus](p, "opening the pane", "the host", steps.OpenPane)
+		}
+		h = slow[fleet.HireStatus](p, "watching the start", "the claim, and proof of the brief", steps.WatchStart)
+		switch rounds++; {
+		case h.State == schemas.HireBlocked:
+			rounds = 0
+			p.wait(h.WaitingFor, dialogRecheck)
+		case h.Starting() && rounds >= startRounds:
+			h = slow[fleet.HireStatus](p, "giving up", "", steps.GiveUpStart)
+		}
+	}
+
+	for p.look() {
+		h = quick[fleet.HireStatus](p, "watching the worker", steps.WatchWorker)
+		if h.MustStop {
+			h = slow[fleet.HireStatus](p, "stopping the worker", "its processes to end", steps.StopAgent)
+		}
+		if p.finish(h.Progress) {
+			break
+		}
+	}
+	return hireResult{State: h.State, Reason: h.Reason}, p.err
+}
