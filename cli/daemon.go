@@ -50,6 +50,9 @@ func renderDaemon(s *screen, d schemas.Daemon) {
 	} else {
 		s.line("The daemon is not running.")
 	}
+	if d.TemporalError != "" {
+		s.line("Nothing starts, wakes or expires until Temporal is up. It will be tried again: %s", d.TemporalError)
+	}
 	if d.ConfigError != "" {
 		s.line("The last edit of the settings is not in force: %s", d.ConfigError)
 	}

@@ -4,14 +4,15 @@ import "time"
 
 // Daemon is the daemon's status.
 type Daemon struct {
-	Running     bool      `json:"running"`
-	PID         int       `json:"pid" jsonschema:"0 when it is not running"`
-	Version     string    `json:"version,omitempty"`
-	StartedAt   time.Time `json:"startedAt,omitzero"`
-	Temporal    string    `json:"temporal,omitempty" jsonschema:"starting or ready"`
-	ConfigError string    `json:"configError,omitempty" jsonschema:"why the last edit of config.toml is not in force"`
-	Home        string    `json:"home"`
-	Log         string    `json:"log"`
+	Running       bool      `json:"running"`
+	PID           int       `json:"pid" jsonschema:"0 when it is not running"`
+	Version       string    `json:"version,omitempty"`
+	StartedAt     time.Time `json:"startedAt,omitzero"`
+	Temporal      string    `json:"temporal,omitempty" jsonschema:"starting, ready or failing"`
+	TemporalError string    `json:"temporalError,omitempty" jsonschema:"why it is failing"`
+	ConfigError   string    `json:"configError,omitempty" jsonschema:"why the last edit of config.toml is not in force"`
+	Home          string    `json:"home"`
+	Log           string    `json:"log"`
 }
 
 // Temporal is what a Temporal client needs to connect. It changes with each start of the daemon.

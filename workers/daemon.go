@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strconv"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -33,8 +34,11 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
-// lockPatience lets a daemon that is dying finish.
-const lockPatience = 5 * time.Second
+const (
+	// lockPatience lets a daemon that is dying finish.
+	lockPatience    = 5 * time.Second
+	maxRestartDelay = 2 * time.Minute
+)
 
 type daemon struct {
 	home      home.Home
@@ -45,6 +49,10 @@ type daemon struct {
 	listener  *net.UnixListener
 	startedAt time.Time
 	unlock    func()
+	// restarts counts the starts in a row that ended without Temporal.
+	restarts int
+	// trouble is why this one is about to.
+	trouble atomic.Pointer[error]
 	// engine is nil until Temporal is up. Reads, hooks and sends do not wait for that.
 	engine atomic.Pointer[engine]
 }
@@ -55,6 +63,7 @@ func Main(startTemporal embedded.Start) int {
 	flag.StringVar(&h.Dir, "home", h.Dir, "the state `folder`")
 	flag.StringVar(&h.Config, "config", h.Config, "the settings `file`")
 	reportFD := flag.Int("report-fd", 0, "a `descriptor` on which to say whether the start succeeded")
+	restarts := flag.Int("restarts", 0, "how often this daemon has just restarted itself")
 	version := flag.Bool("version", false, "print the version")
 	if flag.Parse(); *version {
 		fmt.Println(build.Version())
@@ -62,6 +71,10 @@ func Main(startTemporal embedded.Start) int {
 	}
 	if *reportFD != 0 {
 		syscall.CloseOnExec(*reportFD)
+	}
+
+	if *restarts > 0 && (h.Stopped() || h.LastDaemon().Process != proc.Self()) {
+		return 0 // it was stopped, replaced or removed meanwhile
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
@@ -72,6 +85,7 @@ func Main(startTemporal embedded.Start) int {
 		return 1
 	}
 	defer d.unlock()
+	d.restarts = *restarts
 	go d.serve(ctx)
 	go d.runEngine(ctx, startTemporal)
 	d.monitor(ctx)
@@ -153,12 +167,19 @@ func (d *daemon) note(what string, err error) {
 	}
 }
 
-// restart replaces this process with a fresh daemon. It does not return.
+// restart replaces this process with a fresh daemon, and does not return. Temporal cannot be started twice in one process.
+// While it backs off, mail is still stored and read.
 func (d *daemon) restart(why error) {
 	d.log.Error("restarting", "why", why)
-	time.Sleep(time.Second) // in case it goes the same way again
+	d.trouble.Store(&why)
+	restarts := d.restarts
+	if d.engine.Load() != nil && time.Since(d.startedAt) > maxRestartDelay {
+		restarts = 0
+	}
+	time.Sleep(min(100*time.Millisecond<<min(3*restarts, 12), maxRestartDelay))
 	program := d.home.LastDaemon().Program
-	d.note("restart", syscall.Exec(program, []string{program, "--home", d.home.Dir, "--config", d.home.Config}, os.Environ()))
+	argv := []string{program, "--home", d.home.Dir, "--config", d.home.Config, "--restarts", strconv.Itoa(restarts + 1)}
+	d.note("restart", syscall.Exec(program, argv, os.Environ()))
 	os.Exit(1)
 }
 
@@ -169,6 +190,9 @@ func (d *daemon) status() schemas.Daemon {
 	}
 	if d.engine.Load() != nil {
 		status.Temporal = "ready"
+	}
+	if why := d.trouble.Load(); why != nil {
+		status.Temporal, status.TemporalError = "failing", (*why).Error()
 	}
 	if err := d.settings.Err(); err != nil {
 		status.ConfigError = err.Error()

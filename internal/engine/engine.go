@@ -91,7 +91,7 @@ func options(cfg embedded.Config, access schemas.Temporal, ports []int) []tempor
 		DCRedirectionPolicy: config.DCRedirectionPolicy{Policy: "noop"},
 		Services:            map[string]config.Service{},
 	}
-	hosts := map[primitives.ServiceName]static.Hosts{primitives.WorkerService: {}}
+	hosts := map[primitives.ServiceName]static.Hosts{primitives.WorkerService: static.SingleLocalHost(access.Address)} // required, never called
 	for i, name := range services {
 		server.Services[name] = config.Service{RPC: config.RPC{GRPCPort: ports[i], BindOnIP: loopback}}
 		hosts[primitives.ServiceName(name)] = static.SingleLocalHost(address(ports[i]))

@@ -122,6 +122,8 @@ func (t txn) closeOffer(o ledger.Offer, state ledger.OfferState) {
 		case !slices.Contains([]schemas.DeliveryState{schemas.DeliveryStored, schemas.DeliveryOffered, schemas.DeliveryUncertain}, d.State):
 		case state == ledger.OfferShown:
 			t.settle(d, schemas.DeliveryDelivered, "")
+		case state == ledger.OfferUncertain && o.LaunchID == "":
+			t.settle(d, schemas.DeliveryUncertain, "until its reader confirms")
 		case state == ledger.OfferUncertain:
 			t.settle(d, schemas.DeliveryUncertain, "nothing shows whether it was seen")
 		default:

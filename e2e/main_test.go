@@ -1,0 +1,30 @@
+// Package e2e tests the three programs as a user runs them, with real tmux, Temporal and Claude Code.
+// Only the model is scripted.
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"testing"
+
+	"github.com/usher-fleet/usher/internal/testkit/postgres"
+)
+
+// bin holds the programs, built once, with the failpoints that let a test kill them at a named step.
+var bin string
+
+func TestMain(m *testing.M) {
+	var err error
+	if bin, err = os.MkdirTemp("", "usher-bin-"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(bin)
+	defer postgres.Stop()
+	build := exec.Command("go", "build", "-tags=failpoints", "-ldflags=-s -w", "-o", bin, "../cmd/...")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := build.CombinedOutput(); err != nil {
+		panic(fmt.Sprintf("build: %v\n%s", err, out))
+	}
+	m.Run()
+}

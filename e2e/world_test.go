@@ -1,0 +1,226 @@
+package e2e
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher-fleet/usher/internal/home"
+	"github.com/usher-fleet/usher/internal/proc"
+	"github.com/usher-fleet/usher/internal/testkit/model"
+	"github.com/usher-fleet/usher/internal/testkit/need"
+	"github.com/usher-fleet/usher/internal/testkit/sandbox"
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// world is one test's machine.
+type world struct {
+	*sandbox.Sandbox
+	t     *testing.T
+	model *model.Server
+}
+
+func newWorld(t *testing.T) *world {
+	t.Helper()
+	t.Parallel()
+	need.Program(t, "tmux", need.Tmux())
+	s, err := sandbox.New(bin)
+	require.NoError(t, err)
+	w := &world{Sandbox: s, t: t}
+	t.Cleanup(func() {
+		if t.Failed() {
+			w.dump()
+		}
+		crashes, _ := os.ReadFile(w.Home().Path("crash.log"))
+		require.NoError(t, s.Close())
+		require.Empty(t, string(crashes))
+	})
+	return w
+}
+
+func (w *world) dump() {
+	log, _ := os.ReadFile(w.Home().Log())
+	w.t.Logf("the daemon's log:\n%s", text.Tail(string(log), 3000))
+	seats, _ := sandbox.Usher[schemas.Page[schemas.Seat]](w.Sandbox, "seats")
+	for _, seat := range seats.Items {
+		history, _ := w.Run("usher", "history", seat.SeatID)
+		screen, _ := w.Run("usher", "peek", seat.SeatID)
+		w.t.Logf("%s is %s:\n%s\n%s", seat.Name, seat.State, text.Tail(history, 4000), text.Tail(screen, 2000))
+	}
+}
+
+func (w *world) usher(args ...string) string {
+	w.t.Helper()
+	out, err := w.Run("usher", args...)
+	require.NoError(w.t, err)
+	return out
+}
+
+func get[Result any](w *world, args ...string) Result {
+	w.t.Helper()
+	result, err := sandbox.Usher[Result](w.Sandbox, args...)
+	require.NoError(w.t, err)
+	return result
+}
+
+// fails runs a command that must exit with status, and decodes what it prints.
+func fails[Result any](w *world, status int, args ...string) (result Result) {
+	w.t.Helper()
+	cmd := w.Command("usher", append([]string{"--json"}, args...)...)
+	out, _ := cmd.Output()
+	require.Equal(w.t, status, cmd.ProcessState.ExitCode(), "%s", out)
+	require.NoError(w.t, json.Unmarshal(out, &result), "%s", out)
+	return result
+}
+
+func (w *world) refused(code schemas.Code, status int, args ...string) *schemas.Error {
+	w.t.Helper()
+	refusal := fails[wire.Reply](w, status, args...).Error
+	require.NotNil(w.t, refusal)
+	require.Equal(w.t, code, refusal.Code, refusal.Message)
+	require.NotEmpty(w.t, refusal.Hint)
+	return refusal
+}
+
+func (w *world) until(what string, holds func() bool) {
+	w.t.Helper()
+	require.NoError(w.t, sandbox.Await(what, holds))
+}
+
+func (w *world) seat(name string) (found schemas.Seat) {
+	w.t.Helper()
+	for _, seat := range get[schemas.Page[schemas.Seat]](w, "seats", "--limit=200").Items {
+		if seat.Name == name {
+			found = seat
+		}
+	}
+	return found
+}
+
+func (w *world) untilState(name string, state schemas.SeatState) {
+	w.t.Helper()
+	w.until(name+" to be "+string(state), func() bool { return w.seat(name).State == state })
+}
+
+func (w *world) untilReceipt(id, state string) {
+	w.t.Helper()
+	w.until(id+" to be "+state, func() bool { return get[schemas.Receipt](w, "reconcile", id).State == state })
+}
+
+// script hires a shell script as a worker.
+func (w *world) script(name, script string, flags ...string) schemas.HireResult {
+	w.t.Helper()
+	return get[schemas.HireResult](w, append(append([]string{"hire", name, "--harness=command"}, flags...), "--", "sh", "-c", script)...)
+}
+
+func (w *world) send(seat, body string, flags ...string) schemas.SendResult {
+	w.t.Helper()
+	return get[schemas.SendResult](w, append([]string{"send", "--seat", seat, "--body", body}, flags...)...)
+}
+
+// mail waits for count messages to the owner, or to the seat that flags name, and takes them.
+func (w *world) mail(count int, flags ...string) (mail []schemas.Message) {
+	w.t.Helper()
+	w.until(text.Count(count, "message"), func() bool {
+		mail = append(mail, get[schemas.InboxResult](w, append(flags, "inbox")...).Items...)
+		return len(mail) >= count
+	})
+	require.Len(w.t, mail, count)
+	return mail
+}
+
+func (w *world) events(of, kind string) (found []schemas.Event) {
+	w.t.Helper()
+	for cursor := "0"; cursor != ""; {
+		page := get[schemas.Page[schemas.Event]](w, "history", of, "--cursor", cursor)
+		for _, e := range page.Items {
+			if e.Kind == kind {
+				found = append(found, e)
+			}
+		}
+		cursor = page.NextCursor
+	}
+	return found
+}
+
+func (w *world) inWork(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(w.Work, name)
+}
+
+func (w *world) write(name, content string) string {
+	w.t.Helper()
+	require.NoError(w.t, home.WriteFile(w.inWork(name), []byte(content)))
+	return w.inWork(name)
+}
+
+func (w *world) program(name, script string) {
+	w.t.Helper()
+	require.NoError(w.t, os.Chmod(w.write(w.Path("bin", name), "#!/bin/sh\n"+script+"\n"), 0o700))
+}
+
+func (w *world) read(name string) string {
+	data, _ := os.ReadFile(w.inWork(name))
+	return string(data)
+}
+
+func (w *world) exists(name string) bool {
+	_, err := os.Stat(w.inWork(name))
+	return err == nil
+}
+
+// await returns a file once it ends in a whole line.
+func (w *world) await(name string) string {
+	w.t.Helper()
+	w.until(name, func() bool { return strings.HasSuffix(w.read(name), "\n") })
+	return w.read(name)
+}
+
+func (w *world) tmux(args ...string) string {
+	w.t.Helper()
+	out, err := w.Tmux(args...)
+	require.NoError(w.t, err)
+	return strings.TrimSpace(out)
+}
+
+func (w *world) connect(seat string) *sandbox.MCP {
+	w.t.Helper()
+	m, err := w.Connect(w.t.Context(), seat)
+	require.NoError(w.t, err)
+	w.t.Cleanup(func() { _ = m.Close() })
+	return m
+}
+
+func (w *world) daemon() proc.ID { return w.Home().LastDaemon().Process }
+
+func (w *world) kill(process proc.ID) {
+	w.t.Helper()
+	require.True(w.t, process.Alive())
+	process.Signal(syscall.SIGKILL)
+	w.until("the process to die", func() bool { return !process.Alive() })
+}
+
+// arm makes the next program to reach step kill itself there. The result reports whether one has.
+func (w *world) arm(step string) (fired func() bool) {
+	file := w.write(w.Home().Path("failpoints", step), "")
+	return func() bool { return !w.exists(file) }
+}
+
+// hold makes programs wait at step. held lists those that have come to it.
+func (w *world) hold(step string) (held func() []string, release func()) {
+	file := w.write(w.Home().Path("failpoints", step+".hold"), "")
+	held = func() []string {
+		files, _ := filepath.Glob(strings.TrimSuffix(file, "hold") + "held.*")
+		return files
+	}
+	return held, func() { require.NoError(w.t, os.Remove(file)) }
+}

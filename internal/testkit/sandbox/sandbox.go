@@ -1,0 +1,118 @@
+// Package sandbox runs Usher in a folder of its own, with an environment built from nothing.
+// So the tests, the demo and the benchmarks can never touch the account, settings or agents of whoever runs them.
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/home"
+	"github.com/usher-fleet/usher/internal/proc"
+	"github.com/usher-fleet/usher/internal/testkit/need"
+)
+
+// Sandbox is one user's machine.
+type Sandbox struct {
+	// Root holds everything. Work is where commands run.
+	Root, Work string
+	// Bin holds Usher's three programs.
+	Bin string
+	Env environ.Env
+}
+
+// New makes a sandbox for the programs in bin. It starts nothing.
+func New(bin string) (*Sandbox, error) {
+	root, err := os.MkdirTemp("/tmp", "usher-") // short, for the sockets in it
+	if err == nil {
+		root, err = filepath.EvalSymlinks(root)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := &Sandbox{Root: root, Work: filepath.Join(root, "work"), Bin: bin}
+	s.Env = environ.Env{
+		"PATH=" + strings.Join([]string{bin, s.Path("bin"), "/usr/bin", "/bin"}, ":"),
+		"HOME=" + s.Path("home"), "USHER_HOME=" + s.Path("state"), "XDG_RUNTIME_DIR=" + s.Path("run"),
+		"LANG=C.UTF-8", "SHELL=/bin/sh", "TERM=xterm-256color",
+	}
+	for _, dir := range []string{"work", "home", "run", "bin"} {
+		err = errors.Join(err, os.Mkdir(s.Path(dir), 0o700))
+	}
+	if tmux := need.Tmux(); tmux != "" {
+		err = errors.Join(err, os.Symlink(tmux, s.Path("bin", "tmux")))
+	}
+	return s, err
+}
+
+// Path is a place in the sandbox.
+func (s *Sandbox) Path(parts ...string) string { return filepath.Join(s.Root, filepath.Join(parts...)) }
+
+// Home is Usher's state.
+func (s *Sandbox) Home() home.Home {
+	h, _ := home.Find(s.Env) // USHER_HOME is absolute
+	return h
+}
+
+// Command runs a program from the sandbox's PATH.
+func (s *Sandbox) Command(name string, args ...string) *exec.Cmd {
+	path, err := s.Env.LookPath(name, s.Work)
+	cmd := &exec.Cmd{Path: path, Args: append([]string{name}, args...), Env: s.Env, Dir: s.Work}
+	if err != nil {
+		cmd.Err = fmt.Errorf("find %s: %w", name, err)
+	}
+	return cmd
+}
+
+// Run returns a program's output, or an error that holds it.
+func (s *Sandbox) Run(name string, args ...string) (string, error) {
+	out, err := s.Command(name, args...).CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("%s %.200q: %w: %s", name, args, err, out)
+	}
+	return string(out), nil
+}
+
+// Usher runs a command with --json, and decodes its result.
+func Usher[Result any](s *Sandbox, args ...string) (result Result, err error) {
+	out, err := s.Run("usher", append([]string{"--json"}, args...)...)
+	if err != nil {
+		return result, err
+	}
+	return result, json.Unmarshal([]byte(out), &result)
+}
+
+// Tmux runs a command on the user's own tmux server.
+func (s *Sandbox) Tmux(args ...string) (string, error) {
+	return s.Run("tmux", append([]string{"-u", "-S", s.Path("run", "tmux")}, args...)...)
+}
+
+// Close ends every process that was started in the sandbox, and removes it.
+func (s *Sandbox) Close() error {
+	_, _ = s.Run("usher", "daemon", "stop")
+	// Either server may never have started.
+	_, _ = s.Tmux("kill-server")
+	if socket, err := s.Home().SocketNamed("tmux.sock"); err == nil {
+		_, _ = s.Run("tmux", "-S", socket, "kill-server")
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	defer cancel()
+	return errors.Join(proc.Family{Mark: "HOME=" + s.Env.Get("HOME")}.End(ctx, 0), os.RemoveAll(s.Root))
+}
+
+// Await polls until holds does, and gives up after a minute.
+func Await(what string, holds func() bool) error {
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			return errors.New("gave up waiting for " + what)
+		}
+	}
+	return nil
+}
