@@ -134,7 +134,7 @@ func (w *world) shownOnce(seat string, markers ...string) {
 	}
 	w.untilState(seat, schemas.SeatIdle)
 	w.untilReceipt(w.send(seat, "That is all.").DeliveryID, "delivered")
-	require.Zero(w.t, w.seat(seat).Waiting)
+	w.until(seat+" to have no mail left", func() bool { return w.seat(seat).Waiting == 0 })
 	for _, marker := range markers {
 		require.Equal(w.t, 1, strings.Count(w.seen(seat), marker), "times that %s was shown %s", seat, marker)
 	}

@@ -109,7 +109,8 @@ func TestMailLeavesADraftAlone(t *testing.T) {
 	p := w.idleWorker("w")
 	p.typeIn("half a sent")
 
-	w.shownOnce("w", "That is all.", w.send("w", "OVER-THE-DRAFT").MessageID)
+	w.send("w", "OVER-THE-DRAFT")
+	w.shownOnce("w", "OVER-THE-DRAFT")
 	require.NotContains(t, w.seen("w"), "half a sent")
 	p.await("half a sent")
 }

@@ -21,6 +21,7 @@ import (
 	"gopkg.in/natefinch/lumberjack.v2"
 
 	"github.com/usher-fleet/usher/internal/build"
+	"github.com/usher-fleet/usher/internal/client"
 	"github.com/usher-fleet/usher/internal/config"
 	"github.com/usher-fleet/usher/internal/embedded"
 	"github.com/usher-fleet/usher/internal/environ"
@@ -113,11 +114,8 @@ func open(ctx context.Context, h home.Home) (d *daemon, err error) {
 	}
 	failpoint.Watch(h.Dir)
 	d = &daemon{home: h, startedAt: time.Now().UTC()}
-	waiting, cancel := context.WithTimeout(ctx, lockPatience)
-	defer cancel()
-	if d.unlock, err = h.Lock(waiting, "daemon"); err != nil {
-		return nil, schemas.DaemonUnreachable.Errorf("another daemon, pid %d, holds %s", h.LastDaemon().Process.PID(), h.Dir).
-			WithHint("If it does not answer, end it with `usher daemon stop`.")
+	if d.unlock, err = lock(ctx, h); err != nil {
+		return nil, err
 	}
 	d.log = openLog(h)
 	if err := d.openFleet(ctx); err != nil {
@@ -131,6 +129,24 @@ func open(ctx context.Context, h home.Home) (d *daemon, err error) {
 	d.note("check the launches", d.node.CheckAll(ctx)) // so that the first answer is not stale
 	d.log.Info("started", "version", build.Version(), "pid", os.Getpid())
 	return d, d.listen()
+}
+
+// lock waits for a daemon that is dying, but not for one that answers.
+func lock(ctx context.Context, h home.Home) (unlock func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	go func() {
+		for other := (&client.Client{Home: h}); pause(ctx, 100*time.Millisecond); {
+			if other.Up(ctx) {
+				cancel()
+			}
+		}
+	}()
+	if unlock, err = h.Lock(ctx, "daemon"); err != nil {
+		return nil, schemas.DaemonUnreachable.Errorf("another daemon, pid %d, holds %s", h.LastDaemon().Process.PID(), h.Dir).
+			WithHint("If it does not answer, end it with `usher daemon stop`.")
+	}
+	return unlock, nil
 }
 
 func openLog(h home.Home) *slog.Logger {

@@ -38,19 +38,27 @@ func (c *Client) Stop(ctx context.Context) error {
 
 func (c *Client) start(ctx context.Context, evenIfStopped bool) error {
 	return c.exclusively(ctx, func() error {
-		// A daemon that is dying still accepts connections, so only a reply proves that one is up.
-		if _, err := Try(ctx, c, schemas.DaemonStatus, struct{}{}); !IsLost(err) {
+		if c.Up(ctx) {
 			return nil
 		}
 		if !evenIfStopped && c.Home.Stopped() {
 			return ErrStopped
 		}
 		program, err := c.newestProgram()
-		if err != nil {
-			return err
+		if err == nil {
+			err = c.spawn(ctx, program)
 		}
-		return c.spawn(ctx, program)
+		if err != nil && c.Up(ctx) {
+			return nil // one was restarting itself, or was started by hand
+		}
+		return err
 	})
+}
+
+// Up reports whether a daemon answers. One that is dying still accepts connections.
+func (c *Client) Up(ctx context.Context) bool {
+	_, err := Try(ctx, c, schemas.DaemonStatus, struct{}{})
+	return !IsLost(err)
 }
 
 // upgrade replaces the daemon with the usherd beside this program, if that really is newer.

@@ -62,11 +62,13 @@ func (f Family) End(ctx context.Context, grace time.Duration) error {
 	const keeperGrace = 3 * time.Second
 	killAt := time.Now().Add(grace)
 	asked := map[ID]bool{}
-	for {
+	for wasEmpty := false; ; {
 		members := f.Members()
-		if len(members) == 0 {
+		// One look can miss a process that was forked during it, or is in the middle of an exec.
+		if len(members) == 0 && wasEmpty {
 			return nil
 		}
+		wasEmpty = len(members) == 0
 		f.Roots = members // so that one orphaned by its parent's death is not forgotten
 		for _, id := range members {
 			switch overdue := time.Since(killAt); {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -97,14 +98,17 @@ func (s *Sandbox) Tmux(args ...string) (string, error) {
 // Close ends every process that was started in the sandbox, and removes it.
 func (s *Sandbox) Close() error {
 	_, _ = s.Run("usher", "daemon", "stop")
-	// Either server may never have started.
-	_, _ = s.Tmux("kill-server")
-	if socket, err := s.Home().SocketNamed("tmux.sock"); err == nil {
-		_, _ = s.Run("tmux", "-S", socket, "kill-server")
+	all := proc.Family{Mark: "HOME=" + s.Env.Get("HOME")}
+	ushers, _ := s.Home().SocketNamed("tmux.sock")
+	for _, socket := range []string{s.Path("run", "tmux"), ushers} {
+		out, _ := s.Run("tmux", "-S", socket, "display-message", "-p", "#{pid}") // it may never have started
+		if pid, err := strconv.Atoi(strings.TrimSpace(out)); err == nil {
+			all.Roots = append(all.Roots, proc.Find(pid))
+		}
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
-	return errors.Join(proc.Family{Mark: "HOME=" + s.Env.Get("HOME")}.End(ctx, 0), os.RemoveAll(s.Root))
+	return errors.Join(all.End(ctx, 0), os.RemoveAll(s.Root))
 }
 
 // Await polls until holds does, and gives up after a minute.

@@ -1,0 +1,21 @@
+version: "2"
+run:
+  build-tags: [failpoints]
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, durationcheck, errorlint, gocritic, misspell, modernize, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  settings:
+    errcheck:
+      # Closing what was only read from, or is being given up.
+      exclude-functions: [(*os.File).Close, (net.Conn).Close, (*net.UnixConn).Close, (*net.conn).Close, (net.Listener).Close, os.RemoveAll]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/usher-fleet/usher]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,46 @@
+# The same flags everywhere, because the Temporal server takes minutes to compile again.
+export CGO_ENABLED := 0
+export USHER_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/usher-tools
+export PATH := $(PATH):$(USHER_TOOLS)/bin:$(USHER_TOOLS)/conda/bin
+
+PROGRAMS := usher usherd usher-mcp
+# What does not link the Temporal server, and so can be run under the race detector.
+UNITS = $(shell go list ./... | grep -Ev '/(e2e|cmd/usherd|internal/engine)$$')
+
+.PHONY: build install test tools lint unit e2e demo bench generate
+
+build:
+	@echo "==> Building bin/ (the first time, the Temporal server takes some minutes)"
+	go build -ldflags='-s -w' -o bin/ ./cmd/...
+
+install: build
+	@tools/install.sh $(addprefix bin/,$(PROGRAMS))
+
+test: lint unit e2e
+
+tools:
+	@tools/fetch.sh
+
+lint: tools
+	@echo "==> Vetting and linting"
+	go vet ./...
+	GOOS=darwin go vet ./cmd/usher ./cmd/usher-mcp ./internal/node
+	$(USHER_TOOLS)/bin/golangci-lint run ./...
+	$(USHER_TOOLS)/bin/workflowcheck -config tools/workflowcheck.yaml ./workflows
+
+unit: tools
+	@echo "==> Unit tests, under the race detector, on SQLite and PostgreSQL"
+	CGO_ENABLED=1 go test -race $(UNITS)
+
+e2e: tools
+	@echo "==> End-to-end tests, with real Temporal, tmux and Claude Code"
+	go test -count=1 -parallel=4 -timeout=14m ./e2e
+
+demo: build
+	@go run ./demo $(CURDIR)/bin
+
+bench: build tools
+	@go run ./bench $(CURDIR)/bin $(ONLY)
+
+generate:
+	go test ./internal/contract ./cli -update

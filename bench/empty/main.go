@@ -1,0 +1,6 @@
+// Command empty is the yardstick for a hook: a cobra program that does nothing.
+package main
+
+import "github.com/spf13/cobra"
+
+func main() { _ = (&cobra.Command{Run: func(*cobra.Command, []string) {}}).Execute() }

@@ -1,0 +1,90 @@
+package e2e
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher-fleet/usher/internal/testkit/sandbox"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func TestAnyMCPClientCanLead(t *testing.T) {
+	w := newWorld(t)
+	w.usher("seat", "create", "boss")
+	boss, ctx := w.connect("boss"), t.Context()
+	request := schemas.HireRequest{Name: "w", Harness: "command", Args: []string{"sh", "-c", "usher report --status done FINISHED; " + forever}}
+
+	var hire, again schemas.HireResult
+	require.NoError(t, boss.Call(ctx, "hire_agent", "my-own-call-id", request, &hire))
+	require.Equal(t, "my-own-call-id", hire.HireID)
+	require.NoError(t, w.connect("boss").Call(ctx, "hire_agent", "my-own-call-id", request, &again))
+	require.Equal(t, hire, again)
+	require.Equal(t, schemas.NameTaken, schemas.CodeOf(boss.Call(ctx, "hire_agent", "", request, &again)))
+
+	var inbox schemas.InboxResult
+	w.until("the report", func() bool {
+		require.NoError(t, boss.Call(ctx, "inbox", "", nil, &inbox))
+		return len(inbox.Items) > 0
+	})
+	require.Equal(t, "FINISHED", inbox.Items[0].Body)
+	w.untilReceipt(inbox.Items[0].MessageID, "delivered")
+	w.until("the journal to empty", func() bool { return len(get[schemas.Page[schemas.PendingCall]](w, "pending").Items) == 0 })
+
+	var receipt schemas.Receipt
+	require.NoError(t, boss.Call(ctx, "reconcile_seat_call", "", schemas.ReconcileRequest{HireID: hire.HireID}, &receipt))
+	require.Equal(t, "running", receipt.State)
+	w.usher("seat", "create", "other")
+	require.Equal(t, schemas.NotAllowed,
+		schemas.CodeOf(w.connect("other").Call(ctx, "reconcile_seat_call", "", schemas.ReconcileRequest{HireID: hire.HireID}, &receipt)))
+}
+
+func TestToolsRefuseBadArgumentsByName(t *testing.T) {
+	w := newWorld(t)
+	w.usher("seat", "create", "boss")
+	boss := w.connect("boss")
+	for args, cause := range map[string]string{
+		`{"seat": "owner", "text": "hi"}`:    `unknown field "text"`,
+		`{"seat": "owner", "message": 7}`:    "message",
+		`{"seat": "owner"}`:                  "the message is empty",
+		`{"seat": "ownr", "message": "hi"}`:  "near names: owner",
+		`{"seat": "boss", "message": "me?"}`: "cannot write to boss",
+	} {
+		require.ErrorContains(t, boss.Call(t.Context(), "message_seat", "", json.RawMessage(args), nil), cause)
+	}
+	require.ErrorContains(t, boss.Call(t.Context(), "list_seats", "../x", nil, nil), "not a call id")
+}
+
+func TestBridgeThatLosesTheDaemonNamesTheCall(t *testing.T) {
+	w := newWorld(t)
+	w.usher("seat", "create", "boss")
+	boss := w.connect("boss")
+	held, release := w.hold("message_seat-handled")
+	go func() {
+		_ = sandbox.Await("the call to arrive", func() bool { return len(held()) > 0 })
+		_, _ = w.Run("usher", "daemon", "stop")
+	}()
+
+	unknown := schemas.AsError(boss.Call(t.Context(), "message_seat", "", schemas.MessageSeatRequest{Seat: "owner", Message: "hi"}, nil))
+	release()
+	require.Equal(t, schemas.OutcomeUnknown, unknown.Code)
+	var receipt schemas.Receipt
+	require.NoError(t, boss.Call(t.Context(), "reconcile_seat_call", "", schemas.ReconcileRequest{DeliveryID: unknown.CallID}, &receipt))
+	require.Equal(t, "stored", receipt.State)
+}
+
+func TestToolListsStaySmall(t *testing.T) {
+	w := newWorld(t)
+	w.usher("seat", "create", "boss")
+	w.script("w", forever)
+	for seat, limit := range map[string]int{"boss": 14_000, "w": 8000} {
+		tools, err := w.connect(seat).ListTools(t.Context(), mcp.ListToolsRequest{})
+		require.NoError(t, err)
+		encoded, err := json.Marshal(tools.Tools)
+		require.NoError(t, err)
+		require.Contains(t, string(encoded), `"reconcile_seat_call"`)
+		require.Less(t, len(encoded), limit)
+	}
+}

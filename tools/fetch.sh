@@ -1,0 +1,43 @@
+#!/bin/sh
+# Installs whatever the tests lack. All but system packages goes in $USHER_TOOLS, outside the checkout.
+set -eu
+cd "$(dirname "$0")"
+mkdir -p "$USHER_TOOLS/bin" "$USHER_TOOLS/harness"
+
+has() { command -v "$1" >/dev/null 2>&1; }
+
+# package DEBIAN HOMEBREW CONDA installs one program by whichever of the three is to hand.
+package() {
+	echo "==> Installing $1"
+	if has apt-get && [ "$(id -u)" = 0 ]; then
+		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y "$1"
+	elif has brew; then
+		brew install "$2" && brew link "$2"
+	elif has micromamba; then
+		[ -d "$USHER_TOOLS/conda" ] && verb=install || verb=create
+		micromamba "$verb" -q -y -p "$USHER_TOOLS/conda" --override-channels -c conda-forge "$3"
+	elif has apt-get && has sudo; then
+		sudo apt-get update -qq && sudo apt-get install -qq -y "$1"
+	else
+		echo "Found no apt-get, brew or micromamba to install $1 with. Install it, then try again." >&2
+		exit 1
+	fi
+}
+
+has tmux || package tmux tmux tmux
+has git || package git git git
+has cc || package build-essential gcc c-compiler # for the race detector
+has npm || package npm node nodejs
+has postgres || ls /usr/lib/postgresql/*/bin/postgres >/dev/null 2>&1 || package postgresql postgresql@17 postgresql
+
+if ! cmp -s harness/package.json "$USHER_TOOLS/harness/installed.json"; then
+	echo "==> Installing the pinned harnesses from npm"
+	cp harness/package.json "$USHER_TOOLS/harness/"
+	(cd "$USHER_TOOLS/harness" && npm install --no-audit --no-fund --loglevel=error && cp package.json installed.json)
+fi
+
+if ! cmp -s go.mod "$USHER_TOOLS/bin/installed.mod"; then
+	echo "==> Building the linters"
+	GOBIN="$USHER_TOOLS/bin" go install tool
+	cp go.mod "$USHER_TOOLS/bin/installed.mod"
+fi

@@ -1,0 +1,2 @@
+# No exceptions: every workflow must pass as it is.
+decls: {}
