@@ -11,6 +11,10 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+  exclusions:
+    rules:
+      # A test's helper reads better with its argument named at each call.
+      - {path: _test\.go, linters: [unparam]}
 formatters:
   enable: [gofmt, goimports]
   settings:

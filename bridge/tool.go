@@ -16,15 +16,9 @@ import (
 	"github.com/usher-fleet/usher/internal/client"
 	"github.com/usher-fleet/usher/internal/contract"
 	"github.com/usher-fleet/usher/internal/failpoint"
-	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
 )
-
-// seatCall names a call, in the _meta of its request and of its result.
-type seatCall struct {
-	ID string `json:"id"`
-}
 
 // tool offers an operation as a tool.
 func tool[Req, Res any](b *bridge, name string, op schemas.Op[Req, Res], description string) server.ServerTool {
@@ -54,7 +48,7 @@ func toolFor[Args any](b *bridge, name, description string, choose func(Args) (o
 			}
 			op, err := choose(args)
 			if err == nil {
-				op.request.CallID, err = b.callID(call.Params.Meta)
+				err = b.attribute(&op.request, call.Params.Meta)
 			}
 			if err != nil {
 				return failure(err), nil
@@ -76,24 +70,6 @@ func readArguments[Args any](raw json.RawMessage, schema *jsonschema.Schema) (ar
 			WithHint("This tool takes: %s.", strings.Join(slices.Sorted(maps.Keys(schema.Properties)), ", "))
 	}
 	return args, nil
-}
-
-// callID is the client's own, else one that the harness's id for this tool call always gives, else a new one.
-func (b *bridge) callID(meta *mcp.Meta) (string, error) {
-	var given struct {
-		SeatCall *seatCall `json:"usher/seat-call"`
-		ToolUse  string    `json:"claudecode/toolUseId"`
-	}
-	encoded, _ := json.Marshal(meta) // it was JSON a moment ago
-	switch err := json.Unmarshal(encoded, &given); {
-	case err != nil:
-		return "", schemas.InvalidArgument.Errorf("cannot read _meta: %v", err).WithHint(`A call id is given as {"usher/seat-call": {"id": "…"}}.`)
-	case given.SeatCall != nil:
-		return given.SeatCall.ID, ids.CheckCall(given.SeatCall.ID)
-	case given.ToolUse != "":
-		return ids.Derive("call", b.daemon.Origin.Launch, b.daemon.Origin.As, given.ToolUse), nil
-	}
-	return ids.New("call"), nil
 }
 
 // send keeps a changing call in the journal until its result has left this process.

@@ -18,7 +18,7 @@ func (a *app) hireCommand() *cobra.Command {
 	}
 	brief := briefFlags(cmd)
 	hireFlags(cmd, &req)
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
 		req.Name, req.Args = args[0], args[1:]
 		if req.Brief, err = brief.read(a.stdin); err != nil {
 			return err

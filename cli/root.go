@@ -81,7 +81,7 @@ func (a *app) root() *cobra.Command {
 		}
 		root.AddCommand(commands...)
 	}
-	section("Agents", a.claudeCommand(), a.hireCommand(), a.seatsCommand(), a.attachCommand(), a.peekCommand(), a.dismissCommand(), a.seatCommand())
+	section("Agents", append(a.leadCommands(), a.hireCommand(), a.seatsCommand(), a.attachCommand(), a.peekCommand(), a.dismissCommand(), a.seatCommand())...)
 	section("Mail", a.sendCommand(), a.reportCommand(), a.inboxCommand())
 	section("What happened", a.historyCommand(), a.reconcileCommand(), a.pendingCommand(), a.retryCommand())
 	section("Machinery", a.daemonCommand(), a.temporalCommand(), a.mcpCommand(), a.launchCommand())

@@ -155,21 +155,6 @@ func TestMailTakenAsThePersonPressesEscapeComesLater(t *testing.T) {
 	}
 }
 
-func TestSubagentDoesNotTakeItsParentsMail(t *testing.T) {
-	w := newClaudeWorld(t)
-	working := make(chan struct{})
-	w.model.Queue("w", model.Use("Agent", map[string]any{"description": "look", "prompt": "Look around.", "subagent_type": "general-purpose", "run_in_background": false}))
-	w.model.Queue("", model.Bash("true").When(working), model.Bash("true"))
-	w.worker("w", "Use a subagent.")
-	w.untilRequests("", 1)
-
-	w.send("w", "FOR-THE-PARENT")
-	close(working)
-	w.untilRequests("", 3)
-	w.shownOnce("w", "FOR-THE-PARENT")
-	require.NotContains(t, w.seen(""), "FOR-THE-PARENT")
-}
-
 func TestNestedClaudeIsNotTheSeat(t *testing.T) {
 	w := newClaudeWorld(t)
 	working := make(chan struct{})

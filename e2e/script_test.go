@@ -25,7 +25,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			s, err := sandbox.New(bin)
 			if err == nil {
-				env.Vars = append(s.Env, "WORK="+env.WorkDir)
+				env.Vars = s.Env.With("WORK", env.WorkDir)
 				env.Defer(func() { _ = s.Close() })
 			}
 			return err

@@ -80,13 +80,13 @@ func fails[Result any](w *world, status int, args ...string) (result Result) {
 	return result
 }
 
-func (w *world) refused(code schemas.Code, status int, args ...string) *schemas.Error {
+func (w *world) refused(code schemas.Code, status int, args ...string) schemas.Error {
 	w.t.Helper()
 	refusal := fails[wire.Reply](w, status, args...).Error
 	require.NotNil(w.t, refusal)
 	require.Equal(w.t, code, refusal.Code, refusal.Message)
 	require.NotEmpty(w.t, refusal.Hint)
-	return refusal
+	return *refusal
 }
 
 func (w *world) until(what string, holds func() bool) {

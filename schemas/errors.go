@@ -16,6 +16,7 @@ const (
 	TooLarge           Code = "too_large"
 	NotFound           Code = "not_found"
 	NotAllowed         Code = "not_allowed"
+	SubagentReadOnly   Code = "subagent_read_only"
 	UnknownCaller      Code = "unknown_caller"
 	UnknownSeat        Code = "unknown_seat"
 	AmbiguousName      Code = "ambiguous_name"

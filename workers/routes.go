@@ -53,6 +53,9 @@ func forCaller[Req, Res any](r routes, f *fleet.Fleet, op schemas.Op[Req, Res], 
 				return nil, err
 			}
 		}
+		if op.Changes && peer.Subagent {
+			return nil, fleet.SubagentRefused()
+		}
 		caller, err := f.Identify(ctx, peer)
 		if err != nil {
 			return nil, err

@@ -17,6 +17,7 @@ const (
 	Seat      = "USHER_SEAT"
 	BriefFile = "USHER_BRIEF_FILE"
 	Secret    = "USHER_BRIDGE_SECRET" // for the bridge alone
+	Subagent  = "USHER_SUBAGENT"      // for the commands of a seat's subagents
 )
 
 // HarnessPID is set by Claude Code for the commands that it runs.
@@ -26,7 +27,7 @@ const HarnessPID = "CLAUDE_PID"
 var Terminal = []string{"TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES"}
 
 var identity = []string{
-	Launch, Seat, BriefFile, Secret, HarnessPID,
+	Launch, Seat, BriefFile, Secret, Subagent, HarnessPID,
 	"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION",
 	"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "CLAUDE_CODE_SSE_PORT", "CLAUDE_PROJECT_DIR",
 	"CLAUDE_ENV_FILE", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA",

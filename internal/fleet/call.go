@@ -89,3 +89,9 @@ func answer[Res any](ctx context.Context, f *Fleet, c Call, ready func(txn) bool
 		return res, err
 	})
 }
+
+// SubagentRefused is the answer to a subagent that tries to change anything.
+func SubagentRefused() error {
+	return schemas.SubagentReadOnly.Errorf("a subagent may read through Usher, but not write or acknowledge").
+		WithHint("Put it in your answer to the agent that started you, which can.")
+}

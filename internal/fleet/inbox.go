@@ -19,8 +19,8 @@ func (f *Fleet) Inbox(ctx context.Context, c Call, req schemas.InboxRequest) (sc
 	if err != nil {
 		return schemas.InboxResult{}, err
 	}
-	// The owner looking into an agent's inbox must not take what the agent has yet to see.
-	onlooker := c.Launch.ID == "" && c.Seat.LaunchID != ""
+	// The owner or a subagent, looking into an agent's inbox, must not take what the agent has yet to see.
+	onlooker := c.Launch.ID == "" && c.Seat.LaunchID != "" || c.Peer.Subagent
 	if req.Peek || req.Reports || req.All || req.From != "" || req.MessageID != "" || onlooker {
 		return read(ctx, f, func(t txn) (schemas.InboxResult, error) {
 			mail, err := t.browse(c.Caller, req, w)

@@ -26,17 +26,20 @@ var moments = map[string]wire.Moment{
 }
 
 type hookInput struct {
-	Event          string     `json:"hook_event_name"`
-	Session        string     `json:"session_id"`
-	Transcript     string     `json:"transcript_path"`
-	Dir            string     `json:"cwd"`
-	PermissionMode string     `json:"permission_mode"`
-	Subagent       string     `json:"agent_id"`
-	Prompt         string     `json:"prompt"`
-	LastMessage    string     `json:"last_assistant_message"`
-	Background     []struct{} `json:"background_tasks"`
-	Crons          []struct{} `json:"session_crons"`
-	File           string     `json:"file_path"`
+	Event          string          `json:"hook_event_name"`
+	Session        string          `json:"session_id"`
+	Transcript     string          `json:"transcript_path"`
+	Dir            string          `json:"cwd"`
+	PermissionMode string          `json:"permission_mode"`
+	Subagent       string          `json:"agent_id"`
+	Prompt         string          `json:"prompt"`
+	LastMessage    string          `json:"last_assistant_message"`
+	Background     []struct{}      `json:"background_tasks"`
+	Crons          []struct{}      `json:"session_crons"`
+	File           string          `json:"file_path"`
+	Tool           string          `json:"tool_name"`
+	ToolUse        string          `json:"tool_use_id"`
+	ToolInput      json.RawMessage `json:"tool_input"`
 }
 
 type hookOutput struct {
@@ -49,13 +52,18 @@ type hookSpecific struct {
 	Event      string   `json:"hookEventName"`
 	Context    string   `json:"additionalContext,omitempty"`
 	WatchPaths []string `json:"watchPaths,omitempty"`
+	Input      object   `json:"updatedInput,omitempty"`
 }
 
 // Hook implements harness.Agent.
 func (Harness) Hook(run harness.HookRun) int {
 	var in hookInput
-	if json.NewDecoder(run.Stdin).Decode(&in) != nil || in.Subagent != "" {
-		return 0 // what a subagent's hook took, the agent itself would never see
+	if json.NewDecoder(run.Stdin).Decode(&in) != nil {
+		return 0
+	}
+	if in.Subagent != "" { // what its hook took, the agent itself would never see
+		markSubagent(run, in)
+		return 0
 	}
 	bell := filepath.Join(run.Files, bellFile)
 	if in.Event == fileChanged && in.File == bell {

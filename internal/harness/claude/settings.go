@@ -36,7 +36,8 @@ func decodePresent(data json.RawMessage, into any) error {
 }
 
 type hookGroup struct {
-	Hooks []hookCommand `json:"hooks"`
+	Matcher string        `json:"matcher,omitempty"`
+	Hooks   []hookCommand `json:"hooks"`
 }
 
 type hookCommand struct {
@@ -79,10 +80,11 @@ func addUsher(settings object, usher string) error {
 
 	err := errors.Join(
 		settings.appendTo("permissions", "allow", "mcp__"+serverName),
-		settings.appendTo("hooks", fileChanged, hookGroup{[]hookCommand{bell}}),
+		settings.appendTo("hooks", fileChanged, hookGroup{Hooks: []hookCommand{bell}}),
+		settings.appendTo("hooks", beforeTool, hookGroup{Matcher: "Bash|" + toolPrefix + ".*", Hooks: []hookCommand{hook}}),
 	)
 	for event := range moments {
-		err = cmp.Or(err, settings.appendTo("hooks", event, hookGroup{[]hookCommand{hook}}))
+		err = cmp.Or(err, settings.appendTo("hooks", event, hookGroup{Hooks: []hookCommand{hook}}))
 	}
 	return err
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
+// leadCommands has a command for each harness that can lead.
+func (a *app) leadCommands() []*cobra.Command { return []*cobra.Command{a.claudeCommand()} }
+
 func (a *app) claudeCommand() *cobra.Command {
 	req := wire.LeadRequest{Harness: "claude"}
 	cmd := &cobra.Command{
