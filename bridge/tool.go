@@ -4,26 +4,16 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"maps"
-	"reflect"
-	"slices"
-	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/usher-fleet/usher/internal/client"
-	"github.com/usher-fleet/usher/internal/contract"
 	"github.com/usher-fleet/usher/internal/failpoint"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
 )
-
-// tool offers an operation as a tool.
-func tool[Req, Res any](b *bridge, name string, op schemas.Op[Req, Res], description string) server.ServerTool {
-	return toolFor(b, name, description, func(args Req) (operation, error) { return as(b, op, args), nil })
-}
 
 // operation is what a tool call asks of the daemon.
 type operation struct {
@@ -31,22 +21,13 @@ type operation struct {
 	changes bool
 }
 
-func as[Req, Res any](b *bridge, op schemas.Op[Req, Res], args Req) operation {
-	return operation{request: client.NewRequest(b.daemon, op, "", args), changes: op.Changes}
-}
-
-// toolFor offers a tool whose arguments choose its operation.
-func toolFor[Args any](b *bridge, name, description string, choose func(Args) (operation, error)) server.ServerTool {
-	schema := contract.Schema(reflect.TypeFor[Args]())
+// serve makes a tool whose calls read turns into operations.
+func (b *bridge) serve(name, description string, schema *jsonschema.Schema, read func(*client.Client, json.RawMessage) (operation, error)) server.ServerTool {
 	encoded, _ := json.Marshal(schema) // a schema always encodes
 	return server.ServerTool{
 		Tool: mcp.NewToolWithRawSchema(name, description, encoded),
 		Handler: func(ctx context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			args, err := readArguments[Args](call.Params.RawArguments, schema)
-			if err != nil {
-				return failure(err), nil
-			}
-			op, err := choose(args)
+			op, err := read(b.daemon, call.Params.RawArguments)
 			if err == nil {
 				err = b.attribute(&op.request, call.Params.Meta)
 			}
@@ -59,17 +40,13 @@ func toolFor[Args any](b *bridge, name, description string, choose func(Args) (o
 	}
 }
 
-func readArguments[Args any](raw json.RawMessage, schema *jsonschema.Schema) (args Args, err error) {
+func readArguments(raw json.RawMessage, into any) error {
 	if len(raw) == 0 {
-		return args, nil
+		return nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&args); err != nil {
-		return args, schemas.InvalidArgument.Errorf("cannot read the arguments: %.200s", strings.TrimPrefix(err.Error(), "json: ")).
-			WithHint("This tool takes: %s.", strings.Join(slices.Sorted(maps.Keys(schema.Properties)), ", "))
-	}
-	return args, nil
+	return decoder.Decode(into)
 }
 
 // send keeps a changing call in the journal until its result has left this process.

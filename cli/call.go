@@ -55,6 +55,12 @@ func call[Req, Res any](a *app, op schemas.Op[Req, Res], args Req, render func(*
 	return res, err
 }
 
+// tell is call for a result whose guidance says all that a person needs.
+func tell[Req any, Res interface{ Guide() schemas.Guidance }](a *app, op schemas.Op[Req, Res], args Req) error {
+	_, err := call(a, op, args, func(s *screen, res Res) { s.guidance(res.Guide()) })
+	return err
+}
+
 // summaryOf is the summary of a result whose type is not known.
 func summaryOf(result json.RawMessage) string {
 	var guidance schemas.Guidance

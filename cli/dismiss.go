@@ -21,8 +21,7 @@ func (a *app) dismissCommand() *cobra.Command {
 			if !req.All {
 				req.Name = args[0]
 			}
-			_, err := call(a, schemas.Dismiss, req, func(s *screen, res schemas.DismissResult) { s.guidance(res.Guidance) })
-			return err
+			return tell(a, schemas.Dismiss, req)
 		},
 	}
 	cmd.Flags().BoolVar(&req.All, "all", false, "dismiss all your workers; for the owner, every worker")

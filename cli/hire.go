@@ -40,6 +40,7 @@ func hireFlags(cmd *cobra.Command, req *schemas.HireRequest) {
 	cmd.Flags().StringVar(&req.Model, "model", "", "the harness's name for a model")
 	cmd.Flags().StringVar(&req.Effort, "effort", "", "low, medium, high, xhigh or max")
 	cmd.Flags().StringVar(&req.PermissionMode, "permission-mode", "", "the harness's permission `mode` (default: the lead's)")
+	handoffFlags(cmd, &req.HandoffOptions)
 }
 
 func renderHire(s *screen, res schemas.HireResult) {

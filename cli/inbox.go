@@ -20,10 +20,12 @@ func (a *app) inboxCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "inbox [MESSAGE]",
 		Short:   "Take your waiting mail, or read mail again",
+		Long:    "Take your waiting mail, or read mail again. Taking it acknowledges it, except with --json: then use `usher ack`.",
 		Example: "  usher inbox\n  usher inbox --reports --from reviewer\n  usher --as ci inbox --json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			req.MessageID = strings.Join(args, "")
+			// What goes to a program has not been read by anyone.
+			req.MessageID, req.NoAck = strings.Join(args, ""), a.json
 			return a.runInbox(req)
 		},
 	}
@@ -55,7 +57,7 @@ func (a *app) runInbox(req schemas.InboxRequest) error {
 
 func renderInbox(s *screen, res schemas.InboxResult) {
 	if len(res.Items) == 0 {
-		s.line("No mail.")
+		s.line("%s", res.Summary)
 	}
 	for _, m := range res.Items {
 		s.out.WriteString(mailtext.Message(m))

@@ -70,6 +70,14 @@ func (in *input) bytes(stdin io.Reader, most int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(f, most))
 }
 
+// given is a flag's value, and nil if the flag was left out.
+func given[T any](cmd *cobra.Command, flag string, value *T) *T {
+	if !cmd.Flags().Changed(flag) {
+		return nil
+	}
+	return value
+}
+
 // beforeDash checks the arguments before any --. Those after it are another program's.
 func beforeDash(check cobra.PositionalArgs) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {

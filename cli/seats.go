@@ -35,22 +35,3 @@ func renderSeats(s *screen, page schemas.Page[schemas.Seat]) {
 	})
 	s.more(page.NextCursor)
 }
-
-func (a *app) seatCommand() *cobra.Command {
-	var req schemas.CreateSeatRequest
-	create := &cobra.Command{
-		Use:     "create NAME",
-		Short:   "Make a seat for a script or another MCP client",
-		Example: "  usher seat create ci\n  usher --as ci send --seat lead --body \"main is red\"",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			req.Name = args[0]
-			_, err := call(a, schemas.CreateSeat, req, func(s *screen, seat schemas.Seat) {
-				s.line("Made the seat %s in %s. Act as it with --as %[1]s.", seat.Name, seat.Workspace)
-			})
-			return err
-		},
-	}
-	create.Flags().StringVar(&req.Role, "role", "", "a few words on what it is for")
-	return group("seat", "Make seats", a.changing(create))
-}

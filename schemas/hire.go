@@ -12,6 +12,7 @@ type HireRequest struct {
 	Effort           string   `json:"effort,omitempty"`
 	PermissionMode   string   `json:"permissionMode,omitempty" jsonschema:"default: your own"`
 	Args             []string `json:"args,omitempty" jsonschema:"more arguments for the harness; for command, the whole argv"`
+	HandoffOptions
 }
 
 // HireState is how far a hire has come.
@@ -29,12 +30,14 @@ const (
 
 // HireResult is a hire as it stood when the call was answered.
 type HireResult struct {
-	HireID     string    `json:"hireId" jsonschema:"the call id"`
-	Seat       string    `json:"seat"`
-	State      HireState `json:"state"`
-	Reason     Code      `json:"reason,omitempty" jsonschema:"why it is blocked or failed"`
-	LastScreen string    `json:"lastScreen,omitempty" jsonschema:"what a worker that failed to start last showed"`
-	ExitStatus *int      `json:"exitStatus,omitempty" jsonschema:"128 + n after signal n"`
+	HireID     string        `json:"hireId" jsonschema:"the call id"`
+	Seat       string        `json:"seat"`
+	State      HireState     `json:"state"`
+	Reason     Code          `json:"reason,omitempty" jsonschema:"why it is blocked or failed"`
+	LastScreen string        `json:"lastScreen,omitempty" jsonschema:"what a worker that failed to start last showed"`
+	ExitStatus *int          `json:"exitStatus,omitempty" jsonschema:"128 + n after signal n"`
+	ThreadID   string        `json:"threadId,omitempty" jsonschema:"with a handoff's options: where its assignment is"`
+	Membership InviteOutcome `json:"membership,omitempty"`
 	Guidance
 }
 

@@ -7,9 +7,15 @@ type MessageKind string
 
 // The kinds of message.
 const (
-	KindMessage MessageKind = "message"
-	KindReport  MessageKind = "report"
-	KindNotice  MessageKind = "notice" // from Usher itself
+	KindMessage    MessageKind = "message"
+	KindReport     MessageKind = "report"
+	KindInvitation MessageKind = "invitation"
+	KindAssignment MessageKind = "assignment"
+	KindResult     MessageKind = "result" // of a handoff's prerequisite
+	KindReminder   MessageKind = "reminder"
+	KindNotice     MessageKind = "notice"  // from Usher itself, as are the next two
+	KindWarning    MessageKind = "warning" // a deadline was missed
+	KindReceipt    MessageKind = "receipt" // something asked for was acknowledged or accepted
 )
 
 // ReportStatus is what a worker says of its work.
@@ -25,23 +31,34 @@ const (
 
 // Message is one piece of mail.
 type Message struct {
-	MessageID string       `json:"messageId"`
-	ThreadID  string       `json:"threadId"`
-	Seq       int64        `json:"seq" jsonschema:"its place in its thread"`
-	Kind      MessageKind  `json:"kind"`
-	Status    ReportStatus `json:"status,omitempty"`
-	From      string       `json:"from"`
-	FromKind  SeatKind     `json:"fromKind"`
-	Priority  int          `json:"priority"`
-	SentAt    time.Time    `json:"sentAt"`
-	Body      string       `json:"body"`
+	MessageID    string       `json:"messageId"`
+	ThreadID     string       `json:"threadId"`
+	Seq          int64        `json:"seq" jsonschema:"its place in its thread"`
+	Kind         MessageKind  `json:"kind"`
+	Status       ReportStatus `json:"status,omitempty"`
+	From         string       `json:"from"`
+	FromKind     SeatKind     `json:"fromKind"`
+	Priority     int          `json:"priority"`
+	SentAt       time.Time    `json:"sentAt"`
+	Thread       string       `json:"thread,omitempty" jsonschema:"the name of a group thread"`
+	InvitationID string       `json:"invitationId,omitempty"`
+	HandoffID    string       `json:"handoffId,omitempty"`
+	RelaysUser   bool         `json:"relaysUser,omitempty" jsonschema:"its sender claims to pass on the owner's words"`
+	AckDueAt     time.Time    `json:"ackDueAt,omitzero" jsonschema:"set in an inbox when its ACK was asked for"`
+	Body         string       `json:"body"`
+	Truncated    bool         `json:"truncated,omitempty" jsonschema:"the body is cut off; inbox with messageId gives all of it"`
 }
 
-// SendRequest sends a message to a seat.
+// SendRequest sends a message to a thread, or to a seat in the pair's direct channel.
 type SendRequest struct {
-	Seat     string `json:"seat,omitempty"`
-	Occupant bool   `json:"occupant,omitempty" jsonschema:"for the present occupant alone, and for a limited time"`
-	Body     string `json:"body"`
+	Thread     string   `json:"thread,omitempty"`
+	Seat       string   `json:"seat,omitempty"`
+	Occupant   bool     `json:"occupant,omitempty" jsonschema:"for the seat's present occupant alone"`
+	Body       string   `json:"body"`
+	Priority   *int     `json:"priority,omitempty" jsonschema:"0 to 9; 0 wakes idle seats, and the default, 1, waits for their next turn"`
+	RequireAck []string `json:"requireAck,omitempty" jsonschema:"seats that must acknowledge it; you are warned of any that is late"`
+	Deadline   string   `json:"deadline,omitempty"`
+	RelaysUser bool     `json:"relaysUser,omitempty" jsonschema:"it passes on the owner's words"`
 }
 
 // MessageSeatRequest sends a message to a seat's present occupant.
@@ -54,6 +71,7 @@ type MessageSeatRequest struct {
 type MessageLeadRequest struct {
 	Message string       `json:"message" jsonschema:"64 KiB at most"`
 	Status  ReportStatus `json:"status,omitempty" jsonschema:"default: progress"`
+	Handoff string       `json:"handoff,omitempty" jsonschema:"the handoff that this is about, if you have several"`
 }
 
 // Arrival is when stored mail is expected to reach its recipient.
@@ -69,13 +87,23 @@ const (
 
 // SendResult says that a message is stored, and when it will arrive.
 type SendResult struct {
-	MessageID  string    `json:"messageId"`
-	ThreadID   string    `json:"threadId"`
-	DeliveryID string    `json:"deliveryId" jsonschema:"the call id"`
-	Seat       string    `json:"seat,omitempty"`
-	State      Arrival   `json:"state,omitempty"`
-	ExpiresAt  time.Time `json:"expiresAt,omitzero"`
+	MessageID  string      `json:"messageId"`
+	ThreadID   string      `json:"threadId"`
+	DeliveryID string      `json:"deliveryId" jsonschema:"the call id"`
+	Seat       string      `json:"seat,omitempty"`
+	State      Arrival     `json:"state,omitempty"`
+	ExpiresAt  time.Time   `json:"expiresAt,omitzero"`
+	Seq        int64       `json:"seq"`
+	Recipients []Recipient `json:"recipients,omitempty" jsonschema:"in a group thread: the first 20"`
+	DueAt      time.Time   `json:"dueAt,omitzero" jsonschema:"of its ACKs"`
+	HandoffID  string      `json:"handoffId,omitempty" jsonschema:"the handoff that this report ended"`
 	Guidance
+}
+
+// Recipient says when a message will reach one seat.
+type Recipient struct {
+	Seat  string  `json:"seat"`
+	State Arrival `json:"state"`
 }
 
 // DeliveryState is what is known of one message for one recipient.
@@ -95,6 +123,7 @@ const (
 // InboxRequest takes the caller's waiting mail, or reads mail again.
 type InboxRequest struct {
 	Peek      bool   `json:"peek,omitempty" jsonschema:"look without taking"`
+	NoAck     bool   `json:"noAck,omitempty" jsonschema:"take without acknowledging"`
 	Reports   bool   `json:"reports,omitempty" jsonschema:"read past reports again, newest first"`
 	All       bool   `json:"all,omitempty" jsonschema:"read all past mail again, newest first"`
 	From      string `json:"from,omitempty" jsonschema:"with reports or all: only this sender's"`

@@ -9,17 +9,68 @@ type Op[Req, Res any] struct {
 	Changes bool
 }
 
-// The operations.
+// Operations on seats and their agents.
 var (
 	Hire         = Op[HireRequest, HireResult]{Name: "hire", Changes: true}
 	Dismiss      = Op[DismissRequest, DismissResult]{Name: "dismiss", Changes: true}
+	Retire       = Op[SeatRef, DismissResult]{Name: "retire", Changes: true}
 	CreateSeat   = Op[CreateSeatRequest, Seat]{Name: "create_seat", Changes: true}
+	SetThreshold = Op[ThresholdRequest, Seat]{Name: "set_threshold", Changes: true}
 	ListSeats    = Op[ListSeatsRequest, Page[Seat]]{Name: "list_seats"}
 	Peek         = Op[PeekRequest, PeekResult]{Name: "peek"}
-	Send         = Op[SendRequest, SendResult]{Name: "send", Changes: true}
-	MessageSeat  = Op[MessageSeatRequest, SendResult]{Name: "message_seat", Changes: true}
-	MessageLead  = Op[MessageLeadRequest, SendResult]{Name: "message_lead", Changes: true}
-	Inbox        = Op[InboxRequest, InboxResult]{Name: "inbox"}
+)
+
+// Operations on mail.
+var (
+	Send        = Op[SendRequest, SendResult]{Name: "send", Changes: true}
+	MessageSeat = Op[MessageSeatRequest, SendResult]{Name: "message_seat", Changes: true}
+	MessageLead = Op[MessageLeadRequest, SendResult]{Name: "message_lead", Changes: true}
+	Inbox       = Op[InboxRequest, InboxResult]{Name: "inbox"}
+	Read        = Op[ReadRequest, Page[Message]]{Name: "read"}
+	// Follow is Read, but waits a while for a message if there is none.
+	Follow = Op[ReadRequest, Page[Message]]{Name: "follow"}
+	Search = Op[SearchRequest, Page[Message]]{Name: "search"}
+)
+
+// Operations on threads. Accept and Reject take an invitation's id for its thread too.
+var (
+	CreateThread  = Op[CreateThreadRequest, ThreadResult]{Name: "create_thread", Changes: true}
+	EditThread    = Op[EditThreadRequest, ThreadResult]{Name: "edit_thread", Changes: true}
+	ArchiveThread = Op[ThreadRef, ThreadResult]{Name: "archive_thread", Changes: true}
+	ReopenThread  = Op[ThreadRef, ThreadResult]{Name: "reopen_thread", Changes: true}
+	ListThreads   = Op[ListThreadsRequest, Page[Thread]]{Name: "list_threads"}
+	ShowThread    = Op[ShowThreadRequest, ThreadDetail]{Name: "show_thread"}
+	Join          = Op[ThreadRef, ThreadResult]{Name: "join", Changes: true}
+	Leave         = Op[ThreadRef, ThreadResult]{Name: "leave", Changes: true}
+	Invite        = Op[InviteRequest, InviteResult]{Name: "invite", Changes: true}
+	Accept        = Op[ThreadRef, ThreadResult]{Name: "accept", Changes: true}
+	Reject        = Op[RejectRequest, ThreadResult]{Name: "reject", Changes: true}
+)
+
+// Operations on deadlines.
+var (
+	Ack            = Op[AckRequest, AckResult]{Name: "ack", Changes: true}
+	Receipts       = Op[ReceiptsRequest, Page[Obligation]]{Name: "receipts"}
+	Warnings       = Op[WarningsRequest, Page[Obligation]]{Name: "warnings"}
+	Remind         = Op[RemindRequest, RemindResult]{Name: "remind", Changes: true}
+	CancelReminder = Op[ReminderRef, RemindResult]{Name: "cancel_reminder", Changes: true}
+	Agenda         = Op[Paging, Page[AgendaItem]]{Name: "agenda"}
+)
+
+// Operations on handoffs.
+var (
+	HandOff = Op[HandoffRequest, Handoff]{Name: "handoff", Changes: true}
+	// HandOffToHire is Hire, with the brief as a handoff's assignment.
+	HandOffToHire = Op[HireRequest, Handoff]{Name: "handoff_to_hire", Changes: true}
+	CancelHandoff = Op[HandoffRef, Handoff]{Name: "cancel_handoff", Changes: true}
+	ShowHandoff   = Op[HandoffRef, Handoff]{Name: "show_handoff"}
+	// Wait is ShowHandoff, but waits a while for the handoff to end.
+	Wait         = Op[HandoffRef, Handoff]{Name: "wait"}
+	ListHandoffs = Op[ListHandoffsRequest, Page[Handoff]]{Name: "list_handoffs"}
+)
+
+// Operations that ask what happened.
+var (
 	Reconcile    = Op[ReconcileRequest, Receipt]{Name: "reconcile"}
 	History      = Op[HistoryRequest, Page[Event]]{Name: "history"}
 	DaemonStatus = Op[struct{}, Daemon]{Name: "daemon_status"}
@@ -31,6 +82,7 @@ const (
 	MaxBodyBytes  = 64 << 10
 	MaxBriefBytes = 256 << 10
 	MaxNameLength = 48
+	MaxPriority   = 9
 )
 
 // Guidance tells a result's reader, person or model, what it means. Its wording may change.
@@ -38,6 +90,9 @@ type Guidance struct {
 	Summary string `json:"summary" jsonschema:"what happened, in words"`
 	Next    string `json:"next,omitempty" jsonschema:"what to do now"`
 }
+
+// Guide lets code that handles many kinds of result reach their guidance.
+func (g Guidance) Guide() Guidance { return g }
 
 // Paging chooses a page of a list.
 type Paging struct {

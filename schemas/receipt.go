@@ -16,14 +16,16 @@ const (
 
 // Receipt is what is known of a call.
 type Receipt struct {
-	ID        string          `json:"id"`
-	State     string          `json:"state" jsonschema:"a hire's or delivery's state, completed, or not_dispatched"`
-	Operation string          `json:"operation,omitempty"`
-	At        time.Time       `json:"at" jsonschema:"when the call was accepted or sealed"`
-	Seat      string          `json:"seat,omitempty"`
-	MessageID string          `json:"messageId,omitempty"`
-	Reason    Code            `json:"reason,omitempty"`
-	Workflow  *WorkflowStatus `json:"workflow,omitempty" jsonschema:"present while its workflow is open and answers"`
+	ID          string          `json:"id"`
+	State       string          `json:"state" jsonschema:"a hire's, delivery's, handoff's or invitation's state, completed, or not_dispatched"`
+	Operation   string          `json:"operation,omitempty"`
+	At          time.Time       `json:"at" jsonschema:"when the call was accepted or sealed"`
+	Seat        string          `json:"seat,omitempty"`
+	MessageID   string          `json:"messageId,omitempty"`
+	Reason      Code            `json:"reason,omitempty"`
+	Obligations []Obligation    `json:"obligations,omitempty" jsonschema:"the first 20 ACKs, or the answer, that it asked for"`
+	Handoff     *Handoff        `json:"handoff,omitempty"`
+	Workflow    *WorkflowStatus `json:"workflow,omitempty" jsonschema:"present while its workflow is open and answers"`
 	Guidance
 }
 

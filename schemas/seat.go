@@ -47,6 +47,7 @@ type Seat struct {
 	Detail    string    `json:"detail,omitempty" jsonschema:"what it is blocked on, or how it exited"`
 	Mail      MailRoute `json:"mail"`
 	Waiting   int       `json:"waiting" jsonschema:"messages not yet delivered to it"`
+	Threshold int       `json:"threshold" jsonschema:"mail at or under this priority wakes it"`
 	Role      string    `json:"role,omitempty"`
 	Lead      string    `json:"lead,omitempty"`
 	HireID    string    `json:"hireId,omitempty"`
@@ -59,6 +60,17 @@ type Seat struct {
 type CreateSeatRequest struct {
 	Name string `json:"name"`
 	Role string `json:"role,omitempty"`
+}
+
+// ThresholdRequest sets which mail wakes a seat.
+type ThresholdRequest struct {
+	Seat      string `json:"seat,omitempty"`
+	Threshold int    `json:"threshold" jsonschema:"mail at or under this priority wakes the seat (default: you)"`
+}
+
+// SeatRef names a seat.
+type SeatRef struct {
+	Seat string `json:"seat"`
 }
 
 // ListSeatsRequest lists seats, oldest first.

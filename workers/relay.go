@@ -21,19 +21,20 @@ import (
 type lane struct {
 	urgent   bool
 	inFlight int
-	// rest follows each round, and leaves Temporal time for what is urgent.
-	rest time.Duration
 }
 
 var (
 	urgentLane     = lane{urgent: true, inFlight: 4}
-	backgroundLane = lane{inFlight: 1, rest: 50 * time.Millisecond}
+	backgroundLane = lane{inFlight: 1}
 )
 
 const (
 	signalTimeout = 10 * time.Second
-	relayBackoff  = 500 * time.Millisecond
-	reviveEvery   = 5 * time.Second
+	// Work that is not due soon is started slowly, so that Temporal always has time for what is.
+	soon         = 5 * time.Second
+	rest         = 50 * time.Millisecond
+	relayBackoff = 500 * time.Millisecond
+	reviveEvery  = 5 * time.Second
 )
 
 // relay turns the outbox into workflow starts and signals. Nothing else starts a workflow.
@@ -48,8 +49,9 @@ func (d *daemon) relay(ctx context.Context, e *engine, l lane) {
 		case err != nil:
 			d.note("relay the outbox", err)
 			pause(ctx, relayBackoff)
+		case len(owed) > 0 && !l.urgent && time.Until(owed[0].DueAt.Time()) > soon:
+			pause(ctx, rest)
 		case len(owed) > 0:
-			pause(ctx, l.rest)
 		default:
 			select {
 			case <-queued:

@@ -16,7 +16,8 @@ type routes map[string]func(context.Context, fleet.Peer, wire.Request) (json.Raw
 func (d *daemon) routes() routes {
 	r, f := routes{}, d.fleet
 	forCaller(r, f, schemas.Hire, d.node.Hire)
-	forCaller(r, f, schemas.Dismiss, d.dismiss)
+	forCaller(r, f, schemas.Dismiss, sweeping(d, f.Dismiss))
+	forCaller(r, f, schemas.Retire, sweeping(d, f.Retire))
 	forCaller(r, f, schemas.CreateSeat, f.CreateSeat)
 	forCaller(r, f, schemas.ListSeats, f.ListSeats)
 	forCaller(r, f, schemas.Peek, d.node.Peek)
@@ -24,6 +25,37 @@ func (d *daemon) routes() routes {
 	forCaller(r, f, schemas.MessageSeat, f.MessageSeat)
 	forCaller(r, f, schemas.MessageLead, f.MessageLead)
 	forCaller(r, f, schemas.Inbox, f.Inbox)
+	forCaller(r, f, schemas.SetThreshold, f.SetThreshold)
+	forCaller(r, f, schemas.Read, f.Read)
+	forCaller(r, f, schemas.Follow, f.Follow)
+	forCaller(r, f, schemas.Search, f.Search)
+
+	forCaller(r, f, schemas.CreateThread, f.CreateThread)
+	forCaller(r, f, schemas.EditThread, f.EditThread)
+	forCaller(r, f, schemas.ArchiveThread, f.ArchiveThread)
+	forCaller(r, f, schemas.ReopenThread, f.ReopenThread)
+	forCaller(r, f, schemas.ListThreads, f.ListThreads)
+	forCaller(r, f, schemas.ShowThread, f.ShowThread)
+	forCaller(r, f, schemas.Join, f.Join)
+	forCaller(r, f, schemas.Leave, f.Leave)
+	forCaller(r, f, schemas.Invite, f.Invite)
+	forCaller(r, f, schemas.Accept, f.Accept)
+	forCaller(r, f, schemas.Reject, f.Reject)
+
+	forCaller(r, f, schemas.Ack, f.Ack)
+	forCaller(r, f, schemas.Receipts, f.Receipts)
+	forCaller(r, f, schemas.Warnings, f.Warnings)
+	forCaller(r, f, schemas.Remind, f.Remind)
+	forCaller(r, f, schemas.CancelReminder, f.CancelReminder)
+	forCaller(r, f, schemas.Agenda, f.Agenda)
+
+	forCaller(r, f, schemas.HandOff, f.HandOff)
+	forCaller(r, f, schemas.HandOffToHire, d.node.HandOffToHire)
+	forCaller(r, f, schemas.CancelHandoff, f.CancelHandoff)
+	forCaller(r, f, schemas.ShowHandoff, f.ShowHandoff)
+	forCaller(r, f, schemas.Wait, f.Wait)
+	forCaller(r, f, schemas.ListHandoffs, f.ListHandoffs)
+
 	forCaller(r, f, schemas.Reconcile, d.reconcile)
 	forCaller(r, f, schemas.History, d.history)
 	forCaller(r, f, schemas.TemporalEnv, d.temporalEnv)
@@ -93,9 +125,12 @@ func (d *daemon) attend(ctx context.Context, p fleet.Peer, req wire.AttendReques
 	return struct{}{}, ctx.Err()
 }
 
-func (d *daemon) dismiss(ctx context.Context, c fleet.Call, req schemas.DismissRequest) (schemas.DismissResult, error) {
-	defer d.node.SweepEnvs(ctx) // a lead's seat has no workflow to do it
-	return d.fleet.Dismiss(ctx, c, req)
+// sweeping follows an operation that ends occupants by removing their saved environments.
+func sweeping[Req, Res any](d *daemon, handle func(context.Context, fleet.Call, Req) (Res, error)) func(context.Context, fleet.Call, Req) (Res, error) {
+	return func(ctx context.Context, c fleet.Call, req Req) (Res, error) {
+		defer d.node.SweepEnvs(ctx)
+		return handle(ctx, c, req)
+	}
 }
 
 func (d *daemon) temporalEnv(ctx context.Context, c fleet.Call, _ struct{}) (schemas.Temporal, error) {

@@ -104,3 +104,13 @@ func (p *process) finish(progress fleet.Progress) bool {
 	kind := ledger.WorkKind(workflow.GetInfo(p.ctx).WorkflowType.Name)
 	return quick[bool](p, "closing", steps.CloseWork, kind, progress.Version) && !p.signalled()
 }
+
+// repeat is the whole of a workflow that has one step: take it, and wait as it says, until nothing is left to wait for.
+func (p *process) repeat(step string, activity any) error {
+	for p.look() {
+		if p.finish(quick[fleet.Progress](p, step, activity)) {
+			break
+		}
+	}
+	return p.err
+}

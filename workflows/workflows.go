@@ -22,16 +22,24 @@ type Input struct {
 	ID string `json:"id"`
 }
 
-// Register adds every workflow, under the name of its kind of work.
-func Register(r interface {
+// Registry is a worker, a replayer or a test environment.
+type Registry interface {
 	RegisterWorkflowWithOptions(any, workflow.RegisterOptions)
-},
-) {
-	named := func(kind ledger.WorkKind) workflow.RegisterOptions {
-		return workflow.RegisterOptions{Name: string(kind)}
+}
+
+// Register adds every workflow, under the name of its kind of work.
+func Register(r Registry) {
+	register := func(kind ledger.WorkKind, run any) {
+		r.RegisterWorkflowWithOptions(run, workflow.RegisterOptions{Name: string(kind)})
 	}
-	r.RegisterWorkflowWithOptions(hire, named(fleet.HireWork))
-	r.RegisterWorkflowWithOptions(wake, named(fleet.WakeWork))
-	r.RegisterWorkflowWithOptions(seatCall, named(fleet.SeatCallWork))
-	r.RegisterWorkflowWithOptions(heldMail, named(fleet.HeldMailWork))
+	register(fleet.HireWork, hire)
+	register(fleet.WakeWork, wake)
+	register(fleet.SeatCallWork, seatCall)
+	register(fleet.HeldMailWork, heldMail)
+	register(fleet.NotifyWork, notifyOwner)
+	register(fleet.ReceiptWork, receipt)
+	register(fleet.InvitationWork, invitation)
+	register(fleet.HandoffWork, handoff)
+	register(fleet.ReminderWork, reminder)
+	register(fleet.ArchiveWork, archive)
 }

@@ -42,7 +42,10 @@ func New() (*Client, error) {
 		env = env.With("USHER_HOME", h.Dir) // a relative one would mean another place to a worker
 	}
 	dir, _ := os.Getwd() // a deleted directory matters only to a hire, which says so
-	origin := wire.Origin{Dir: dir, Launch: env.Get(environ.Launch), HarnessPID: env.Get(environ.HarnessPID), Subagent: env.Get(environ.Subagent) != ""}
+	origin := wire.Origin{
+		Dir: dir, Zone: env.Get("TZ"),
+		Launch: env.Get(environ.Launch), HarnessPID: env.Get(environ.HarnessPID), Subagent: env.Get(environ.Subagent) != "",
+	}
 	return &Client{Home: h, Env: env, Origin: origin}, nil
 }
 
@@ -70,7 +73,7 @@ func (c *Client) Send(ctx context.Context, req wire.Request, result any) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	req.Upgrade = build.Version()
-	if wire.NeedsEnv(req.Op) {
+	if wire.NeedsEnv(req.Op) || req.Op == schemas.HandOffToHire.Name {
 		req.Origin.Env = c.Env.Encode()
 	}
 

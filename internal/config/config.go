@@ -20,7 +20,23 @@ type Config struct {
 	Mail struct {
 		// Hold is how long mail for one occupant waits while nothing runs in its seat.
 		Hold Duration `toml:"hold"`
+		// AckDeadline is the time to acknowledge a message in, unless its sender says otherwise.
+		AckDeadline Duration `toml:"ack_deadline"`
+		// WakeThreshold is a new seat's threshold: mail at or under this priority wakes it.
+		WakeThreshold int `toml:"wake_threshold"`
 	} `toml:"mail"`
+	Threads struct {
+		// InviteDeadline is the time to answer an invitation in, unless its sender says otherwise.
+		InviteDeadline Duration `toml:"invite_deadline"`
+		// ArchiveAfter is how long a group thread may be quiet, with no agent running in it.
+		ArchiveAfter Duration `toml:"archive_after"`
+	} `toml:"threads"`
+	Notify struct {
+		// Command is a shell command that is run for each of the owner's notices, in place of the desktop's.
+		Command string `toml:"command"`
+		// Desktop turns desktop notifications on.
+		Desktop bool `toml:"desktop"`
+	} `toml:"notify"`
 	Hire struct {
 		// DismissGrace is the time between SIGTERM and SIGKILL.
 		DismissGrace Duration `toml:"dismiss_grace"`
@@ -39,6 +55,10 @@ type Config struct {
 func Default() Config {
 	var c Config
 	c.Mail.Hold.Duration = 24 * time.Hour
+	c.Mail.AckDeadline.Duration = 5 * time.Minute
+	c.Threads.InviteDeadline.Duration = 5 * time.Minute
+	c.Threads.ArchiveAfter.Duration = time.Hour
+	c.Notify.Desktop = true
 	c.Hire.DismissGrace.Duration = 3 * time.Second
 	c.Temporal.Retention.Duration = 7 * 24 * time.Hour
 	return c
@@ -83,6 +103,9 @@ func (c *Config) parse(data []byte) error {
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := malformed.Position()
 		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(malformed.Error(), "toml: "))
+	}
+	if err == nil && (c.Mail.WakeThreshold < 0 || c.Mail.WakeThreshold > schemas.MaxPriority) {
+		return fmt.Errorf("mail.wake_threshold is not from 0 to %d", schemas.MaxPriority)
 	}
 	return err
 }

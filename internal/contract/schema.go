@@ -12,12 +12,16 @@ import (
 // Schema describes one of the contract's types.
 func Schema(t reflect.Type) *jsonschema.Schema {
 	schema, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		// A plain list, not "null or a list", which some models' tool schemas cannot say.
-		reflect.TypeFor[[]string]():             {Type: "array", Items: &jsonschema.Schema{Type: "string"}},
 		reflect.TypeFor[schemas.ReportStatus](): oneOf(schemas.ReportProgress, schemas.ReportQuestion, schemas.ReportDone, schemas.ReportFailed),
 	}})
 	if err != nil {
 		panic(err) // a test derives every one
+	}
+	// Some models' tool schemas cannot say "null or", and an argument can be left out instead.
+	for _, property := range schema.Properties {
+		if len(property.Types) == 2 && property.Types[0] == "null" {
+			property.Type, property.Types = property.Types[1], nil
+		}
 	}
 	return schema
 }

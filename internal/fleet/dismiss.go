@@ -18,12 +18,27 @@ type dismissal struct {
 
 // Dismiss ends seats, and answers once their Hire workflows have seen everything in them gone.
 func (f *Fleet) Dismiss(ctx context.Context, c Call, req schemas.DismissRequest) (schemas.DismissResult, error) {
+	return f.endSeats(ctx, c, "Dismissed", func(t txn) ([]ledger.Seat, error) { return t.toDismiss(c.Caller, req) })
+}
+
+// Retire is Dismiss for a seat in which no agent runs.
+func (f *Fleet) Retire(ctx context.Context, c Call, req schemas.SeatRef) (schemas.DismissResult, error) {
+	return f.endSeats(ctx, c, "Retired", func(t txn) ([]ledger.Seat, error) {
+		seats, err := t.toDismiss(c.Caller, schemas.DismissRequest{Name: req.Seat})
+		if err == nil && t.Launch(seats[0].LaunchID).Live() {
+			return nil, schemas.SeatOccupied.Errorf("%s is %s", seats[0].Name, t.known(seats[0])).WithHint("`usher dismiss %s` ends it too.", seats[0].Name)
+		}
+		return seats, err
+	})
+}
+
+func (f *Fleet) endSeats(ctx context.Context, c Call, verb string, choose func(txn) ([]ledger.Seat, error)) (schemas.DismissResult, error) {
 	d, err := once(ctx, f, c, func(t txn) (dismissal, string, error) {
-		seats, err := t.toDismiss(c.Caller, req)
+		seats, err := choose(t)
 		d, ref := dismissal{Seats: []string{}}, ""
 		for _, seat := range seats {
 			d.Seats, ref = append(d.Seats, seat.Name), seat.ID
-			if hireID := t.dismiss(c.Caller, seat); hireID != "" {
+			if hireID := t.dismiss(c.Seat, t.Seat(seat.ID), fmt.Sprintf("it was %s by %s", strings.ToLower(verb), c.Seat.Name)); hireID != "" {
 				d.Hires = append(d.Hires, hireID)
 			}
 		}
@@ -37,7 +52,7 @@ func (f *Fleet) Dismiss(ctx context.Context, c Call, req schemas.DismissRequest)
 	}
 	return answer(ctx, f, c, stopped, func(t txn) schemas.DismissResult {
 		res := schemas.DismissResult{CallID: c.ID, Seats: d.Seats, Verified: stopped(t)}
-		switch res.Summary = "Dismissed " + strings.Join(d.Seats, ", ") + "."; {
+		switch res.Summary = verb + " " + strings.Join(d.Seats, ", ") + "."; {
 		case len(d.Seats) == 0:
 			res.Summary = "There was nobody to dismiss."
 		case !res.Verified:
@@ -73,21 +88,21 @@ func mayDismiss(c Caller, seat ledger.Seat) bool {
 }
 
 // dismiss returns the seat's hire, if it has one, whose workflow will stop what runs there.
-func (t txn) dismiss(c Caller, seat ledger.Seat) (hireID string) {
-	why := "it was dismissed by " + c.Seat.Name
+func (t txn) dismiss(by, seat ledger.Seat, why string) (hireID string) {
+	if seat.EndedAt != 0 { // along with one that was dismissed just before it
+		return t.Launch(seat.LaunchID).HireID
+	}
 	owed := t.Occupant(seat.OccupantID).OwesReport
-	t.endSeat(seat, why, c.Seat.ID)
 	l := t.Launch(seat.LaunchID)
-	if l.HireID == "" {
-		return ""
+	if h := t.Hire(l.HireID); h.ID != "" {
+		h.DismissedBy = by.ID
+		t.withdraw(h.NoticeID)
+		if h.State != schemas.HireEnded && by.ID != seat.LeadID {
+			t.notify(seat.LeadID, urgentIf(owed), fmt.Sprintf("Your worker %s has ended: %s.", seat.Name, why))
+		}
+		t.moveHire(&h, schemas.HireEnded, "", "has ended: "+why)
+		t.queueLocal(HireWork, h.ID, l, "dismissed")
 	}
-	h := t.Hire(l.HireID)
-	h.DismissedBy = c.Seat.ID
-	t.withdraw(h.NoticeID)
-	if h.State != schemas.HireEnded && c.Seat.ID != seat.LeadID {
-		t.notify(seat.LeadID, urgentIf(owed), fmt.Sprintf("Your worker %s was dismissed by %s.", seat.Name, c.Seat.Name))
-	}
-	t.moveHire(&h, schemas.HireEnded, "", "was dismissed by "+c.Seat.Name)
-	t.queueLocal(HireWork, h.ID, l, "dismissed")
-	return h.ID
+	t.endSeat(seat, why, by.ID)
+	return l.HireID
 }

@@ -35,6 +35,8 @@ type txn struct {
 	fleet *Fleet
 }
 
+func (t txn) settings() config.Config { return t.fleet.Settings() }
+
 func write[T any](ctx context.Context, f *Fleet, change func(txn) (T, error)) (T, error) {
 	return transact(ctx, f, f.Ledger.Write, change)
 }

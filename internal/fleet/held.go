@@ -18,7 +18,7 @@ const everything = math.MaxInt32
 // hold starts the clock on an occupant's mail that has nobody to receive it. Mail for the seat has no clock.
 func (t txn) hold(d *ledger.Delivery, to ledger.Seat) {
 	if d.OccupantID != "" && d.ExpiresAt == 0 {
-		d.ExpiresAt = t.Now().Add(t.fleet.Settings().Mail.Hold.Duration)
+		d.ExpiresAt = t.Now().Add(t.settings().Mail.Hold.Duration)
 		t.queueShared(HeldMailWork, d.MessageID, to, "held", d.ExpiresAt)
 	}
 }

@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"reflect"
 
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/text"
@@ -12,10 +13,7 @@ import (
 const maxArgsBytes = 100 << 10 // Linux refuses an argument of 128 KiB
 
 // CheckHire refuses what it can without looking outside the request, and returns that in its clean form.
-func CheckHire(c Caller, req schemas.HireRequest) (_ schemas.HireRequest, err error) {
-	if c.Seat.Kind == schemas.SeatWorker {
-		return req, schemas.NotAllowed.Errorf("a worker may not hire").WithHint("Ask your lead with message_lead.")
-	}
+func CheckHire(req schemas.HireRequest) (_ schemas.HireRequest, err error) {
 	if req.Name, err = CleanName(req.Name); err != nil {
 		return req, err
 	}
@@ -36,6 +34,13 @@ func CheckHire(c Caller, req schemas.HireRequest) (_ schemas.HireRequest, err er
 	return req, nil
 }
 
+func (txn) checkMayHire(c Caller) error {
+	if c.Seat.Kind == schemas.SeatWorker {
+		return schemas.NotAllowed.Errorf("a worker may not hire or hand off").WithHint("Ask your lead with message_lead.")
+	}
+	return nil
+}
+
 // Recruit is a hire whose directory, harness and host have been found fit.
 type Recruit struct {
 	// Request has its defaults filled in.
@@ -48,13 +53,17 @@ type Recruit struct {
 // Hire accepts a hire. Nothing is started here: that is the Hire workflow's business.
 func (f *Fleet) Hire(ctx context.Context, c Call, r Recruit) error {
 	_, err := once(ctx, f, c, func(t txn) (schemas.HireResult, string, error) {
-		hire, err := t.hire(c.Caller, c.ID, r)
+		hire, err := t.hire(c, r)
 		return t.hireResult(hire), hire.ID, err
 	})
 	return err
 }
 
-func (t txn) hire(c Caller, id string, r Recruit) (ledger.Hire, error) {
+func (t txn) hire(c Call, r Recruit) (ledger.Hire, error) {
+	if err := t.checkMayHire(c.Caller); err != nil {
+		return ledger.Hire{}, err
+	}
+	id := c.ID
 	seat := ledger.Seat{Name: r.Request.Name, Role: r.Request.Role, Kind: schemas.SeatWorker, Workspace: r.Workspace, LeadID: c.Seat.ID}
 	// The lead must be able to reach each of its workers by name, wherever they work.
 	inReach := []string{c.Workspace}
@@ -70,7 +79,7 @@ func (t txn) hire(c Caller, id string, r Recruit) (ledger.Hire, error) {
 		return ledger.Hire{}, err
 	}
 	t.occupy(&seat, ledger.Occupant{ID: r.Launch.OccupantID, PermissionMode: r.Request.PermissionMode, OwesReport: true})
-	r.Launch.HireID = id
+	r.Launch.HireID, r.Launch.Detail = id, string(schemas.HireQueued)
 	t.addLaunch(&seat, &r.Launch)
 
 	hire := ledger.Hire{ID: id, SeatID: seat.ID, LaunchID: r.Launch.ID, State: schemas.HireQueued}
@@ -80,17 +89,26 @@ func (t txn) hire(c Caller, id string, r Recruit) (ledger.Hire, error) {
 		Kind: "hired", Ref: id, SeatID: seat.ID, PeerID: c.Seat.ID,
 		Detail: fmt.Sprintf("by %s: %s on %s, in %s", c.Seat.Name, r.Launch.Harness, r.Launch.Host, r.Request.WorkingDirectory),
 	})
-	t.queueLocal(HireWork, id, r.Launch, "hired")
+	if c.Op == schemas.HandOffToHire.Name || !reflect.ValueOf(r.Request.HandoffOptions).IsZero() {
+		return hire, t.newHandoff(c, seat, r.Request.Brief, r.Request.HandoffOptions)
+	}
+	t.PutHandoff(ledger.Handoff{ID: id, Seq: t.Next(), FromID: c.Seat.ID, SeatID: seat.ID, Assignment: task(r.Request.Brief), State: schemas.HandoffAssigned})
+	t.startHire(hire)
 	return hire, nil
+}
+
+// startHire asks for a queued hire's workflow. Until then nothing can start it.
+func (t txn) startHire(h ledger.Hire) {
+	l := t.Launch(h.LaunchID)
+	l.Detail, l.Since = "", t.Now()
+	t.SaveLaunch(l)
+	t.queueLocal(HireWork, h.ID, l, "hired")
 }
 
 // AwaitHire answers a hire's call once the worker runs, is blocked or has failed, or else in good time.
 func (f *Fleet) AwaitHire(ctx context.Context, c Call) (schemas.HireResult, error) {
 	return answer(ctx, f, c,
-		func(t txn) bool {
-			state := t.Hire(c.ID).State
-			return state != schemas.HireQueued && state != schemas.HireStarting
-		},
+		func(t txn) bool { return t.underWay(c.ID) },
 		func(t txn) schemas.HireResult {
 			hire := t.Hire(c.ID)
 			t.withdraw(hire.NoticeID) // the answer says the same
@@ -100,13 +118,17 @@ func (f *Fleet) AwaitHire(ctx context.Context, c Call) (schemas.HireResult, erro
 
 func (t txn) hireResult(h ledger.Hire) schemas.HireResult {
 	l, name := t.Launch(h.LaunchID), t.Seat(h.SeatID).Name
-	res := schemas.HireResult{HireID: h.ID, Seat: name, State: h.State, Reason: h.Reason}
+	handoff := t.Handoff(h.ID)
+	res := schemas.HireResult{HireID: h.ID, Seat: name, State: h.State, Reason: h.Reason, ThreadID: handoff.ThreadID, Membership: handoff.Membership}
 	if l.ExitStatus != ledger.ExitUnknown {
 		res.ExitStatus = &l.ExitStatus
 	}
 	switch h.State {
 	case schemas.HireQueued, schemas.HireStarting:
 		res.Summary = name + " is " + string(h.State) + "."
+		if handoff.State == schemas.HandoffWaiting {
+			res.Summary = fmt.Sprintf("%s is queued, and waits for %s.", name, t.awaited(handoff))
+		}
 		res.Next = "Do not hire it again. You will be told if it fails to start."
 	case schemas.HireBlocked:
 		res.Summary = fmt.Sprintf("%s is blocked (%s): %s.", name, h.Reason, h.Detail)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/usher-fleet/usher/internal/ids"
@@ -19,7 +20,7 @@ type Timeline struct {
 	Workflows []ledger.Work
 }
 
-// History gives the timeline of a call, a message or a seat.
+// History gives the timeline of a seat, or of whatever has an id.
 func (f *Fleet) History(ctx context.Context, c Caller, req schemas.HistoryRequest) (Timeline, error) {
 	req.Limit = cmp.Or(req.Limit, maxPageRows)
 	w, err := newWindow(req.Paging)
@@ -35,27 +36,63 @@ func (f *Fleet) History(ctx context.Context, c Caller, req schemas.HistoryReques
 	})
 }
 
-func (t txn) eventsOf(c Caller, of string, w window) ([]ledger.Event, []ledger.Work, error) {
-	var call ledger.Call
-	var m ledger.Message
-	if ids.Plain(of) {
-		call = t.Call(of)
-		m = t.Message(cmp.Or(call.Ref, of))
+// subject is what a history is of: the ref that its events have, and the seats whose business it is.
+type subject struct {
+	ref       string
+	parties   []string
+	workflows []ledger.Work
+}
+
+// subject finds the call, message, invitation or thread with this id.
+func (t txn) subject(id string) subject {
+	call := t.Call(id)
+	s := subject{ref: cmp.Or(call.Ref, id), parties: []string{call.SeatID}}
+	found := func(kinds []ledger.WorkKind, parties ...string) {
+		s.parties = append(s.parties, parties...)
+		for _, kind := range kinds {
+			s.workflows = append(s.workflows, ledger.Work{Kind: kind, ID: s.ref})
+		}
 	}
-	if call.ID == "" && m.ID == "" {
-		seat, err := t.overseenSeat(c, of)
+	if m := t.Message(s.ref); m.ID != "" {
+		found([]ledger.WorkKind{HeldMailWork, ReceiptWork}, m.SenderID)
+		s.workflows = append(s.workflows, ledger.Work{Kind: SeatCallWork, ID: m.CallID})
+		for _, d := range t.Deliveries(m) {
+			found(nil, d.SeatID)
+		}
+	}
+	if h := t.Handoff(s.ref); h.ID != "" {
+		found([]ledger.WorkKind{HandoffWork, HireWork}, h.FromID, h.SeatID)
+	}
+	if r := t.Reminder(s.ref); r.ID != "" {
+		found([]ledger.WorkKind{ReminderWork}, r.SeatID)
+	}
+	for _, o := range t.Obligations(schemas.OweInvitation, s.ref) {
+		found([]ledger.WorkKind{InvitationWork}, o.AskerID, o.SeatID)
+	}
+	for _, member := range t.Members(s.ref, 0, everything) {
+		found(nil, member.SeatID)
+	}
+	if call.ID == "" && len(s.parties) == 1 && t.Thread(id).ID == "" {
+		return subject{}
+	}
+	return s
+}
+
+func (t txn) eventsOf(c Caller, of string, w window) ([]ledger.Event, []ledger.Work, error) {
+	var s subject
+	if ids.Plain(of) {
+		s = t.subject(of)
+	}
+	if s.ref == "" || t.Seat(s.ref).ID != "" {
+		seat, err := t.overseenSeat(c, cmp.Or(s.ref, of))
 		if schemas.CodeOf(err) == schemas.UnknownSeat {
-			schemas.AsError(err).Message += ", nor a call or message with that id"
+			schemas.AsError(err).Message += "; nor has anything that id"
 		}
 		workflows := []ledger.Work{{Kind: HireWork, ID: t.Launch(seat.LaunchID).HireID}, {Kind: WakeWork, ID: seat.ID}}
 		return t.EventsOf(seat.ID, w.cursor, w.fetch()), workflows, err
 	}
-	if !c.IsOwner() && c.Seat.ID != cmp.Or(call.SeatID, m.SenderID) && t.Delivery(m, c.Seat.ID).MessageID == "" {
+	if !c.IsOwner() && !slices.Contains(s.parties, c.Seat.ID) {
 		return nil, nil, schemas.NotAllowed.Errorf("%s is another seat's", of).WithHint("Only that seat or the owner may ask about it.")
 	}
-	workflows := []ledger.Work{{Kind: HireWork, ID: t.Hire(call.ID).ID}, {Kind: SeatCallWork, ID: m.CallID}, {Kind: HeldMailWork, ID: m.ID}}
-	if seat := t.Seat(call.Ref); seat.ID != "" {
-		return t.EventsOf(seat.ID, w.cursor, w.fetch()), nil, nil
-	}
-	return t.EventsAbout(cmp.Or(call.Ref, m.ID), w.cursor, w.fetch()), workflows, nil
+	return t.EventsAbout(s.ref, w.cursor, w.fetch()), s.workflows, nil
 }

@@ -28,7 +28,7 @@ func (f *Fleet) Inbox(ctx context.Context, c Call, req schemas.InboxRequest) (sc
 		})
 	}
 
-	o := ledger.Offer{ID: ids.Derive("offer", c.Seat.ID, cmp.Or(c.ID, ids.New("call")))}
+	o := ledger.Offer{ID: ids.Derive("offer", c.Seat.ID, cmp.Or(c.ID, ids.New("call"))), NoAck: req.NoAck}
 	if c.Launch.Wakeable {
 		if err := f.settleOffers(ctx, c.Seat.ID); err != nil {
 			return schemas.InboxResult{}, err
@@ -50,6 +50,14 @@ func (t txn) take(seat ledger.Seat, o ledger.Offer, w window) schemas.Page[schem
 		return page(w, t.Offered(o.ID), t.deliveryView)
 	}
 	waiting := t.Mailbox(seat.ID, schemas.DeliveryStored, 0, w.fetch())
+	if o.LaunchID != "" {
+		// A harness cuts a long result short, and may keep its end, which would pass for proof.
+		w.bytes = min(w.bytes, hookBudget)
+		if _, large := t.largeMail(seat.ID); large {
+			waiting = nil
+			t.queueLocal(WakeWork, seat.ID, t.Launch(o.LaunchID), "large_mail_waits")
+		}
+	}
 	mail := page(w, waiting, t.deliveryView)
 	if len(waiting) == 0 {
 		return mail
@@ -81,7 +89,7 @@ func (t txn) browse(c Caller, req schemas.InboxRequest, w window) (mail schemas.
 		m := t.Message(fold(req.MessageID))
 		d := t.Delivery(m, c.Seat.ID)
 		received := d.MessageID != "" && (d.OccupantID == "" || d.OccupantID == c.Seat.OccupantID)
-		if m.ID == "" || !received && m.SenderID != c.Seat.ID && !c.IsOwner() {
+		if m.ID == "" || !received && m.SenderID != c.Seat.ID && !c.IsOwner() && t.Thread(m.ThreadID).Pair != "" {
 			return mail, schemas.NotFound.Errorf("you have no message %.40q", req.MessageID).WithHint("`usher inbox --all` lists your past mail.")
 		}
 		return schemas.Page[schemas.Message]{Items: []schemas.Message{t.messageView(m)}}, nil
@@ -104,7 +112,9 @@ func (t txn) browse(c Caller, req schemas.InboxRequest, w window) (mail schemas.
 }
 
 func (t txn) deliveryView(d ledger.Delivery) (schemas.Message, int64) {
-	return t.messageView(t.Message(d.MessageID)), d.Seq
+	view := t.messageView(t.Message(d.MessageID))
+	view.AckDueAt = t.Obligation(schemas.OweReceipt, d.MessageID, d.SeatID).DueAt.Time()
+	return view, d.Seq
 }
 
 func (t txn) inboxResult(seat ledger.Seat, mail schemas.Page[schemas.Message]) schemas.InboxResult {
@@ -115,7 +125,7 @@ func (t txn) inboxResult(seat ledger.Seat, mail schemas.Page[schemas.Message]) s
 		shown[m.MessageID] = true
 	}
 	for _, d := range t.Mailbox(seat.ID, schemas.DeliveryUncertain, 0, everything) {
-		if !shown[d.MessageID] && t.Now().Sub(d.SettledAt) < t.fleet.Settings().Mail.Hold.Duration {
+		if !shown[d.MessageID] && t.Now().Sub(d.SettledAt) < t.settings().Mail.Hold.Duration {
 			res.Uncertain = append(res.Uncertain, d.MessageID)
 		}
 	}
@@ -125,6 +135,8 @@ func (t txn) inboxResult(seat ledger.Seat, mail schemas.Page[schemas.Message]) s
 	switch {
 	case mail.NextCursor != "":
 		res.Next = "There is more: ask again, with nextCursor as cursor."
+	case len(mail.Items) == 0 && res.Waiting > 0:
+		res.Summary, res.Next = "Mail waits that is not shown here.", "It will reach you whole, by itself."
 	case len(mail.Items) == 0:
 		res.Summary, res.Next = "No mail.", "Mail reaches you by itself; there is no need to poll."
 	}

@@ -20,7 +20,8 @@ func (t txn) offer(o ledger.Offer, seat ledger.Seat, mail []ledger.Delivery, via
 	request := false
 	for _, d := range mail {
 		m := t.Message(d.MessageID)
-		request = request || m.SenderID == seat.LeadID
+		direct := m.Kind == schemas.KindMessage && t.Thread(m.ThreadID).Pair != ""
+		request = request || m.SenderID == seat.LeadID && (direct || m.Kind == schemas.KindAssignment)
 		d.State, d.OfferID = schemas.DeliveryOffered, o.ID
 		t.SaveDelivery(d)
 		t.Record(ledger.Event{Kind: "offered", Ref: m.ID, SeatID: seat.ID, Detail: via})
@@ -121,6 +122,9 @@ func (t txn) closeOffer(o ledger.Offer, state ledger.OfferState) {
 		switch {
 		case !slices.Contains([]schemas.DeliveryState{schemas.DeliveryStored, schemas.DeliveryOffered, schemas.DeliveryUncertain}, d.State):
 		case state == ledger.OfferShown:
+			if !o.NoAck {
+				t.acknowledge(d.MessageID, d.SeatID)
+			}
 			t.settle(d, schemas.DeliveryDelivered, "")
 		case state == ledger.OfferUncertain && o.LaunchID == "":
 			t.settle(d, schemas.DeliveryUncertain, "until its reader confirms")

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"strconv"
 
@@ -32,6 +33,15 @@ func newWindow(p schemas.Paging) (window, error) {
 	}
 	rows := cmp.Or(p.Limit, pageRows)
 	return window{cursor: cursor, rows: rows, bytes: max(pageBytes, pageBytes*rows/pageRows)}, nil
+}
+
+// list reads one page of something.
+func list[Res any](ctx context.Context, f *Fleet, paging schemas.Paging, look func(txn, window) (Res, error)) (none Res, err error) {
+	w, err := newWindow(paging)
+	if err != nil {
+		return none, err
+	}
+	return read(ctx, f, func(t txn) (Res, error) { return look(t, w) })
 }
 
 // fetch is how many rows to read: one more than fit, to learn whether there is another page.

@@ -11,13 +11,13 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
-// Priorities. Urgent mail wakes an idle agent; quiet mail waits for its next turn.
+// Priorities. Mail at or under a seat's threshold wakes it when idle; the rest waits for its next turn.
 const (
 	urgent = 0
-	quiet  = 1
+	normal = 1
+	// quiet is for notices that are not worth a turn, even to a seat that ordinary mail wakes.
+	quiet = schemas.MaxPriority
 )
-
-const maxQuoteBytes = 4 << 10
 
 func urgentIf(condition bool) int {
 	if condition {
@@ -33,38 +33,41 @@ func cleanText(what, s string, limit int) (string, error) {
 		return "", schemas.InvalidArgument.Errorf("cannot read the %s: %v", what, err).WithHint("Send text. For anything else, send the path of a file.")
 	}
 	if len(s) > limit {
-		return "", schemas.TooLarge.Errorf("the %s is %d bytes, over the limit of %d KiB", what, len(s), limit>>10).
+		return "", schemas.TooLarge.Errorf("the %s is %d bytes, over the limit of %s", what, len(s), text.Size(limit)).
 			WithHint("Put the long part in a file, and send its path.")
 	}
 	return s, nil
 }
 
-// channel finds or makes the one direct channel of two seats.
-func (t txn) channel(aID, bID string) ledger.Thread {
-	pair := min(aID, bID) + " " + max(aID, bID)
-	thread := t.Channel(pair)
-	if thread.ID == "" {
-		thread = ledger.Thread{ID: ids.New("thread"), Pair: pair, CreatedAt: t.Now()}
-		t.AddThread(thread)
+func cleanBody(what, body string) (string, error) {
+	body, err := cleanText(what, body, schemas.MaxBodyBytes)
+	if err == nil && strings.TrimSpace(body) == "" {
+		err = schemas.InvalidArgument.Errorf("the %s is empty", what).WithHint("Say something in it.")
 	}
-	return thread
+	return body, err
 }
 
-// post appends a message to a thread. Nobody gets it until it is addressed to them.
+// post appends a message to a thread that has just been read. Nobody gets it until it is addressed to them.
 func (t txn) post(thread ledger.Thread, m ledger.Message) ledger.Message {
-	thread.LastSeq++
-	thread.ActiveAt = t.Now()
-	t.SaveThread(thread)
 	m.ID, m.Seq, m.At = cmp.Or(m.ID, ids.New("msg")), t.Next(), t.Now()
-	m.ThreadID, m.ThreadSeq = thread.ID, thread.LastSeq
+	m.ThreadID, m.ThreadSeq = thread.ID, thread.LastSeq+1
 	t.AddMessage(m)
 	return m
 }
 
-// address puts a message in a seat's inbox, for the seat or only for its present occupant.
-func (t txn) address(m ledger.Message, to ledger.Seat, occupantOnly bool) ledger.Delivery {
-	d := ledger.Delivery{Seq: m.Seq, SeatID: to.ID, MessageID: m.ID, Urgent: m.Priority == urgent, State: schemas.DeliveryStored}
-	if occupantOnly {
+// routing is how one seat gets a message.
+type routing struct {
+	// occupantOnly keeps it from whoever sits there next.
+	occupantOnly bool
+	// wake overrides the seat's threshold.
+	wake bool
+}
+
+// address puts a message in a seat's inbox.
+func (t txn) address(m ledger.Message, to ledger.Seat, how routing) ledger.Delivery {
+	d := ledger.Delivery{Seq: m.Seq, SeatID: to.ID, MessageID: m.ID, State: schemas.DeliveryStored}
+	d.Urgent = how.wake || m.Priority <= to.Threshold
+	if how.occupantOnly {
 		d.OccupantID = to.OccupantID
 	}
 	l := t.Launch(to.LaunchID)
@@ -93,48 +96,27 @@ func (t txn) settle(d ledger.Delivery, state schemas.DeliveryState, detail strin
 	if d.ExpiresAt != 0 {
 		t.Signal(HeldMailWork, m.ID, string(state))
 	}
-}
-
-// notify sends a seat a notice from Usher, and returns its id. A seat that has ended is told nothing.
-func (t txn) notify(seatID string, priority int, body string) string {
-	return t.notifyAs("", seatID, priority, body)
-}
-
-func (t txn) notifyAs(messageID, seatID string, priority int, body string) string {
-	to := t.Seat(seatID)
-	if to.EndedAt != 0 || to.ID == ledger.UsherID {
-		return ""
+	switch state {
+	case schemas.DeliveryDelivered:
+		t.seen(m, d.SeatID)
+	case schemas.DeliveryExpired, schemas.DeliveryUndeliverable:
+		t.discharge(t.Obligation(schemas.OweReceipt, m.ID, d.SeatID), schemas.ObligationUndeliverable)
 	}
-	m := t.post(t.channel(ledger.UsherID, to.ID),
-		ledger.Message{ID: messageID, SenderID: ledger.UsherID, Kind: schemas.KindNotice, Priority: priority, Body: body})
-	t.address(m, to, false)
-	return m.ID
-}
-
-// withdraw takes back a notice that nobody has been offered, and that has been overtaken.
-func (t txn) withdraw(messageID string) {
-	if messageID == "" {
-		return
-	}
-	for _, d := range t.Deliveries(t.Message(messageID)) {
-		if d.State == schemas.DeliveryStored {
-			t.settle(d, ledger.Withdrawn, "")
-		}
-	}
-}
-
-// quoted sets someone else's words apart at the end of a notice.
-func quoted(heading, words string) string {
-	if strings.TrimSpace(words) == "" {
-		return ""
-	}
-	return "\n" + heading + ":\n" + text.Quote(text.Head(words, maxQuoteBytes+len("…")))
 }
 
 func (t txn) messageView(m ledger.Message) schemas.Message {
 	sender := t.Seat(m.SenderID)
-	return schemas.Message{
-		MessageID: m.ID, ThreadID: m.ThreadID, Seq: m.ThreadSeq, Kind: m.Kind, Status: m.Status,
+	view := schemas.Message{
+		MessageID: m.ID, ThreadID: m.ThreadID, Seq: m.ThreadSeq, Kind: m.Kind, Status: m.Status, RelaysUser: m.Relays,
 		From: sender.Name, FromKind: sender.Kind, Priority: m.Priority, SentAt: m.At.Time(), Body: m.Body,
 	}
+	if thread := t.Thread(m.ThreadID); thread.Pair == "" {
+		view.Thread = thread.Name
+	}
+	if m.Kind == schemas.KindInvitation {
+		view.InvitationID = m.Ref
+	} else {
+		view.HandoffID = m.Ref
+	}
+	return view
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/ledger"
@@ -25,7 +26,9 @@ func (f *Fleet) Reconcile(ctx context.Context, c Caller, req schemas.ReconcileRe
 		if call.SeatID != c.Seat.ID && !c.IsOwner() && call.Op != "" {
 			return schemas.Receipt{}, schemas.NotAllowed.Errorf("call %s is another seat's", id).WithHint("Only that seat or the owner may ask about it.")
 		}
-		open = cmp.Or(t.Work(HireWork, call.ID), t.Work(SeatCallWork, call.ID), t.Work(HeldMailWork, call.Ref))
+		open = cmp.Or(
+			t.Work(HandoffWork, call.ID), t.Work(HireWork, call.ID), t.Work(SeatCallWork, call.ID), t.Work(ReminderWork, call.ID),
+			t.Work(HeldMailWork, call.Ref), t.Work(ReceiptWork, call.Ref), t.Work(InvitationWork, call.Ref))
 		return t.receipt(call), nil
 	})
 	return receipt, open, err
@@ -48,13 +51,27 @@ func (t txn) receipt(call ledger.Call) schemas.Receipt {
 		r.State = schemas.CallNotDispatched
 		r.Summary, r.Next = "The call never arrived, and now never can.", "It is safe to make it again, under a new id."
 	}
-	if h := t.Hire(call.ID); h.ID != "" {
+	if h := t.Handoff(call.ID); h.ThreadID != "" {
+		view := t.handoffView(h)
+		r.State, r.Seat, r.Handoff, r.Guidance = string(h.State), view.Seat, &view, view.Guidance
+	}
+	for _, o := range slices.Concat(t.Obligations(schemas.OweReceipt, call.Ref), t.Obligations(schemas.OweInvitation, call.Ref)) {
+		if len(r.Obligations) < pageRows {
+			r.Obligations = append(r.Obligations, t.obligationView(o))
+		}
+		if o.Kind == schemas.OweInvitation {
+			r.State, r.Seat, r.Summary = string(o.State), t.Seat(o.SeatID).Name, "The invitation is "+string(o.State)+"."
+		}
+	}
+	if h := t.Hire(call.ID); h.ID != "" && call.Op == schemas.Hire.Name {
 		res := t.hireResult(h)
 		r.State, r.Seat, r.Reason, r.Guidance = string(res.State), res.Seat, res.Reason, res.Guidance
 	}
 	if m := t.Message(call.Ref); m.ID != "" && call.Op != "" {
 		r.MessageID = m.ID
-		for _, d := range t.Deliveries(m) {
+		// A message to many stands as far as it has come for the last of them.
+		behind := prefer(t.Deliveries(m), func(d ledger.Delivery) bool { return d.State != schemas.DeliveryDelivered })
+		for _, d := range behind[:min(len(behind), 1)] {
 			to := t.Seat(d.SeatID)
 			r.Seat, r.State, r.Guidance = to.Name, string(t.deliveryState(to, d)), t.deliveryGuidance(to, d)
 		}
@@ -101,14 +118,14 @@ func (f *Fleet) AwaitDelivery(ctx context.Context, callID string) (Progress, err
 // ReportLostCall tells an agent, once, what became of a call whose result died with its MCP server.
 func (f *Fleet) ReportLostCall(ctx context.Context, launchID, callID, op string) error {
 	return f.update(ctx, func(t txn) {
-		seatID, noticeID := t.Launch(launchID).SeatID, ids.Derive("msg", "lost call", callID)
+		seatID, noticeID := t.Launch(launchID).SeatID, derivedMessage("lost call", callID)
 		if seatID == "" || t.Message(noticeID).ID != "" {
 			return
 		}
 		r := t.receipt(t.callOrSeal(seatID, callID))
-		t.notifyAs(noticeID, seatID, urgent, fmt.Sprintf(
+		t.deliver(seatID, ledger.Message{ID: noticeID, SenderID: ledger.UsherID, Kind: schemas.KindNotice, Body: fmt.Sprintf(
 			"Your Usher MCP server died before you got the result of your %s call %s. Its state is %s. %s %s\n"+
 				"While Usher's tools are missing, the `usher` command does the same; see `usher --help`.",
-			op, callID, r.State, r.Summary, r.Next))
+			op, callID, r.State, r.Summary, r.Next)})
 	})
 }

@@ -48,6 +48,7 @@ func (t txn) newSeat(seat ledger.Seat, otherWorkspaces ...string) (_ ledger.Seat
 		return seat, err
 	}
 	seat.ID, seat.Seq, seat.CreatedAt = ids.New("seat"), t.Next(), t.Now()
+	seat.Threshold = t.settings().Mail.WakeThreshold
 	t.AddSeat(seat)
 	t.Record(ledger.Event{Kind: "seat_created", Ref: seat.ID, SeatID: seat.ID, Detail: fmt.Sprintf("a %s in %s", seat.Kind, seat.Workspace)})
 	return seat, nil
@@ -77,22 +78,40 @@ func (t txn) endSeat(seat ledger.Seat, why, byID string) {
 	t.SaveSeat(seat)
 	t.endOccupant(seat)
 	t.Record(ledger.Event{Kind: "seat_ended", Ref: cmp.Or(t.Launch(seat.LaunchID).HireID, seat.ID), SeatID: seat.ID, PeerID: byID, Detail: why})
-	t.returnMail(seat, why, byID, func(ledger.Delivery) bool { return true })
 	if l := t.Launch(seat.LaunchID); l.Live() && l.Launcher == "" {
 		l.State, l.Since, l.EndedAt = schemas.SeatOffline, t.Now(), t.Now() // which closes the claim
 		t.SaveLaunch(l)
 	}
+	t.returnMail(seat, why, byID, func(ledger.Delivery) bool { return true })
+	t.closeObligations(seat, why, byID)
+	t.closeHandoffs(seat, why, byID)
+	t.closeReminders(seat, why)
+	t.LeaveAll(seat.ID)
+}
+
+// SetThreshold sets which mail wakes a seat. Raising it also wakes the seat for mail that waits.
+func (f *Fleet) SetThreshold(ctx context.Context, c Call, req schemas.ThresholdRequest) (schemas.Seat, error) {
+	return once(ctx, f, c, func(t txn) (view schemas.Seat, ref string, err error) {
+		seat, err := t.overseenSeat(c.Caller, cmp.Or(req.Seat, c.Seat.ID))
+		if err := cmp.Or(err, checkPriority(req.Threshold)); err != nil {
+			return view, "", err
+		}
+		seat.Threshold = req.Threshold
+		t.SaveSeat(seat)
+		t.Reprioritise(seat)
+		t.wakeIfDue(t.Launch(seat.LaunchID), "threshold_set")
+		return t.seatView(seat), seat.ID, nil
+	})
 }
 
 // ListSeats lists every seat but the owner's and Usher's.
 func (f *Fleet) ListSeats(ctx context.Context, _ Call, req schemas.ListSeatsRequest) (schemas.Page[schemas.Seat], error) {
-	return read(ctx, f, func(t txn) (schemas.Page[schemas.Seat], error) {
-		w, err := newWindow(req.Paging)
+	return list(ctx, f, req.Paging, func(t txn, w window) (schemas.Page[schemas.Seat], error) {
 		var endedSince ledger.Time
 		if !req.All {
 			endedSince = t.Now().Add(-listEndedFor)
 		}
-		return page(w, t.SeatsAfter(w.cursor, endedSince, w.fetch()), func(s ledger.Seat) (schemas.Seat, int64) { return t.seatView(s), s.Seq }), err
+		return page(w, t.SeatsAfter(w.cursor, endedSince, w.fetch()), func(s ledger.Seat) (schemas.Seat, int64) { return t.seatView(s), s.Seq }), nil
 	})
 }
 
@@ -125,10 +144,10 @@ func (t txn) seatView(seat ledger.Seat) schemas.Seat {
 		SeatID: seat.ID, Name: seat.Name, Kind: seat.Kind, Role: seat.Role, Workspace: seat.Workspace, Lead: t.Seat(seat.LeadID).Name,
 		State: cmp.Or(l.State, schemas.SeatOffline), Since: cmp.Or(l.Since, seat.CreatedAt).Time(), Detail: l.Detail,
 		HireID: l.HireID, Harness: l.Harness, Host: l.Host,
-		Mail: schemas.MailLive, Waiting: t.Backlog(seat.ID).Count,
+		Mail: schemas.MailLive, Waiting: t.Backlog(seat.ID).Count, Threshold: seat.Threshold,
 	}
 	if seat.EndedAt != 0 {
-		view.State, view.Since, view.Detail = schemas.SeatEnded, seat.EndedAt.Time(), cmp.Or(string(t.Hire(l.HireID).Reason), "dismissed")
+		view.State, view.Since, view.Detail = schemas.SeatEnded, seat.EndedAt.Time(), string(t.Hire(l.HireID).Reason)
 	}
 	switch {
 	case !l.Live() || !l.Wakeable || seat.EndedAt != 0:

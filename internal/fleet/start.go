@@ -78,6 +78,9 @@ func (f *Fleet) AdvanceHire(ctx context.Context, id string, to schemas.HireState
 		}
 		t.withdraw(h.NoticeID)
 		t.moveHire(h, to, "", "")
+		if to == schemas.HireRunning {
+			t.briefProven(*h)
+		}
 	})
 }
 

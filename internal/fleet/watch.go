@@ -72,7 +72,16 @@ func (t txn) reportExit(seat ledger.Seat, o ledger.Occupant, l ledger.Launch) {
 		priority = quiet // the lead has been woken for all that matters
 	}
 	words := cmp.Or(quoted("Its last words", o.LastWords), quoted("Its last output", l.LastScreen))
-	t.notify(seat.LeadID, priority, fmt.Sprintf("Your worker %s %s. Dismiss it to free its name.%s", seat.Name, exitPhrase(l.ExitStatus), words))
+	noticeID := t.notify(seat.LeadID, priority, fmt.Sprintf("Your worker %s %s. Dismiss it to free its name.%s", seat.Name, exitPhrase(l.ExitStatus), words))
+
+	// An agent can be resumed and go on. For a program, its exit status is its report.
+	if h := t.Handoff(l.HireID); h.Open() && !l.Wakeable && l.ExitStatus != ledger.ExitUnknown {
+		ending := schemas.HandoffFailed
+		if h.ResultID = noticeID; l.ExitStatus == 0 {
+			ending = schemas.HandoffDone
+		}
+		t.endHandoff(h, ending, "it "+exitPhrase(l.ExitStatus))
+	}
 }
 
 // reportSilence wakes the lead the first time. After that, only a worker that did some work in between
@@ -93,6 +102,13 @@ func (t txn) requested(seat ledger.Seat) {
 	o := t.Occupant(seat.OccupantID)
 	o.OwesReport, o.LastReport = true, ""
 	t.SaveOccupant(o)
+}
+
+// spoke counts a worker's message in a group thread as progress: it may be waiting for its peers.
+func (t txn) spoke(seat ledger.Seat) {
+	if t.Occupant(seat.OccupantID).OwesReport {
+		t.answered(seat, schemas.ReportProgress)
+	}
 }
 
 // answered notes that a worker has written to its lead. status is empty for a plain message.

@@ -9,10 +9,16 @@ import (
 
 // The kinds of workflow.
 const (
-	HireWork     ledger.WorkKind = "Hire"     // id: the hire's
-	WakeWork     ledger.WorkKind = "Wake"     // id: the seat's
-	SeatCallWork ledger.WorkKind = "SeatCall" // id: the call's
-	HeldMailWork ledger.WorkKind = "HeldMail" // id: the message's
+	HireWork       ledger.WorkKind = "Hire"       // id: the hire's
+	WakeWork       ledger.WorkKind = "Wake"       // id: the seat's
+	SeatCallWork   ledger.WorkKind = "SeatCall"   // id: the call's
+	HeldMailWork   ledger.WorkKind = "HeldMail"   // id: the message's
+	ReceiptWork    ledger.WorkKind = "Receipt"    // id: the message's
+	InvitationWork ledger.WorkKind = "Invitation" // id: the invitation's
+	HandoffWork    ledger.WorkKind = "Handoff"    // id: the handoff's
+	ReminderWork   ledger.WorkKind = "Reminder"   // id: the reminder's
+	ArchiveWork    ledger.WorkKind = "Archive"    // id: the thread's
+	NotifyWork     ledger.WorkKind = "Notify"     // id: the node's
 )
 
 // Progress is what every step tells its workflow.

@@ -44,9 +44,11 @@ type Offer struct {
 	// InRing is set while the mail travels in a ring that no hook has admitted yet.
 	InRing bool `db:"in_ring"`
 	// Unanswered is set when the mail is in the conversation, but the agent went idle without a model request.
-	Unanswered bool       `db:"unanswered"`
-	State      OfferState `db:"state"`
-	At         Time       `db:"at"`
+	Unanswered bool `db:"unanswered"`
+	// NoAck is set when showing the mail must not acknowledge it.
+	NoAck bool       `db:"no_ack"`
+	State OfferState `db:"state"`
+	At    Time       `db:"at"`
 }
 
 var (
@@ -89,6 +91,12 @@ func (tx *Tx) Backlog(seatID string) Backlog {
 		COALESCE(MIN(CASE WHEN urgent THEN seq END), 0) AS first_urgent,
 		COALESCE(MAX(CASE WHEN urgent THEN seq END), 0) AS last_urgent
 		FROM deliveries WHERE seat_id = $1 AND state = 'stored'`, seatID)
+}
+
+// Reprioritise makes the stored mail at or under a seat's threshold urgent.
+func (tx *Tx) Reprioritise(seat Seat) {
+	tx.exec(`UPDATE deliveries SET urgent = TRUE WHERE seat_id = $1 AND state = 'stored'
+		AND (SELECT priority FROM messages WHERE id = message_id) <= $2`, seat.ID, seat.Threshold)
 }
 
 // MailFilter narrows a look through past mail. An empty field matches everything.

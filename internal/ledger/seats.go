@@ -20,8 +20,10 @@ type Seat struct {
 	// OccupantID and LaunchID are the latest, which may have ended.
 	OccupantID string `db:"occupant_id"`
 	LaunchID   string `db:"launch_id"`
-	CreatedAt  Time   `db:"created_at"`
-	EndedAt    Time   `db:"ended_at"`
+	// Threshold is the highest priority that wakes it.
+	Threshold int  `db:"threshold"`
+	CreatedAt Time `db:"created_at"`
+	EndedAt   Time `db:"ended_at"`
 }
 
 // Occupant is the conversation in a seat.

@@ -13,6 +13,7 @@ type table[T any] struct {
 	selectSQL string
 	insertSQL string
 	saveSQL   string
+	putSQL    string
 }
 
 // newTable takes the first keys fields of T as the primary key.
@@ -25,11 +26,13 @@ func newTable[T any](name string, keys int) table[T] {
 		updates = append(updates, column+" = "+values[len(values)-1])
 	}
 	list := func(items []string) string { return strings.Join(items, ", ") }
-	return table[T]{
+	t := table[T]{
 		selectSQL: fmt.Sprintf("SELECT %s FROM %s WHERE ", list(columns), name),
 		insertSQL: fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", name, list(columns), list(values)),
 		saveSQL:   fmt.Sprintf("UPDATE %s SET %s WHERE %s", name, list(updates[keys:]), strings.Join(updates[:keys], " AND ")),
 	}
+	t.putSQL = fmt.Sprintf("%s ON CONFLICT (%s) DO UPDATE SET %s", t.insertSQL, list(columns[:keys]), list(updates[keys:]))
+	return t
 }
 
 func (t table[T]) all(tx *Tx, where string, args ...any) []T {
@@ -50,6 +53,14 @@ func (t table[T]) byID(tx *Tx, id string) (row T) {
 func (t table[T]) insert(tx *Tx, row T) { tx.exec(t.insertSQL, fieldValues(row)...) }
 
 func (t table[T]) save(tx *Tx, row T) { tx.exec(t.saveSQL, fieldValues(row)...) }
+
+// put stores a row whether or not it exists.
+func (t table[T]) put(tx *Tx, row T) { tx.exec(t.putSQL, fieldValues(row)...) }
+
+// containing is a pattern, for LIKE with ESCAPE '!', that matches any text in which s occurs.
+func containing(s string) string {
+	return "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(s) + "%"
+}
 
 func fieldValues(row any) []any {
 	v := reflect.ValueOf(row)

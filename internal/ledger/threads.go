@@ -1,49 +1,103 @@
 package ledger
 
-import "github.com/usher-fleet/usher/schemas"
+import (
+	"strings"
+
+	"github.com/usher-fleet/usher/schemas"
+)
 
 // Thread is an ordered run of messages.
 type Thread struct {
-	ID string `db:"id"`
-	// Pair names the two seats of a direct channel.
+	ID  string `db:"id"`
+	Seq int64  `db:"seq"`
+	// Pair is the ids of a direct channel's two seats, in order, and empty for a group.
 	Pair      string `db:"pair"`
-	LastSeq   int64  `db:"last_seq"`
-	CreatedAt Time   `db:"created_at"`
-	ActiveAt  Time   `db:"active_at"`
+	Workspace string `db:"workspace"`
+	Name      string `db:"name"`
+	Topic     string `db:"topic"`
+	Goal      string `db:"goal"`
+	// FoldedName and FoldedText are in lower case, which the two databases would each read differently.
+	FoldedName string `db:"folded_name"`
+	FoldedText string `db:"folded_text"`
+	LastSeq    int64  `db:"last_seq"`
+	ActiveAt   Time   `db:"active_at"`
+	ArchivedAt Time   `db:"archived_at"`
 }
 
-// Message is one piece of mail. It never changes.
-type Message struct {
-	ID string `db:"id"`
-	// Seq orders it among all messages, and ThreadSeq within its thread.
-	Seq       int64                `db:"seq"`
-	ThreadID  string               `db:"thread_id"`
-	ThreadSeq int64                `db:"thread_seq"`
-	SenderID  string               `db:"sender_id"`
-	CallID    string               `db:"call_id"`
-	Kind      schemas.MessageKind  `db:"kind"`
-	Status    schemas.ReportStatus `db:"status"`
-	Priority  int                  `db:"priority"`
-	Body      string               `db:"body"`
-	At        Time                 `db:"at"`
+// Member is how one seat stands with one thread.
+type Member struct {
+	ThreadID string             `db:"thread_id"`
+	SeatID   string             `db:"seat_id"`
+	Seq      int64              `db:"seq"`
+	State    schemas.Membership `db:"state"`
+	Required bool               `db:"required"`
 }
 
 var (
-	threads  = newTable[Thread]("threads", 1)
-	messages = newTable[Message]("messages", 1)
+	threads = newTable[Thread]("threads", 1)
+	members = newTable[Member]("members", 2)
 )
+
+// Thread finds a thread by its id.
+func (tx *Tx) Thread(id string) Thread { return threads.byID(tx, id) }
 
 // Channel finds a pair's direct channel.
 func (tx *Tx) Channel(pair string) Thread { return threads.one(tx, `pair <> '' AND pair = $1`, pair) }
 
-// AddThread stores a new thread.
-func (tx *Tx) AddThread(t Thread) { threads.insert(tx, t) }
+// GroupsNamed lists the group threads with a name, in any letter case.
+func (tx *Tx) GroupsNamed(name string) []Thread {
+	return threads.all(tx, `pair = '' AND folded_name = $1 ORDER BY seq`, strings.ToLower(name))
+}
 
-// SaveThread stores a changed thread.
-func (tx *Tx) SaveThread(t Thread) { threads.save(tx, t) }
+// PutThread stores a thread.
+func (tx *Tx) PutThread(t Thread) {
+	t.FoldedName, t.FoldedText = strings.ToLower(t.Name), strings.ToLower(t.Name+"\n"+t.Topic+"\n"+t.Goal)
+	threads.put(tx, t)
+}
 
-// Message finds a message by its id.
-func (tx *Tx) Message(id string) Message { return messages.byID(tx, id) }
+// ThreadFilter narrows a list of threads. The channels that carry Usher's own notices are never listed.
+type ThreadFilter struct {
+	// SeatID is whose list it is. The owner may see others' direct channels.
+	SeatID string
+	// States, when set, lists only threads with which the seat stands in one of these two ways.
+	States   [2]schemas.Membership
+	Archived bool
+	Text     string
+}
 
-// AddMessage stores a message.
-func (tx *Tx) AddMessage(m Message) { messages.insert(tx, m) }
+// Threads lists threads made before a number, newest first.
+func (tx *Tx) Threads(f ThreadFilter, before int64, limit int) []Thread {
+	which := `id IN (SELECT thread_id FROM members WHERE seat_id = $1 AND state IN ($2, $3))`
+	if f.States[0] == "" {
+		which = `(pair = '' OR $1 = 'seat_owner' OR EXISTS
+			(SELECT 1 FROM members WHERE thread_id = threads.id AND seat_id = $1 AND state NOT IN ($2, $3)))`
+	}
+	return threads.all(tx, which+` AND seq < $4 AND ($5 OR archived_at = 0) AND folded_text LIKE $6 ESCAPE '!'
+		AND pair NOT LIKE '%seat!_usher%' ESCAPE '!' ORDER BY seq DESC LIMIT $7`,
+		f.SeatID, f.States[0], f.States[1], before, f.Archived, containing(strings.ToLower(f.Text)), limit)
+}
+
+// Member finds how a seat stands with a thread. Its State is empty if it never has.
+func (tx *Tx) Member(threadID, seatID string) Member {
+	m := members.one(tx, `thread_id = $1 AND seat_id = $2`, threadID, seatID)
+	m.ThreadID, m.SeatID = threadID, seatID
+	return m
+}
+
+// Members lists a thread's members that came after a number, leaving out those that left.
+func (tx *Tx) Members(threadID string, after int64, limit int) []Member {
+	return members.all(tx, `thread_id = $1 AND state <> 'left' AND seq > $2 ORDER BY seq LIMIT $3`, threadID, after, limit)
+}
+
+// PutMember stores a membership.
+func (tx *Tx) PutMember(m Member) {
+	if m.Seq == 0 {
+		m.Seq = tx.Next()
+	}
+	members.put(tx, m)
+}
+
+// LeaveAll takes a seat out of every thread.
+func (tx *Tx) LeaveAll(seatID string) {
+	tx.exec(`UPDATE members SET state = 'left', required = FALSE WHERE seat_id = $1`, seatID)
+}

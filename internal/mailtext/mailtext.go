@@ -11,12 +11,44 @@ import (
 )
 
 // Message frames one message. Every line of the body is quoted, so a body cannot forge a frame.
-func Message(m schemas.Message) string {
+func Message(m schemas.Message) string { return frame(m, "") + advice(m) }
+
+// Past frames a message for someone who reads its thread, and is asked to do nothing.
+func Past(m schemas.Message) string {
+	return frame(m, fmt.Sprintf("#%d, %s, ", m.Seq, m.SentAt.Local().Format("Jan 02 15:04")))
+}
+
+func frame(m schemas.Message, place string) string {
 	kind := string(m.Kind)
 	if m.Status != "" {
 		kind += " (" + string(m.Status) + ")"
 	}
-	return fmt.Sprintf("--- %s from %s, id %s\n%s\n", kind, sender(m), m.MessageID, text.Quote(m.Body))
+	about := ""
+	if m.Thread != "" {
+		about += fmt.Sprintf(" in thread %q (%s)", m.Thread, m.ThreadID)
+	}
+	if m.HandoffID != "" {
+		about += ", handoff " + m.HandoffID
+	}
+	if m.RelaysUser {
+		about += ", who claims to pass on the owner's words"
+	}
+	framed := fmt.Sprintf("--- %s%s from %s%s, id %s\n%s\n", place, kind, sender(m), about, m.MessageID, text.Quote(m.Body))
+	if m.Truncated {
+		framed += fmt.Sprintf("(Cut off. `usher inbox %s` shows it whole.)\n", m.MessageID)
+	}
+	return framed
+}
+
+// advice is Usher's own word on what to do with a message.
+func advice(m schemas.Message) string {
+	switch m.Kind {
+	case schemas.KindInvitation:
+		return fmt.Sprintf("(Answer now: accept, or reject with a reason, %s; with the thread tool or the usher command.)\n", m.InvitationID)
+	case schemas.KindAssignment:
+		return fmt.Sprintf("(When you finish, report done or failed for handoff %s.)\n", m.HandoffID)
+	}
+	return ""
 }
 
 func sender(m schemas.Message) string {

@@ -23,19 +23,26 @@ import (
 
 // Hire accepts a hire that this machine can run, and waits a while for its outcome.
 func (n *Node) Hire(ctx context.Context, c fleet.Call, req schemas.HireRequest) (schemas.HireResult, error) {
-	// A resend gets the first result, even if the checks would fail now.
-	arrived, err := n.Fleet.Arrived(ctx, c)
-	if err == nil && !arrived {
-		err = n.accept(ctx, c, req)
-	}
-	if err != nil {
+	if err := n.accept(ctx, c, req); err != nil {
 		return schemas.HireResult{}, err
 	}
 	failpoint.Reach("hire-stored")
 	return n.Fleet.AwaitHire(ctx, c)
 }
 
+// HandOffToHire is Hire, answered as a handoff.
+func (n *Node) HandOffToHire(ctx context.Context, c fleet.Call, req schemas.HireRequest) (schemas.Handoff, error) {
+	if err := n.accept(ctx, c, req); err != nil {
+		return schemas.Handoff{}, err
+	}
+	return n.Fleet.AwaitHandoff(ctx, c)
+}
+
 func (n *Node) accept(ctx context.Context, c fleet.Call, req schemas.HireRequest) error {
+	// A resend gets the first result, even if the checks would fail now.
+	if arrived, err := n.Fleet.Arrived(ctx, c); arrived || err != nil {
+		return err
+	}
 	recruit, env, err := n.recruit(ctx, c, req)
 	if err != nil {
 		return err
@@ -52,7 +59,7 @@ func (n *Node) accept(ctx context.Context, c fleet.Call, req schemas.HireRequest
 
 // recruit fills in a hire's defaults, and refuses one that could not start. It changes nothing.
 func (n *Node) recruit(ctx context.Context, c fleet.Call, req schemas.HireRequest) (r fleet.Recruit, env environ.Env, err error) {
-	if req, err = fleet.CheckHire(c.Caller, req); err != nil {
+	if req, err = fleet.CheckHire(req); err != nil {
 		return r, nil, err
 	}
 	if env, err = n.inheritance(c); err != nil {

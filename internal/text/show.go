@@ -67,6 +67,14 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
+// Size is "64 KiB" or "500 bytes".
+func Size(bytes int) string {
+	if bytes%1024 == 0 {
+		return fmt.Sprintf("%d KiB", bytes/1024)
+	}
+	return Count(bytes, "byte")
+}
+
 // ShellWords writes argv so that a POSIX shell reads it back unchanged.
 func ShellWords(argv ...string) string {
 	special := func(r rune) bool {

@@ -31,6 +31,8 @@ type Origin struct {
 	As string `json:"as,omitempty"`
 	// Dir is the client's working directory.
 	Dir string `json:"dir,omitempty"`
+	// Zone is the client's TZ, for times of day.
+	Zone string `json:"zone,omitempty"`
 	// Launch is the launch that the client's environment names.
 	Launch string `json:"launch,omitempty"`
 	// HarnessPID is the harness that the client's environment names.

@@ -44,6 +44,7 @@ CREATE TABLE seats (
     lead_id     TEXT NOT NULL,
     occupant_id TEXT NOT NULL,
     launch_id   TEXT NOT NULL,
+    threshold   BIGINT NOT NULL,
     created_at  BIGINT NOT NULL,
     ended_at    BIGINT NOT NULL
 );
@@ -52,8 +53,8 @@ CREATE INDEX seats_by_name ON seats (name, seq);
 CREATE INDEX seats_by_seq ON seats (seq);
 CREATE INDEX seats_by_lead ON seats (lead_id) WHERE ended_at = 0;
 INSERT INTO seats VALUES
-    ('seat_owner', 0, 'owner', '', 'owner', '', '', '', '', 0, 0),
-    ('seat_usher', 0, 'usher', '', 'usher', '', '', '', '', 0, 0);
+    ('seat_owner', 0, 'owner', '', 'owner', '', '', '', '', 0, 0, 0),
+    ('seat_usher', 0, 'usher', '', 'usher', '', '', '', '', 0, 0, 0);
 
 CREATE TABLE occupants (
     id              TEXT PRIMARY KEY,
@@ -115,13 +116,32 @@ CREATE TABLE hires (
 );
 
 CREATE TABLE threads (
-    id         TEXT PRIMARY KEY,
-    pair       TEXT NOT NULL,
-    last_seq   BIGINT NOT NULL,
-    created_at BIGINT NOT NULL,
-    active_at  BIGINT NOT NULL
+    id          TEXT PRIMARY KEY,
+    seq         BIGINT NOT NULL,
+    pair        TEXT NOT NULL,
+    workspace   TEXT NOT NULL,
+    name        TEXT NOT NULL,
+    topic       TEXT NOT NULL,
+    goal        TEXT NOT NULL,
+    folded_name TEXT NOT NULL,
+    folded_text TEXT NOT NULL,
+    last_seq    BIGINT NOT NULL,
+    active_at   BIGINT NOT NULL,
+    archived_at BIGINT NOT NULL
 );
 CREATE UNIQUE INDEX threads_by_pair ON threads (pair) WHERE pair <> '';
+CREATE INDEX threads_by_name ON threads (folded_name) WHERE pair = '';
+CREATE INDEX threads_by_seq ON threads (seq);
+
+CREATE TABLE members (
+    thread_id TEXT NOT NULL REFERENCES threads (id),
+    seat_id   TEXT NOT NULL REFERENCES seats (id),
+    seq       BIGINT NOT NULL,
+    state     TEXT NOT NULL,
+    required  BOOLEAN NOT NULL,
+    PRIMARY KEY (thread_id, seat_id)
+);
+CREATE INDEX members_by_seat ON members (seat_id, state);
 
 CREATE TABLE messages (
     id         TEXT PRIMARY KEY,
@@ -132,11 +152,14 @@ CREATE TABLE messages (
     call_id    TEXT NOT NULL,
     kind       TEXT NOT NULL,
     status     TEXT NOT NULL,
+    ref        TEXT NOT NULL,
     priority   BIGINT NOT NULL,
+    relays     BOOLEAN NOT NULL,
     body       TEXT NOT NULL,
     at         BIGINT NOT NULL
 );
 CREATE UNIQUE INDEX messages_by_thread ON messages (thread_id, thread_seq);
+CREATE INDEX messages_by_seq ON messages (seq);
 
 CREATE TABLE deliveries (
     seq         BIGINT NOT NULL,
@@ -161,10 +184,84 @@ CREATE TABLE offers (
     record_offset BIGINT NOT NULL,
     in_ring       BOOLEAN NOT NULL,
     unanswered    BOOLEAN NOT NULL,
+    no_ack        BOOLEAN NOT NULL,
     state         TEXT NOT NULL,
     at            BIGINT NOT NULL
 );
 CREATE INDEX offers_by_state ON offers (seat_id, state);
+
+-- What a seat owes by a deadline. A row whose missed_at is set is also that miss's one warning.
+CREATE TABLE obligations (
+    kind       TEXT NOT NULL,
+    ref        TEXT NOT NULL,
+    seat_id    TEXT NOT NULL REFERENCES seats (id),
+    seq        BIGINT NOT NULL,
+    asker_id   TEXT NOT NULL REFERENCES seats (id),
+    thread_id  TEXT NOT NULL,
+    message_id TEXT NOT NULL,
+    state      TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    due_at     BIGINT NOT NULL,
+    reminded   BOOLEAN NOT NULL,
+    missed_at  BIGINT NOT NULL,
+    missed_seq BIGINT NOT NULL,
+    known      TEXT NOT NULL,
+    settled_at BIGINT NOT NULL,
+    PRIMARY KEY (kind, ref, seat_id)
+);
+CREATE INDEX obligations_by_seq ON obligations (seq);
+CREATE INDEX obligations_owed ON obligations (seat_id, seq) WHERE state = 'pending';
+CREATE INDEX obligations_by_due ON obligations (due_at) WHERE state = 'pending';
+CREATE INDEX obligations_missed ON obligations (missed_seq) WHERE missed_seq > 0;
+
+-- The latest notice to a seat on one subject, which later news of the same joins.
+CREATE TABLE digests (
+    seat_id    TEXT NOT NULL REFERENCES seats (id),
+    subject    TEXT NOT NULL,
+    message_id TEXT NOT NULL,
+    items      BIGINT NOT NULL,
+    lines      TEXT NOT NULL,
+    written_at BIGINT NOT NULL,
+    PRIMARY KEY (seat_id, subject)
+);
+
+CREATE TABLE handoffs (
+    id              TEXT PRIMARY KEY,
+    seq             BIGINT NOT NULL,
+    from_id         TEXT NOT NULL REFERENCES seats (id),
+    seat_id         TEXT NOT NULL REFERENCES seats (id),
+    thread_id       TEXT NOT NULL,
+    assignment      TEXT NOT NULL,
+    ack_within      BIGINT NOT NULL,
+    accept_within   BIGINT NOT NULL,
+    state           TEXT NOT NULL,
+    detail          TEXT NOT NULL,
+    membership      TEXT NOT NULL,
+    invitation_id   TEXT NOT NULL,
+    message_id      TEXT NOT NULL,
+    result_id       TEXT NOT NULL,
+    ended_at        BIGINT NOT NULL
+);
+CREATE INDEX handoffs_by_seq ON handoffs (seq);
+CREATE INDEX handoffs_by_seat ON handoffs (seat_id, seq);
+CREATE INDEX handoffs_open ON handoffs (from_id) WHERE ended_at = 0;
+
+CREATE TABLE prerequisites (
+    handoff_id TEXT NOT NULL REFERENCES handoffs (id),
+    after_id   TEXT NOT NULL REFERENCES handoffs (id),
+    PRIMARY KEY (handoff_id, after_id)
+);
+CREATE INDEX prerequisites_by_after ON prerequisites (after_id);
+
+CREATE TABLE reminders (
+    id        TEXT PRIMARY KEY,
+    seat_id   TEXT NOT NULL REFERENCES seats (id),
+    sender_id TEXT NOT NULL REFERENCES seats (id),
+    body      TEXT NOT NULL,
+    due_at    BIGINT NOT NULL,
+    state     TEXT NOT NULL
+);
+CREATE INDEX reminders_by_due ON reminders (due_at) WHERE state = 'pending';
 
 -- A row stands for as long as its workflow has work. The relay owes a signal while relayed < version.
 CREATE TABLE outbox (

@@ -1,0 +1,76 @@
+package bridge
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/usher-fleet/usher/internal/client"
+	"github.com/usher-fleet/usher/internal/contract"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// action is one operation that a tool offers.
+type action struct {
+	name   string
+	schema *jsonschema.Schema
+	read   func(*client.Client, json.RawMessage) (operation, error)
+}
+
+func do[Req, Res any](name string, op schemas.Op[Req, Res]) action {
+	schema := contract.Schema(reflect.TypeFor[Req]())
+	return action{name: name, schema: schema, read: func(c *client.Client, raw json.RawMessage) (operation, error) {
+		var args Req
+		if err := readArguments(raw, &args); err != nil {
+			return operation{}, schemas.InvalidArgument.Errorf("cannot read the arguments: %.200s", strings.TrimPrefix(err.Error(), "json: ")).
+				WithHint("%s takes: %s.", name, strings.Join(schema.PropertyOrder, ", "))
+		}
+		return operation{request: client.NewRequest(c, op, "", args), changes: op.Changes}, nil
+	}}
+}
+
+// tool offers one operation.
+func (b *bridge) tool(a action, description string) server.ServerTool {
+	return b.serve(a.name, description, a.schema, a.read)
+}
+
+// toolOf offers several operations, chosen by the argument "action". The first is the default.
+// Its schema is the union of theirs, and its description says which arguments each takes.
+func (b *bridge) toolOf(name, description string, actions ...action) server.ServerTool {
+	choice := &jsonschema.Schema{Type: "string", Description: "default: " + actions[0].name}
+	union := &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{"action": choice}, PropertyOrder: []string{"action"}}
+	var usage []string
+	for _, a := range actions {
+		choice.Enum = append(choice.Enum, a.name)
+		for _, property := range a.schema.PropertyOrder {
+			if known := union.Properties[property]; known == nil || known.Description == "" {
+				union.Properties[property] = a.schema.Properties[property]
+			}
+		}
+		usage = append(usage, fmt.Sprintf("%s(%s)", a.name, strings.Join(slices.DeleteFunc(slices.Clone(a.schema.PropertyOrder), isPaging), ", ")))
+	}
+	description += " Actions: " + strings.Join(usage, "; ") + ". Lists also take cursor and limit."
+
+	return b.serve(name, description, union, func(c *client.Client, raw json.RawMessage) (operation, error) {
+		var args map[string]json.RawMessage
+		var chosen string
+		if readArguments(raw, &args) == nil && readArguments(args["action"], &chosen) == nil {
+			chosen = cmp.Or(strings.ToLower(chosen), actions[0].name)
+		}
+		i := slices.IndexFunc(actions, func(a action) bool { return a.name == chosen })
+		if i < 0 {
+			return operation{}, schemas.InvalidArgument.Errorf("%s has no action %.40s", name, args["action"]).WithHint("Choose one of: %s.", strings.Join(usage, "; "))
+		}
+		delete(args, "action")
+		rest, _ := json.Marshal(args) // it was JSON a moment ago
+		return actions[i].read(c, rest)
+	})
+}
+
+func isPaging(property string) bool { return property == "cursor" || property == "limit" }

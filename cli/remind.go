@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-fleet/usher/internal/when"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func (a *app) remindCommand() *cobra.Command {
+	var req schemas.RemindRequest
+	var cancel schemas.ReminderRef
+	cmd := &cobra.Command{
+		Use:     "remind WHEN TEXT",
+		Short:   "Get a message at a time",
+		Example: "  usher remind \"in 20m\" \"Look at the build.\"\n  usher remind \"tomorrow 9:00\" \"Rebase.\" --seat builder",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if cancel.ReminderID != "" {
+				return cobra.MaximumNArgs(0)(cmd, args)
+			}
+			return cobra.MinimumNArgs(2)(cmd, args)
+		},
+		RunE: func(_ *cobra.Command, args []string) error {
+			if cancel.ReminderID != "" {
+				return tell(a, schemas.CancelReminder, cancel)
+			}
+			req.When, req.Text = splitTime(args)
+			_, err := call(a, schemas.Remind, req, func(s *screen, res schemas.RemindResult) { s.line("%s\nReminder: %s", res.Summary, res.ReminderID) })
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&req.Seat, "seat", "", "remind this `seat` rather than yourself")
+	cmd.Flags().StringVar(&cancel.ReminderID, "cancel", "", "cancel the reminder with this `id`")
+	return a.changing(cmd)
+}
+
+// splitTime lets WHEN go without quotes: it is the most leading words that are a time.
+func splitTime(args []string) (at, text string) {
+	words := len(args) - 1
+	for ; words > 1; words-- {
+		if _, err := when.Parse(strings.Join(args[:words], " "), time.Now()); !errors.Is(err, when.ErrUnclear) && args[words-1] != "at" {
+			break
+		}
+	}
+	return strings.Join(args[:words], " "), strings.Join(args[words:], " ")
+}
+
+func (a *app) agendaCommand() *cobra.Command {
+	var paging schemas.Paging
+	cmd := &cobra.Command{
+		Use:   "agenda",
+		Short: "List the reminders and deadlines to come",
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return ask(a, schemas.Agenda, paging, renderAgenda) },
+	}
+	pagingFlags(cmd, &paging)
+	return cmd
+}
+
+func renderAgenda(s *screen, page schemas.Page[schemas.AgendaItem]) {
+	table(s, page.Items, "Nothing is to come.", "DUE KIND SEAT ID TEXT", func(item schemas.AgendaItem) []string {
+		return []string{relative(item.DueAt), item.Kind, item.Seat, item.ID, item.Text}
+	})
+	s.more(page.NextCursor)
+}

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func (a *app) seatCommand() *cobra.Command {
+	return group("seat", "Make and change seats", a.seatCreateCommand(), a.seatThresholdCommand(), a.seatRetireCommand())
+}
+
+func (a *app) seatCreateCommand() *cobra.Command {
+	var req schemas.CreateSeatRequest
+	cmd := &cobra.Command{
+		Use:     "create NAME",
+		Short:   "Make a seat for a script or another MCP client",
+		Example: "  usher seat create ci\n  usher --as ci send --seat lead --nudge --body \"main is red\"",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			req.Name = args[0]
+			_, err := call(a, schemas.CreateSeat, req, func(s *screen, seat schemas.Seat) {
+				s.line("Made the seat %s in %s. Act as it with --as %[1]s.", seat.Name, seat.Workspace)
+			})
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&req.Role, "role", "", "a few words on what it is for")
+	return a.changing(cmd)
+}
+
+func (a *app) seatThresholdCommand() *cobra.Command {
+	return a.changing(&cobra.Command{
+		Use:     "threshold NAME PRIORITY",
+		Short:   "Let mail at or under a priority wake a seat",
+		Example: "  usher seat threshold reviewer 1",
+		Args:    cobra.ExactArgs(2),
+		RunE: func(_ *cobra.Command, args []string) error {
+			threshold, err := strconv.Atoi(args[1])
+			if err != nil {
+				return schemas.Usage.Errorf("%.40q is not a priority", args[1]).WithHint("Give 0 to %d.", schemas.MaxPriority)
+			}
+			_, err = call(a, schemas.SetThreshold, schemas.ThresholdRequest{Seat: args[0], Threshold: threshold}, func(s *screen, seat schemas.Seat) {
+				s.line("Mail of priority %d or under now wakes %s.", seat.Threshold, seat.Name)
+			})
+			return err
+		},
+	})
+}
+
+func (a *app) seatRetireCommand() *cobra.Command {
+	return a.changing(&cobra.Command{
+		Use:   "retire NAME",
+		Short: "End a seat in which nothing runs; its mail and what it owes become undeliverable",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			return tell(a, schemas.Retire, schemas.SeatRef{Seat: args[0]})
+		},
+	})
+}

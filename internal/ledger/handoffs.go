@@ -1,0 +1,75 @@
+package ledger
+
+import (
+	"time"
+
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// Handoff is an assignment. Every hire has one, under the hire's id.
+type Handoff struct {
+	ID     string `db:"id"`
+	Seq    int64  `db:"seq"`
+	FromID string `db:"from_id"`
+	SeatID string `db:"seat_id"`
+	// ThreadID is empty for a plain hire, whose brief is in no thread and asks for no ACK.
+	ThreadID   string `db:"thread_id"`
+	Assignment string `db:"assignment"`
+	// The two clocks start when it is assigned.
+	AckWithin    time.Duration `db:"ack_within"`
+	AcceptWithin time.Duration `db:"accept_within"`
+
+	State        schemas.HandoffState  `db:"state"`
+	Detail       string                `db:"detail"`
+	Membership   schemas.InviteOutcome `db:"membership"`
+	InvitationID string                `db:"invitation_id"`
+	MessageID    string                `db:"message_id"`
+	ResultID     string                `db:"result_id"`
+	EndedAt      Time                  `db:"ended_at"`
+}
+
+// Open reports whether the handoff exists and has not ended.
+func (h Handoff) Open() bool { return h.ID != "" && h.EndedAt == 0 }
+
+var handoffs = newTable[Handoff]("handoffs", 1)
+
+// Handoff finds a handoff by its id.
+func (tx *Tx) Handoff(id string) Handoff { return handoffs.byID(tx, id) }
+
+// PutHandoff stores a handoff.
+func (tx *Tx) PutHandoff(h Handoff) { handoffs.put(tx, h) }
+
+// LatestHandoff is the last one that a seat was given.
+func (tx *Tx) LatestHandoff(seatID string) Handoff {
+	return handoffs.one(tx, `seat_id = $1 ORDER BY seq DESC LIMIT 1`, seatID)
+}
+
+// OpenHandoffsTo lists what a seat has been given and has not ended, oldest first.
+func (tx *Tx) OpenHandoffsTo(seatID string) []Handoff {
+	return handoffs.all(tx, `seat_id = $1 AND ended_at = 0 ORDER BY seq`, seatID)
+}
+
+// OpenHandoffsFrom lists what a seat has given and has not ended, oldest first.
+func (tx *Tx) OpenHandoffsFrom(seatID string) []Handoff {
+	return handoffs.all(tx, `from_id = $1 AND ended_at = 0 ORDER BY seq`, seatID)
+}
+
+// Handoffs lists those from or to a party, or everyone's, that were made after a number.
+func (tx *Tx) Handoffs(partyID string, ended bool, after int64, limit int) []Handoff {
+	return handoffs.all(tx, `$1 IN ('', from_id, seat_id) AND ($2 OR ended_at = 0) AND seq > $3 ORDER BY seq LIMIT $4`, partyID, ended, after, limit)
+}
+
+// AddPrerequisite holds one handoff until another is done.
+func (tx *Tx) AddPrerequisite(handoffID, afterID string) {
+	tx.exec(`INSERT INTO prerequisites VALUES ($1, $2) ON CONFLICT DO NOTHING`, handoffID, afterID)
+}
+
+// Prerequisites lists the handoffs that one waits for.
+func (tx *Tx) Prerequisites(id string) []Handoff {
+	return handoffs.all(tx, `id IN (SELECT after_id FROM prerequisites WHERE handoff_id = $1) ORDER BY seq`, id)
+}
+
+// Dependants lists the ids of the handoffs that wait for one.
+func (tx *Tx) Dependants(id string) []string {
+	return rows[string](tx, `SELECT handoff_id FROM prerequisites WHERE after_id = $1 ORDER BY handoff_id`, id)
+}

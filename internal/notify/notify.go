@@ -1,0 +1,55 @@
+// Package notify reaches the owner outside Usher: on the desktop, or through a command of their own.
+package notify
+
+import (
+	"context"
+	"html"
+	"os/exec"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/config"
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+const (
+	timeout      = 10 * time.Second
+	desktopBytes = 300
+)
+
+// Announce shows one notice. Its text is only ever an argument, a variable or standard input.
+func Announce(ctx context.Context, settings config.Config, notice schemas.Message) error {
+	env := environ.Current()
+	argv := command(settings, notice, env, runtime.GOOS)
+	if argv == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	body := text.Inert(notice.Body)
+	cmd.Env = env.With("USHER_NOTICE", body).With("USHER_NOTICE_KIND", string(notice.Kind)).With("USHER_NOTICE_ID", notice.MessageID)
+	cmd.Stdin, cmd.WaitDelay = strings.NewReader(body+"\n"), time.Second
+	return cmd.Run()
+}
+
+// command is nil where there is nothing to announce with.
+func command(settings config.Config, notice schemas.Message, env environ.Env, system string) []string {
+	title, body := "Usher "+string(notice.Kind), text.Head(text.Line(notice.Body), desktopBytes)
+	switch {
+	case settings.Notify.Command != "":
+		return []string{"/bin/sh", "-c", settings.Notify.Command}
+	case !settings.Notify.Desktop:
+		return nil
+	case system == "darwin":
+		return []string{"osascript", "-e", "on run argv", "-e", "display notification (item 2 of argv) with title (item 1 of argv)", "-e", "end run", title, body}
+	}
+	program, err := env.LookPath("notify-send", "/")
+	if err != nil {
+		return nil
+	}
+	return []string{program, "--", title, html.EscapeString(body)} // a notification's body is markup
+}

@@ -1,0 +1,63 @@
+package schemas
+
+import "time"
+
+// HandoffOptions is a handoff's policy, which is frozen when it is made.
+type HandoffOptions struct {
+	Thread    string   `json:"thread,omitempty" jsonschema:"invite the seat into this thread, rather than use your direct channel"`
+	NewThread bool     `json:"newThread,omitempty" jsonschema:"make that thread first"`
+	After     []string `json:"after,omitempty" jsonschema:"start only when these handoffs, hires or workers are done, and pass on their results"`
+	Due       string   `json:"due,omitempty" jsonschema:"warn you if it is not done by then: 2h, or tomorrow 9:00"`
+	Deadline  string   `json:"deadline,omitempty" jsonschema:"time to acknowledge and accept in (default 5m)"`
+}
+
+// HandoffRequest gives an assignment to a seat that exists.
+type HandoffRequest struct {
+	Seat       string `json:"seat"`
+	Assignment string `json:"assignment" jsonschema:"the whole task (64 KiB at most)"`
+	HandoffOptions
+}
+
+// HandoffState is how far a handoff has come.
+type HandoffState string
+
+// A handoff ends in one of the last three.
+const (
+	HandoffWaiting   HandoffState = "waiting" // for its prerequisites
+	HandoffAssigned  HandoffState = "assigned"
+	HandoffDone      HandoffState = "done"
+	HandoffFailed    HandoffState = "failed"
+	HandoffCancelled HandoffState = "cancelled"
+)
+
+// Handoff is an assignment and what became of it. Every hire is one too, under the same id.
+type Handoff struct {
+	HandoffID    string          `json:"handoffId" jsonschema:"the call id"`
+	Seat         string          `json:"seat"`
+	From         string          `json:"from"`
+	State        HandoffState    `json:"state"`
+	Task         string          `json:"task" jsonschema:"the assignment's beginning"`
+	After        []string        `json:"after,omitempty"`
+	ThreadID     string          `json:"threadId,omitempty"`
+	Membership   InviteOutcome   `json:"membership,omitempty" jsonschema:"created, reused or found"`
+	InvitationID string          `json:"invitationId,omitempty"`
+	Invitation   ObligationState `json:"invitation,omitempty"`
+	MessageID    string          `json:"messageId,omitempty" jsonschema:"the assignment"`
+	Receipt      ObligationState `json:"receipt,omitempty"`
+	Hire         HireState       `json:"hire,omitempty" jsonschema:"for a new hire"`
+	DueAt        time.Time       `json:"dueAt,omitzero"`
+	ResultID     string          `json:"resultId,omitempty" jsonschema:"the message that ended it"`
+	Result       string          `json:"result,omitempty" jsonschema:"that message's body; left out of lists"`
+	Guidance
+}
+
+// HandoffRef names a handoff.
+type HandoffRef struct {
+	Handoff string `json:"handoff" jsonschema:"a handoff's or hire's id, or a seat for its latest"`
+}
+
+// ListHandoffsRequest lists the handoffs from and to the caller, oldest first. The owner sees everyone's.
+type ListHandoffsRequest struct {
+	All bool `json:"all,omitempty" jsonschema:"include those that have ended"`
+	Paging
+}
