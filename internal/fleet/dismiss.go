@@ -26,7 +26,7 @@ func (f *Fleet) Retire(ctx context.Context, c Call, req schemas.SeatRef) (schema
 	return f.endSeats(ctx, c, "Retired", func(t txn) ([]ledger.Seat, error) {
 		seats, err := t.toDismiss(c.Caller, schemas.DismissRequest{Name: req.Seat})
 		if err == nil && t.Launch(seats[0].LaunchID).Live() {
-			return nil, schemas.SeatOccupied.Errorf("%s is %s", seats[0].Name, t.known(seats[0])).WithHint("`usher dismiss %s` ends it too.", seats[0].Name)
+			return nil, schemas.SeatOccupied.Errorf("%s has been %s", seats[0].Name, t.known(seats[0])).WithHint("`usher dismiss %s` ends it too.", seats[0].Name)
 		}
 		return seats, err
 	})

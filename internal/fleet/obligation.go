@@ -55,7 +55,7 @@ func (t txn) discharge(o ledger.Obligation, state schemas.ObligationState) {
 	}
 	o.State, o.SettledAt = state, t.Now()
 	t.PutObligation(o)
-	t.obligationEvent(o, string(state), "")
+	t.obligationEvent(o, string(o.Kind)+"_"+string(state), "")
 	t.Signal(workFor[o.Kind], o.Ref, string(state))
 	t.withdraw(nudgeID(o))
 	if o.Kind == schemas.OweInvitation {

@@ -17,6 +17,7 @@ func (t txn) miss(o *ledger.Obligation, since string) {
 	seat := t.Seat(o.SeatID)
 	o.MissedAt, o.MissedSeq, o.Known = t.Now(), t.Next(), t.known(seat)
 	t.PutObligation(*o)
+	t.withdraw(nudgeID(*o))
 	t.obligationEvent(*o, "deadline_missed", fmt.Sprintf("to %s; %s", t.duty(*o), o.Known))
 
 	line := fmt.Sprintf("to %s (%s)", t.duty(*o), cmp.Or(since, t.howFar(*o)))
@@ -35,7 +36,7 @@ func (t txn) warn(toID, askerID string, priority int, o ledger.Obligation, line 
 	t.digest(toID, news{
 		subject: "missed " + seat.ID, kind: schemas.KindWarning, priority: priority, line: line, foreseeableSince: o.CreatedAt,
 		heading: func(count int) string {
-			heading := fmt.Sprintf("%s is %s.", seat.Name, o.Known)
+			heading := fmt.Sprintf("%s has been %s.", seat.Name, o.Known)
 			if more := t.CountFallingDue(seat.ID, askerID, t.Now().Add(digestWindow)); more > 0 {
 				heading += fmt.Sprintf(" It has %d more to come within %s, whose misses will be only in `usher warnings`.", more, text.Duration(digestWindow))
 			}
@@ -51,10 +52,11 @@ func (t txn) known(seat ledger.Seat) string {
 	if view.Detail != "" {
 		state += " (" + view.Detail + ")"
 	}
+	state += " for " + t.age(ledger.At(view.Since))
 	if view.State == schemas.SeatBlocked {
-		state += fmt.Sprintf(", which needs the owner at `usher attach %s`,", seat.Name)
+		state += fmt.Sprintf(", and needs the owner at `usher attach %s`", seat.Name)
 	}
-	return fmt.Sprintf("%s since %s ago", state, t.age(ledger.At(view.Since)))
+	return state
 }
 
 func (t txn) howFar(o ledger.Obligation) string {

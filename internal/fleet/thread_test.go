@@ -1,0 +1,198 @@
+package fleet_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	. "github.com/usher-fleet/usher/internal/testkit/fleettest"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func TestGroupMailGoesToThoseWhoHaveJoined(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		group(r, "a", "b", "c")
+		r.Seats("outsider")
+		require.False(t, Do(r, "b", r.Join, ref("API")).Changed)
+		Do(r, "c", r.Leave, ref("api"))
+		Do(r, "a", r.Send, schemas.SendRequest{Thread: "api", Body: "one"})
+		Do(r, "c", r.Join, ref("api"))
+		Do(r, owner, r.Send, schemas.SendRequest{Thread: "api", Body: "two"})
+
+		require.Equal(t, "two", bodies(r.Mail("a")))
+		require.Equal(t, "one|two", bodies(r.Mail("b")))
+		require.Equal(t, "two", bodies(r.Mail("c")))
+		require.Contains(t, Refuse(r, schemas.NotAMember, "outsider", r.Send, schemas.SendRequest{Thread: "api", Body: "x"}), "usher join")
+	})
+}
+
+func TestThreadNames(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		first := group(r, "a")
+		second := Do(r, "a", r.CreateThread, schemas.CreateThreadRequest{Name: "API"}).ThreadID
+		refusal := Refuse(r, schemas.AmbiguousName, "a", r.Read, schemas.ReadRequest{ThreadRef: ref("api")})
+		require.Contains(t, refusal, first)
+		require.Contains(t, refusal, second)
+
+		Do(r, "a", r.ArchiveThread, ref(first))
+		require.Equal(t, second, Do(r, "a", r.ShowThread, schemas.ShowThreadRequest{ThreadRef: ref("api")}).ThreadID)
+		require.Equal(t, first, Do(r, "a", r.ReopenThread, ref("api")).ThreadID)
+
+		edited := Do(r, "a", r.EditThread, schemas.EditThreadRequest{ThreadRef: ref(first), Name: new("Größe\n100%"), Goal: new("Ship")})
+		require.Equal(t, "Größe 100%", edited.Name)
+		for search, count := range map[string]int{"GRÖ": 1, "%": 1, "_": 0, "ship": 1, "a_i": 0, "!": 0, "\x00": 0} {
+			require.Len(t, Do(r, "a", r.ListThreads, schemas.ListThreadsRequest{Search: search}).Items, count, search)
+		}
+		Refuse(r, schemas.UnknownThread, "a", r.Join, ref("\x00'; --"))
+		Refuse(r, schemas.InvalidArgument, "a", r.CreateThread, schemas.CreateThreadRequest{Name: " "})
+	})
+}
+
+func TestThreadLists(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		r.Seats("a", "b", "c")
+		for _, name := range []string{"joined", "invited", "other", "archived"} {
+			Do(r, "b", r.CreateThread, schemas.CreateThreadRequest{Name: name})
+		}
+		Do(r, "a", r.Join, ref("joined"))
+		Do(r, "a", r.Join, ref("archived"))
+		Do(r, "a", r.ArchiveThread, ref("archived"))
+		Do(r, "b", r.Invite, schemas.InviteRequest{ThreadRef: ref("invited"), Seat: "a"})
+		Do(r, "b", r.Send, schemas.SendRequest{Seat: "c", Body: "private"})
+		names := func(as, filter string) (names []string) {
+			for _, thread := range Do(r, as, r.ListThreads, schemas.ListThreadsRequest{Filter: filter}).Items {
+				names = append(names, thread.Name)
+			}
+			return names
+		}
+
+		require.Equal(t, []string{"invited", "joined"}, names("a", ""))
+		require.Equal(t, []string{"joined"}, names("a", "joined"))
+		require.Equal(t, []string{"invited"}, names("a", "invited"))
+		require.Equal(t, []string{"archived", "other", "invited", "joined"}, names("a", "all"))
+		require.Equal(t, []string{"b & c", "other", "invited", "joined"}, names(owner, ""))
+	})
+}
+
+func TestAPairHasOneChannel(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		r.Seats("a", "b", "c", "gone")
+		toB := schemas.SendRequest{Seat: "b", Body: "secret"}
+		channel := Do(r, "a", r.Send, toB).ThreadID
+		require.Equal(t, channel, Do(r, "b", r.Send, schemas.SendRequest{Thread: "@a", Body: "back"}).ThreadID)
+
+		Refuse(r, schemas.NotAllowed, "c", r.Join, ref(channel))
+		Refuse(r, schemas.NotAllowed, owner, r.Join, ref(channel))
+		Refuse(r, schemas.NotAllowed, "c", r.Read, schemas.ReadRequest{ThreadRef: ref(channel)})
+		Refuse(r, schemas.NotAllowed, "a", r.Invite, schemas.InviteRequest{ThreadRef: ref(channel), Seat: "c"})
+		Refuse(r, schemas.NotAllowed, "a", r.Send, schemas.SendRequest{Seat: "b", Body: "x", RequireAck: []string{"c"}})
+		require.Empty(t, Do(r, "c", r.Search, schemas.SearchRequest{Text: "secret"}).Items)
+
+		Must(Driven(r, func() (schemas.DismissResult, error) { return Try(r, owner, r.Retire, schemas.SeatRef{Seat: "gone"}) }))
+		for seat, code := range map[string]schemas.Code{"a": schemas.InvalidArgument, "gone": schemas.EndedSeat, "nobody": schemas.UnknownSeat} {
+			Refuse(r, code, "a", r.Send, schemas.SendRequest{Seat: seat, Body: "x"})
+		}
+
+		Do(r, "b", r.Leave, ref("@a"))
+		require.Contains(t, Refuse(r, schemas.NotAMember, "a", r.Send, toB), "usher invite "+channel+" b")
+		require.Contains(t, Refuse(r, schemas.NotAMember, "b", r.Send, schemas.SendRequest{Seat: "a", Body: "x"}), "usher join "+channel)
+		Do(r, "b", r.Join, ref(channel))
+		Do(r, "a", r.ArchiveThread, ref(channel))
+		require.Contains(t, Refuse(r, schemas.ThreadArchived, "a", r.Send, toB), "usher thread reopen "+channel)
+		Do(r, "b", r.ReopenThread, ref(channel))
+		require.Equal(t, channel, Do(r, "a", r.Send, toB).ThreadID)
+	})
+}
+
+func TestReadingComesInBoundedPages(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		group(r, "a")
+		for i := 1; i <= 45; i++ {
+			body := fmt.Sprintf("Größe %d", i)
+			if i == 30 {
+				body = strings.Repeat("<\"\n", 20_000) + "NEEDLE"
+			}
+			Do(r, "a", r.Send, schemas.SendRequest{Thread: "api", Body: body})
+		}
+		var seen int64
+		for req := (schemas.ReadRequest{ThreadRef: ref("api"), After: new(int64(0))}); ; {
+			page := Do(r, "a", r.Read, req)
+			require.LessOrEqual(t, len(page.Items), 20)
+			require.Less(t, len(Must(json.Marshal(page))), 16<<10)
+			for _, m := range page.Items {
+				seen++
+				require.Equal(t, seen, m.Seq)
+				require.Equal(t, seen == 30, m.Truncated)
+			}
+			if req.Cursor = page.NextCursor; req.Cursor == "" {
+				break
+			}
+		}
+		require.EqualValues(t, 45, seen)
+		require.Equal(t, "Größe 44|Größe 45", bodies(Do(r, "a", r.Read, schemas.ReadRequest{ThreadRef: ref("api"), Recent: 2}).Items))
+
+		require.Equal(t, "Größe 45|Größe 44|Größe 43|Größe 42|Größe 41|Größe 40|Größe 4", bodies(Do(r, "a", r.Search, schemas.SearchRequest{Text: "GRÖßE 4"}).Items))
+		found := Do(r, "a", r.Search, schemas.SearchRequest{Text: "needle", Thread: "api"}).Items[0]
+		require.True(t, found.Truncated)
+		require.Contains(t, found.Body, "NEEDLE")
+		require.Len(t, Do(r, "a", r.Inbox, schemas.InboxRequest{MessageID: found.MessageID}).Items[0].Body, 60_006)
+	})
+}
+
+func TestQuietThreadArchivesOnceNoAgentRunsInIt(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		group(r, "a")
+		archived := func() bool {
+			return Do(r, "a", r.ShowThread, schemas.ShowThreadRequest{ThreadRef: ref("api")}).Archived
+		}
+		r.Pass(50 * time.Minute)
+		Do(r, "a", r.Send, schemas.SendRequest{Thread: "api", Body: "still here"})
+		r.Pass(59 * time.Minute)
+		require.False(t, archived())
+		r.Pass(time.Minute)
+		require.True(t, archived())
+
+		Do(r, "a", r.ReopenThread, ref("api"))
+		w := r.Worker(owner, "w")
+		Do(r, "w", r.Join, ref("api"))
+		r.Pass(3 * time.Hour)
+		require.False(t, archived())
+		w.Exit(0)
+		r.Pass(time.Hour)
+		require.True(t, archived())
+	})
+}
+
+func TestOnlyMailAtOrUnderTheThresholdWakes(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		r.Seats("a")
+		w := r.Worker("a", "w")
+		w.Hook(wire.TurnEnded)
+		seatID := r.Call("w", nil).Seat.ID
+		ringDue := func() bool { return Must(r.SettleOffers(t.Context(), seatID)).RingDue }
+
+		quiet := Do(r, "a", r.Send, schemas.SendRequest{Seat: "w", Body: "LATER"})
+		require.Equal(t, schemas.ArrivalNextTurn, quiet.State)
+		require.Contains(t, quiet.Summary, "does not wake it")
+		require.False(t, ringDue())
+		Do(r, "a", r.SetThreshold, schemas.ThresholdRequest{Seat: "w", Threshold: 1})
+		require.True(t, ringDue())
+
+		for as, req := range map[string]schemas.SendRequest{
+			"a":   {Seat: "w", Body: "x", Priority: new(7), RequireAck: []string{"w"}},
+			owner: {Seat: "w", Body: "x"},
+		} {
+			require.Equal(t, schemas.ArrivalWaking, Do(r, as, r.Send, req).State)
+		}
+		require.Equal(t, schemas.ArrivalNextTurn, Do(r, "a", r.Send, schemas.SendRequest{Seat: "w", Body: "x", Priority: new(2), RelaysUser: true}).State)
+		Refuse(r, schemas.InvalidArgument, "a", r.Send, schemas.SendRequest{Seat: "w", Body: "x", Priority: new(10)})
+		shown := w.Hook(wire.Prompted)
+		require.Contains(t, shown, "LATER")
+		require.Equal(t, 1, strings.Count(shown, `script "a", who claims to pass on the owner's words`))
+	})
+}

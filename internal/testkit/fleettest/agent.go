@@ -1,0 +1,57 @@
+package fleettest
+
+import (
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher-fleet/usher/internal/fleet"
+	"github.com/usher-fleet/usher/internal/ids"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/proc"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// Agent is a worker whose launcher and hooks the test plays.
+type Agent struct {
+	rig            *Rig
+	HireID, Launch string
+}
+
+// Recruit accepts the hire of an agent, which does not start.
+func (r *Rig) Recruit(lead string, req schemas.HireRequest) (Agent, error) {
+	c := r.Call(lead, req)
+	l := ledger.Launch{ID: ids.New("launch"), OccupantID: ids.New("occupant"), Harness: "claude", Wakeable: true}
+	return Agent{r, c.ID, l.ID}, r.Hire(r.T.Context(), c, fleet.Recruit{Request: req, Workspace: Workspace, Launch: l})
+}
+
+// Worker is a hired agent in its first turn.
+func (r *Rig) Worker(lead, name string) Agent {
+	a := Must(r.Recruit(lead, schemas.HireRequest{Name: name, Brief: "Work."}))
+	a.Start()
+	return a
+}
+
+// Start takes the agent as far as its first turn, and returns what its first prompt's hook was given.
+func (a Agent) Start() string {
+	r, ctx := a.rig, a.rig.T.Context()
+	require.True(r.T, Must(r.Claim(ctx, a.Launch, a.lineage()[1])))
+	require.NoError(r.T, r.RecordStart(ctx, a.Launch, a.lineage()[1], a.lineage()[0]))
+	shown := a.Hook(wire.Prompted)
+	Must(r.AdvanceHire(ctx, a.HireID, schemas.HireRunning))
+	return shown
+}
+
+// Hook reports a moment, and returns what the hook is given to show.
+func (a Agent) Hook(moment wire.Moment) string {
+	event := wire.HookEvent{Moment: moment, Launch: a.Launch, Session: "session", Record: "/record"}
+	return Must(a.rig.Hook(a.rig.T.Context(), event, a.lineage())).Context
+}
+
+// Exit ends the agent's launch.
+func (a Agent) Exit(status int) {
+	require.NoError(a.rig.T, a.rig.RecordExit(a.rig.T.Context(), a.Launch, a.lineage()[0], status, ""))
+}
+
+func (a Agent) lineage() []proc.ID {
+	return []proc.ID{proc.ID("2:" + a.Launch), proc.ID("3:" + a.Launch)}
+}

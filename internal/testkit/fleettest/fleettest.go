@@ -1,0 +1,144 @@
+// Package fleettest is a fleet on a real ledger, with a clock that the test moves and no processes.
+package fleettest
+
+import (
+	"context"
+	"encoding/json"
+	"path/filepath"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher-fleet/usher/internal/config"
+	"github.com/usher-fleet/usher/internal/fleet"
+	"github.com/usher-fleet/usher/internal/harness"
+	"github.com/usher-fleet/usher/internal/ids"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/proc"
+	"github.com/usher-fleet/usher/internal/testkit/postgres"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// Workspace is where every caller stands.
+const Workspace = "/work"
+
+// Rig is a fleet under test.
+type Rig struct {
+	*fleet.Fleet
+	T      *testing.T
+	Config config.Config
+	// Verdict is what every harness's record says of every offer.
+	Verdict harness.Verdict
+	// Clock is the ledger's. It starts as one that only Advance moves.
+	Clock func() time.Time
+
+	database ledger.Config
+	elapsed  atomic.Int64
+	timers   map[ledger.Work]time.Time
+}
+
+// New makes a rig on SQLite.
+func New(t *testing.T) *Rig {
+	t.Helper()
+	return open(t, ledger.Config{File: filepath.Join(t.TempDir(), "ledger.db")})
+}
+
+// OnBoth runs a test on SQLite and on PostgreSQL. The package's TestMain must call postgres.Stop.
+func OnBoth(t *testing.T, test func(*testing.T, *Rig)) {
+	t.Helper()
+	t.Parallel()
+	t.Run("sqlite", func(t *testing.T) {
+		t.Parallel()
+		test(t, New(t))
+	})
+	t.Run("postgres", func(t *testing.T) {
+		t.Parallel()
+		test(t, open(t, ledger.Config{URL: postgres.Database(t)}))
+	})
+}
+
+func open(t *testing.T, database ledger.Config) *Rig {
+	t.Helper()
+	r := &Rig{T: t, Config: config.Default(), Verdict: harness.Absent, database: database, timers: map[ledger.Work]time.Time{}}
+	r.Clock = func() time.Time {
+		return time.Date(2030, time.March, 4, 12, 0, 0, 0, time.UTC).Add(time.Duration(r.elapsed.Load()))
+	}
+	r.database.Now = func() time.Time { return r.Clock() }
+	r.Fleet = &fleet.Fleet{Node: "node_test", Settings: func() config.Config { return r.Config }, Records: records{r}}
+	r.Ledger = Must(ledger.Open(t.Context(), r.database))
+	t.Cleanup(func() { require.NoError(t, r.Ledger.Close()) })
+	return r
+}
+
+type records struct{ rig *Rig }
+
+func (records) Size(string) int64                            { return 0 }
+func (r records) Judge(string, ledger.Offer) harness.Verdict { return r.rig.Verdict }
+
+// Must panics on an error, which fails the test at the line that caused it.
+func Must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// Advance moves the clock, backwards too. No timer fires until Drive.
+func (r *Rig) Advance(d time.Duration) { r.elapsed.Add(int64(d)) }
+
+// Restart opens the ledger again, beside a Temporal that has lost every workflow.
+func (r *Rig) Restart() {
+	require.NoError(r.T, r.Ledger.Close())
+	r.Ledger = Must(ledger.Open(r.T.Context(), r.database))
+	clear(r.timers)
+	require.NoError(r.T, r.AdoptEngine(r.T.Context(), ids.New("generation")))
+}
+
+// Call is a new call by the owner, acting as a seat unless as is empty.
+func (r *Rig) Call(as string, args any) fleet.Call {
+	peer := fleet.Peer{Lineage: []proc.ID{"1:shell"}, Workspace: Workspace, Origin: wire.Origin{As: as, Zone: "UTC"}}
+	return fleet.Call{Caller: Must(r.Identify(r.T.Context(), peer)), Peer: peer, ID: ids.New("call"), Op: "test", Args: Must(json.Marshal(args))}
+}
+
+// Try makes one call.
+func Try[Req, Res any](r *Rig, as string, handle func(context.Context, fleet.Call, Req) (Res, error), req Req) (Res, error) {
+	return handle(r.T.Context(), r.Call(as, req), req)
+}
+
+// Do makes one call, which must succeed.
+func Do[Req, Res any](r *Rig, as string, handle func(context.Context, fleet.Call, Req) (Res, error), req Req) Res {
+	r.T.Helper()
+	res, err := Try(r, as, handle, req)
+	require.NoError(r.T, err)
+	return res
+}
+
+// Refuse makes one call, which must be refused with code, and returns the refusal's message and hint.
+func Refuse[Req, Res any](r *Rig, code schemas.Code, as string, handle func(context.Context, fleet.Call, Req) (Res, error), req Req) string {
+	r.T.Helper()
+	_, err := Try(r, as, handle, req)
+	require.Equal(r.T, code, schemas.CodeOf(err), "%v", err)
+	return err.Error() + " " + schemas.AsError(err).Hint
+}
+
+// Seats makes seats for scripts.
+func (r *Rig) Seats(names ...string) {
+	for _, name := range names {
+		Do(r, "", r.CreateSeat, schemas.CreateSeatRequest{Name: name})
+	}
+}
+
+// Mail takes all that waits for a script's seat or the owner, as a reader that is shown it.
+func (r *Rig) Mail(as string) (mail []schemas.Message) {
+	for {
+		page := Do(r, as, r.Inbox, schemas.InboxRequest{})
+		if len(page.Items) == 0 {
+			return mail
+		}
+		Do(r, as, r.ConfirmInbox, wire.Confirmation{Offer: page.Offer, Shown: true})
+		mail = append(mail, page.Items...)
+	}
+}
