@@ -13,7 +13,8 @@ linters:
       require-specific: true
   exclusions:
     rules:
-      # A test's helper reads better with its argument named at each call.
+      # A test's helper reads better unqualified, and with its argument named at each call.
+      - {path: _test\.go, linters: [revive, staticcheck], text: "dot.imports"}
       - {path: _test\.go, linters: [unparam]}
 formatters:
   enable: [gofmt, goimports]

@@ -7,7 +7,7 @@ PROGRAMS := usher usherd usher-mcp
 # What does not link the Temporal server, and so can be run under the race detector.
 UNITS = $(shell go list ./... | grep -Ev '/(e2e|cmd/usherd|internal/engine)$$')
 
-.PHONY: build install test tools lint unit e2e demo bench generate
+.PHONY: build install test tools lint unit e2e demo bench histories generate
 
 build:
 	@echo "==> Building bin/ (the first time, the Temporal server takes some minutes)"
@@ -42,5 +42,9 @@ demo: build
 bench: build tools
 	@go run ./bench $(CURDIR)/bin $(ONLY)
 
+# After raising workflows.Epoch.
+histories: tools
+	go test -count=1 ./e2e -run TestEveryWorkflowEnds -save-histories
+
 generate:
-	go test ./internal/contract ./cli -update
+	go test ./bridge ./cli ./workers -update

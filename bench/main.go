@@ -20,6 +20,9 @@ var benchmarks = []struct {
 }{
 	{"hook", hookCost},
 	{"claude", hireAndWake},
+	{"sends", sendThroughput},
+	{"burst", ackBurst},
+	{"warnings", warningLateness},
 }
 
 // missed is set once any target is.
@@ -72,7 +75,7 @@ func result(met bool, target, format string, args ...any) {
 type samples []time.Duration
 
 func (s samples) quantile(q float64) time.Duration {
-	return slices.Sorted(slices.Values(s))[int(q*float64(len(s)-1)+0.5)].Round(10 * time.Microsecond)
+	return slices.Sorted(slices.Values(s))[int(q*float64(len(s)-1)+0.5)].Round(time.Microsecond)
 }
 
 func (s samples) median() time.Duration { return s.quantile(0.5) }

@@ -46,7 +46,7 @@ func run(bin string) (err error) {
 	if d.lead, err = d.Connect(d.ctx, "lead"); err != nil {
 		return err
 	}
-	for _, scene := range []func() error{d.hireThroughACrash, d.countStarts, d.reconcile, d.readReports, d.history} {
+	for _, scene := range []func() error{d.hireThroughACrash, d.countStarts, d.reconcile, d.readReports, d.missDeadline, d.history} {
 		if err := scene(); err != nil {
 			return err
 		}
@@ -126,6 +126,23 @@ func (d demo) readReports() error {
 		return failure != nil || reports >= len(briefs)
 	})
 	return errors.Join(err, failure)
+}
+
+func (d demo) missDeadline() error {
+	heading("The lead asks a worker for an ACK within 2 s. The worker never looks, and the daemon is killed again.")
+	request := struct {
+		Action string `json:"action"`
+		schemas.SendRequest
+	}{"send", schemas.SendRequest{Seat: "docs", Body: "Is the changelog done too?", RequireAck: []string{"docs"}, Deadline: "2s"}}
+	if err := d.lead.Call(d.ctx, "thread", "", request, &schemas.SendResult{}); err != nil {
+		return err
+	}
+	d.Home().LastDaemon().Process.Signal(syscall.SIGKILL)
+	err := sandbox.Await("the warning", func() bool {
+		warnings, _ := sandbox.Usher[schemas.Page[schemas.Obligation]](d.Sandbox, "warnings")
+		return len(warnings.Items) > 0
+	})
+	return errors.Join(err, d.show("--as", "lead", "inbox"), d.show("warnings"))
 }
 
 func (d demo) history() error {

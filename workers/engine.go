@@ -125,7 +125,7 @@ func connect(ctx context.Context, access schemas.Temporal, logger *slog.Logger) 
 	authority := x509.NewCertPool()
 	authority.AddCert(pair.Leaf)
 	c, err := client.DialContext(ctx, client.Options{
-		HostPort: access.Address, Namespace: access.Namespace,
+		HostPort: access.Address, Namespace: access.Namespace, Identity: "usherd",
 		Logger:                  log.NewStructuredLogger(logger.With("from", "temporal-sdk")),
 		WorkerHeartbeatInterval: -1,
 		ConnectionOptions: client.ConnectionOptions{

@@ -3,6 +3,7 @@ package workers
 import (
 	"context"
 	"encoding/json"
+	"reflect"
 	"time"
 
 	"github.com/usher-fleet/usher/internal/fleet"
@@ -11,7 +12,12 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
-type routes map[string]func(context.Context, fleet.Peer, wire.Request) (json.RawMessage, error)
+type routes map[string]route
+
+type route struct {
+	request, result reflect.Type
+	handle          func(context.Context, fleet.Peer, wire.Request) (json.RawMessage, error)
+}
 
 func (d *daemon) routes() routes {
 	r, f := routes{}, d.fleet
@@ -79,41 +85,43 @@ func (d *daemon) routes() routes {
 
 // forCaller routes an operation that acts for a seat or the owner.
 func forCaller[Req, Res any](r routes, f *fleet.Fleet, op schemas.Op[Req, Res], handle func(context.Context, fleet.Call, Req) (Res, error)) {
-	r[op.Name] = func(ctx context.Context, peer fleet.Peer, req wire.Request) (json.RawMessage, error) {
-		if op.Changes {
-			if err := ids.CheckCall(req.CallID); err != nil {
-				return nil, err
-			}
+	add(r, op, func(ctx context.Context, peer fleet.Peer, req wire.Request, args Req) (res Res, err error) {
+		call := fleet.Call{Peer: peer, ID: req.CallID, Op: op.Name, Args: req.Args}
+		switch {
+		case op.Changes && peer.Subagent:
+			err = fleet.SubagentRefused()
+		case op.Changes:
+			err = ids.CheckCall(req.CallID)
 		}
-		if op.Changes && peer.Subagent {
-			return nil, fleet.SubagentRefused()
+		if err == nil {
+			call.Caller, err = f.Identify(ctx, peer)
 		}
-		caller, err := f.Identify(ctx, peer)
 		if err != nil {
-			return nil, err
+			return res, err
 		}
-		call := fleet.Call{Caller: caller, Peer: peer, ID: req.CallID, Op: op.Name, Args: req.Args}
-		return inJSON(req.Args, func(args Req) (Res, error) { return handle(ctx, call, args) })
-	}
+		return handle(ctx, call, args)
+	})
 }
 
 // forProcess routes an operation that concerns the calling process itself.
 func forProcess[Req, Res any](r routes, op schemas.Op[Req, Res], handle func(context.Context, fleet.Peer, Req) (Res, error)) {
-	r[op.Name] = func(ctx context.Context, peer fleet.Peer, req wire.Request) (json.RawMessage, error) {
-		return inJSON(req.Args, func(args Req) (Res, error) { return handle(ctx, peer, args) })
-	}
+	add(r, op, func(ctx context.Context, peer fleet.Peer, _ wire.Request, args Req) (Res, error) {
+		return handle(ctx, peer, args)
+	})
 }
 
-func inJSON[Req, Res any](data json.RawMessage, handle func(Req) (Res, error)) (json.RawMessage, error) {
-	var args Req
-	if err := json.Unmarshal(data, &args); err != nil {
-		return nil, schemas.InvalidArgument.Errorf("cannot read the request: %v", err).WithHint("Use a client of the daemon's version.")
-	}
-	res, err := handle(args)
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(res)
+func add[Req, Res any](r routes, op schemas.Op[Req, Res], handle func(context.Context, fleet.Peer, wire.Request, Req) (Res, error)) {
+	r[op.Name] = route{reflect.TypeFor[Req](), reflect.TypeFor[Res](), func(ctx context.Context, peer fleet.Peer, req wire.Request) (json.RawMessage, error) {
+		var args Req
+		if err := json.Unmarshal(req.Args, &args); err != nil {
+			return nil, schemas.InvalidArgument.Errorf("cannot read the request: %v", err).WithHint("Use a client of the daemon's version.")
+		}
+		res, err := handle(ctx, peer, req, args)
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(res)
+	}}
 }
 
 // attend keeps a launcher's connection open, so that each of the two notices when the other dies.

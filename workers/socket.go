@@ -104,10 +104,10 @@ func dispatch(ctx context.Context, routes routes, peer fleet.Peer, req wire.Requ
 	if req.Upgrade != "" && build.Newer(req.Upgrade, build.Version()) {
 		return nil, wire.Outdated.Errorf("the daemon is version %s", build.Version())
 	}
-	handle, ok := routes[req.Op]
+	route, ok := routes[req.Op]
 	if !ok {
 		return nil, schemas.Unsupported.Errorf("the daemon, version %s, has no operation %.40q", build.Version(), req.Op).
 			WithHint("`make install` puts all three programs of one version in place.")
 	}
-	return handle(ctx, peer, req)
+	return route.handle(ctx, peer, req)
 }

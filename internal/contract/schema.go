@@ -26,4 +26,21 @@ func Schema(t reflect.Type) *jsonschema.Schema {
 	return schema
 }
 
+// ResultSchema is Schema for a result, to which a later release may add fields.
+func ResultSchema(t reflect.Type) *jsonschema.Schema {
+	var open func(*jsonschema.Schema)
+	open = func(schema *jsonschema.Schema) {
+		if schema != nil {
+			schema.AdditionalProperties = nil
+			open(schema.Items)
+			for _, property := range schema.Properties {
+				open(property)
+			}
+		}
+	}
+	schema := Schema(t)
+	open(schema)
+	return schema
+}
+
 func oneOf(values ...any) *jsonschema.Schema { return &jsonschema.Schema{Type: "string", Enum: values} }

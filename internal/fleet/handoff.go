@@ -95,7 +95,7 @@ func (t txn) chooseThread(c Caller, h *ledger.Handoff, seat ledger.Seat, opt sch
 	var thread ledger.Thread
 	switch {
 	case opt.NewThread:
-		thread, err = t.newGroup(c, schemas.CreateThreadRequest{Name: cmp.Or(opt.Thread, seat.Name), Topic: task(h.Assignment)})
+		thread, err = t.newGroup(c, schemas.CreateThreadRequest{Name: cmp.Or(opt.Thread, seat.Name)})
 	case opt.Thread != "":
 		thread, err = t.thread(c, opt.Thread)
 	default:

@@ -195,10 +195,11 @@ func (t txn) invite(by ledger.Seat, thread ledger.Thread, seat ledger.Seat, with
 	}
 	t.setMembership(thread, m, schemas.MemberInvited)
 	body := fmt.Sprintf("Please join %s, %s.", t.title(thread), thread.ID)
-	for _, field := range [][2]string{{"Topic", thread.Topic}, {"Goal", thread.Goal}} {
-		if field[1] != "" {
-			body += "\n" + field[0] + ": " + field[1]
-		}
+	if thread.Topic != "" {
+		body += "\nTopic: " + thread.Topic
+	}
+	if thread.Goal != "" {
+		body += "\nGoal: " + thread.Goal
 	}
 	mail := t.deliver(seat.ID, ledger.Message{SenderID: by.ID, Kind: schemas.KindInvitation, Ref: ids.New("invitation"), Body: body})
 	o := ledger.Obligation{Kind: schemas.OweInvitation, Ref: mail.Ref, SeatID: seat.ID, AskerID: by.ID, ThreadID: thread.ID, MessageID: mail.ID}

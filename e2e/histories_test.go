@@ -1,0 +1,78 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/history/v1"
+	"go.temporal.io/api/temporalproto"
+	"go.temporal.io/api/workflowservice/v1"
+
+	"github.com/usher-fleet/usher/internal/home"
+	"github.com/usher-fleet/usher/schemas"
+	"github.com/usher-fleet/usher/workflows"
+)
+
+var saveHistories = flag.Bool("save-histories", false, "save the workflows' histories for the replay test")
+
+// TestEveryWorkflowEnds runs each kind of workflow, and checks that none is left open when its work is done.
+func TestEveryWorkflowEnds(t *testing.T) {
+	w := newClaudeWorld(t)
+	w.write(w.Home().Config, "[mail]\nhold = \"1s\"\n[threads]\narchive_after = \"2s\"\n")
+	w.usher("seat", "create", "absent")
+	w.model.Queue("w", report(schemas.ReportDone, "x"))
+	w.usher("handoff", "--hire=w", "--brief=x", "--due=1h", "--permission-mode=manual")
+	w.usher("wait", "w")
+	w.untilState("w", schemas.SeatIdle)
+	w.untilReceipt(w.send("w", "x", "--occupant").DeliveryID, "delivered")
+	w.usher("thread", "create", "api")
+	w.usher("invite", "api", "absent", "--deadline=1s")
+	w.send("absent", "x", "--require-ack=absent", "--deadline=1s")
+	w.send("absent", "x", "--occupant")
+	w.usher("remind", "in 1s", "x")
+	w.usher("dismiss", "w")
+	w.until("the reminder", func() bool { return strings.Contains(w.usher("inbox"), "reminder from") })
+
+	c := w.temporal()
+	var runs *workflowservice.ListWorkflowExecutionsResponse
+	w.until("every kind of workflow to have run, and all to have ended", func() bool {
+		var err error
+		runs, err = c.ListWorkflow(t.Context(), &workflowservice.ListWorkflowExecutionsRequest{})
+		require.NoError(t, err)
+		kinds := map[string]bool{}
+		for _, run := range runs.GetExecutions() {
+			if kinds[run.GetType().GetName()] = true; run.GetStatus() != enums.WORKFLOW_EXECUTION_STATUS_COMPLETED {
+				return false
+			}
+		}
+		return len(kinds) == 10
+	})
+	if !*saveHistories {
+		return
+	}
+
+	dir := filepath.Join("../workflows/testdata", "epoch-"+workflows.Epoch)
+	require.NoError(t, os.RemoveAll(filepath.Dir(dir)))
+	longest := map[string]int{}
+	for _, run := range runs.GetExecutions() {
+		var saved history.History
+		events := c.GetWorkflowHistory(t.Context(), run.GetExecution().GetWorkflowId(), run.GetExecution().GetRunId(), false, 0)
+		for events.HasNext() {
+			event, err := events.Next()
+			require.NoError(t, err)
+			saved.Events = append(saved.Events, event)
+		}
+		if kind := run.GetType().GetName(); len(saved.Events) > longest[kind] {
+			longest[kind] = len(saved.Events)
+			data, err := temporalproto.CustomJSONMarshalOptions{}.Marshal(&saved)
+			require.NoError(t, err)
+			require.NoError(t, home.WriteFile(filepath.Join(dir, fmt.Sprint(kind, "-run.json")), append(data, '\n')))
+		}
+	}
+}

@@ -1,0 +1,30 @@
+package workers
+
+import (
+	"encoding/json"
+	"os"
+	"regexp"
+	"testing"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher-fleet/usher/internal/contract"
+	"github.com/usher-fleet/usher/internal/testkit/generated"
+)
+
+func TestEveryOperationIsRoutedAndHasItsSchemas(t *testing.T) {
+	declared, err := os.ReadFile("../schemas/op.go")
+	require.NoError(t, err)
+	routes := new(daemon).routes()
+	for _, match := range regexp.MustCompile(`\{Name: "(\w+)"`).FindAllStringSubmatch(string(declared), -1) {
+		route, ok := routes[match[1]]
+		require.True(t, ok, "%s has no route", match[1])
+		encoded, err := json.MarshalIndent(jsonschema.Schema{
+			Schema: "https://json-schema.org/draft/2020-12/schema", Title: match[1],
+			Defs: map[string]*jsonschema.Schema{"request": contract.Schema(route.request), "result": contract.ResultSchema(route.result)},
+		}, "", "  ")
+		require.NoError(t, err)
+		generated.File(t, "../schemas/json/"+match[1]+".json", string(encoded)+"\n")
+	}
+}
