@@ -12,8 +12,13 @@ import (
 type Host interface {
 	// Terminal reports whether what it runs has a terminal.
 	Terminal() bool
+	// Capabilities says what the host can do, and whether a caller with this environment could use it now.
+	Capabilities(ctx context.Context, caller environ.Env) Capabilities
 	// Locate chooses where a caller's workers go, or refuses with a typed error. It changes nothing.
-	Locate(ctx context.Context, h home.Home, caller environ.Env) (Place, error)
+	// It takes one placement at most; with none, each worker gets a tab.
+	Locate(ctx context.Context, h home.Home, caller environ.Env, want ...Placement) (Place, error)
+	// Find lists the panes at an address, whoever opened them, in the instance that Locate would choose.
+	Find(ctx context.Context, h home.Home, caller environ.Env, at Address) ([]Listed, error)
 	// Open runs the launcher, unless the launch has a pane already.
 	Open(ctx context.Context, p Pane, launcher []string) error
 	// Screen is the pane's text, or the end of its log.
@@ -24,12 +29,34 @@ type Host interface {
 	Close(ctx context.Context, p Pane) error
 }
 
+// Capabilities is what sets one host apart from another.
+type Capabilities struct {
+	Terminal bool `json:"terminal"`
+	// Placement covers splits, and named tabs and spaces.
+	Placement bool `json:"placement"`
+	PaneNames bool `json:"paneNames"`
+	Available bool `json:"available"`
+	// Detail says why the host is not available.
+	Detail string `json:"detail,omitempty"`
+}
+
+// Unless returns c as available, unless there is an obstacle.
+func (c Capabilities) Unless(obstacle error) Capabilities {
+	if c.Available = obstacle == nil; !c.Available {
+		c.Detail = obstacle.Error()
+	}
+	return c
+}
+
 // Place is one instance of a host, as seen by a caller.
 type Place struct {
 	Program string `json:"program,omitempty"`
 	Socket  string `json:"socket,omitempty"`
 	// Beside is the caller's own pane, if it has one.
 	Beside string `json:"beside,omitempty"`
+	// Terminal tells that pane from a later one: a host that restarts gives out the same pane ids again.
+	Terminal  string    `json:"terminal,omitempty"`
+	Placement Placement `json:"placement,omitzero"`
 }
 
 // Pane is where one launch runs.

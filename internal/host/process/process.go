@@ -22,9 +22,23 @@ type Host struct{}
 // Terminal implements host.Host.
 func (Host) Terminal() bool { return false }
 
+// Capabilities implements host.Host.
+func (Host) Capabilities(context.Context, environ.Env) host.Capabilities {
+	return host.Capabilities{Available: true}
+}
+
 // Locate implements host.Host.
-func (Host) Locate(context.Context, home.Home, environ.Env) (host.Place, error) {
-	return host.Place{}, nil
+func (Host) Locate(_ context.Context, _ home.Home, _ environ.Env, want ...host.Placement) (host.Place, error) {
+	placement, err := host.CheckPlacement(want)
+	if err == nil && placement != (host.Placement{}) {
+		err = schemas.Unsupported.Errorf("the host process has no splits, tabs or spaces").WithHint("Leave the placement out, or use tmux or herdr.")
+	}
+	return host.Place{}, err
+}
+
+// Find implements host.Host.
+func (Host) Find(context.Context, home.Home, environ.Env, host.Address) ([]host.Listed, error) {
+	return nil, nil
 }
 
 // Open implements host.Host. It cannot see a launcher that has not claimed yet; a second one loses the claim and leaves.
