@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/usher-fleet/usher/internal/environ"
 	"github.com/usher-fleet/usher/internal/host"
+	"github.com/usher-fleet/usher/internal/host/herdr"
 	"github.com/usher-fleet/usher/internal/host/process"
 	"github.com/usher-fleet/usher/internal/host/tmux"
 	"github.com/usher-fleet/usher/schemas"
@@ -15,11 +17,13 @@ import (
 // The hosts' names.
 const (
 	Tmux    = "tmux"
+	Herdr   = "herdr"
 	Process = "process"
 )
 
 var all = map[string]host.Host{
 	Tmux:    tmux.Host{},
+	Herdr:   herdr.Host{},
 	Process: process.Host{},
 }
 
@@ -32,4 +36,30 @@ func Named(name string) (host.Host, error) {
 		return h, nil
 	}
 	return nil, schemas.Unsupported.Errorf("there is no host %.60q", name).WithHint("Choose one of: %s.", strings.Join(Names(), ", "))
+}
+
+// Detect names the host that a process with this environment runs in, and is empty if there is none.
+//
+// Where one runs inside the other, both sets of variables are there and the inner host is meant.
+// Each sets TERM for its panes, and Herdr never to one of tmux's names, so that tells which came last.
+func Detect(env environ.Env) string {
+	inTmux, inHerdr := env.Get("TMUX") != "", env.Get("HERDR_ENV") == "1"
+	switch term := env.Get("TERM"); {
+	case inTmux && (!inHerdr || strings.HasPrefix(term, "tmux") || strings.HasPrefix(term, "screen")):
+		return Tmux
+	case inHerdr:
+		return Herdr
+	}
+	return ""
+}
+
+// TerminalVariables lists what hosts set to say where a process runs. A launch must get its own pane's, never its lead's.
+func TerminalVariables() []string {
+	return []string{
+		"TMUX", "TMUX_PANE",
+		"HERDR_ENV", "HERDR_SOCKET_PATH", "HERDR_CLIENT_SOCKET_PATH", "HERDR_SESSION", "HERDR_BIN_PATH",
+		"HERDR_WORKSPACE_ID", "HERDR_TAB_ID", "HERDR_PANE_ID",
+		"HERDR_PLUGIN_ID", "HERDR_PLUGIN_ROOT", "HERDR_PLUGIN_CONFIG_DIR", "HERDR_PLUGIN_STATE_DIR",
+		"HERDR_PLUGIN_CONTEXT_JSON", "HERDR_PLUGIN_ENTRYPOINT_ID", "HERDR_PLUGIN_ACTION_ID",
+	}
 }
