@@ -1,0 +1,88 @@
+// Package worktree gives workers git worktrees of their own, and shows, lands and tidies their work.
+//
+// It keeps its locks and markers in usher/ inside the repository's git directory. Every step may be killed and run again.
+package worktree
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// Checkout is what git knows of a directory.
+type Checkout struct {
+	// Repo is the git directory that all the repository's worktrees share.
+	Repo string
+	// Main is the top of the main checkout, or Repo if the repository is bare.
+	Main string
+	// Top is the top of this checkout, and Subdir the way from there to the directory.
+	Top, Subdir string
+	// Branch is empty on a detached HEAD, and Head before the first commit.
+	Branch, Head string
+	// Dirty counts changed and untracked files.
+	Dirty int
+
+	gitDir string
+}
+
+// Inspect describes the checkout that holds dir, or refuses with NoRepository.
+func Inspect(ctx context.Context, env environ.Env, dir string) (c Checkout, err error) {
+	g := newGit(env, dir)
+	// One at a time, since a path may hold a line end.
+	for option, path := range map[string]*string{"--show-toplevel": &c.Top, "--git-common-dir": &c.Repo, "--git-dir": &c.gitDir, "--show-prefix": &c.Subdir} {
+		*path, err = g.run(ctx, "rev-parse", "--path-format=absolute", option)
+		if exited(err, 128) || err != nil && !exists(dir) {
+			return Checkout{}, schemas.NoRepository.Errorf("%.300q is in no git checkout: %v", dir, err).
+				WithHint("Choose a directory inside a repository, or do without a worktree.")
+		}
+		if err != nil {
+			return Checkout{}, err
+		}
+	}
+	c.Subdir = strings.TrimSuffix(c.Subdir, "/")
+	if c.Main, err = mainCheckout(ctx, g, c); err != nil {
+		return Checkout{}, err
+	}
+	if c.Branch, c.Head, err = g.head(ctx); err != nil {
+		return Checkout{}, err
+	}
+	dirty, err := g.dirty(ctx)
+	c.Dirty = len(dirty)
+	return c, err
+}
+
+func mainCheckout(ctx context.Context, g git, c Checkout) (string, error) {
+	switch {
+	case c.gitDir == c.Repo:
+		return c.Top, nil
+	case filepath.Base(c.Repo) == ".git":
+		return filepath.Dir(c.Repo), nil
+	}
+	path, err := g.lookUp(ctx, "config", "--file", filepath.Join(c.Repo, "config"), "core.worktree") // a submodule has one
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(c.Repo, path)
+	}
+	return path, err
+}
+
+// Resolve gives the commit that ref names in this checkout now, or refuses with UnknownBase. An empty ref is HEAD.
+func Resolve(ctx context.Context, env environ.Env, c Checkout, ref string) (string, error) {
+	if ref == "" {
+		ref = "HEAD"
+	}
+	unknown := schemas.UnknownBase.Errorf("%.200q names no commit in %s", ref, c.Top).WithHint("Give a branch, a tag, a commit or a seat.")
+	if strings.HasPrefix(ref, "-") || strings.HasPrefix(ref, "^") || strings.ContainsRune(ref, 0) {
+		return "", unknown
+	}
+	commit, err := newGit(env, c.Top).commit(ctx, ref)
+	switch {
+	case commit != "" && err == nil, err != nil && !exited(err, 128):
+		return commit, err
+	case ref == "HEAD":
+		return "", schemas.UnknownBase.Errorf("%s has no commits yet", c.Top).WithHint("Make a first commit, or do without a worktree.")
+	}
+	return "", unknown
+}

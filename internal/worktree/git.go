@@ -1,0 +1,140 @@
+package worktree
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+const (
+	maxOutput = 4000
+	stopGrace = 2 * time.Second
+)
+
+// Unbound drops the variables that tie git to one checkout, or change what its arguments mean.
+// A worker in a worktree needs this too, or a lead's GIT_DIR would send its commits to the lead's branch.
+func Unbound(env environ.Env) environ.Env {
+	return env.Without("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY",
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_PREFIX", "GIT_IMPLICIT_WORK_TREE", "GIT_GRAFT_FILE",
+		"GIT_SHALLOW_FILE", "GIT_QUARANTINE_PATH", "GIT_CONFIG", "GIT_EXTERNAL_DIFF", "GIT_DIFF_OPTS", "GIT_REFLOG_ACTION",
+		"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
+}
+
+// git runs commands in one directory.
+type git struct {
+	env   environ.Env
+	dir   string
+	stdin string
+	// held is a lock that lasts as long as each command does, even if this process is killed first.
+	held *os.File
+}
+
+func newGit(env environ.Env, dir string) git { return git{env: Unbound(env), dir: dir} }
+
+func (g git) in(dir string) git {
+	g.dir = dir
+	return g
+}
+
+func (g git) with(name, value string) git {
+	g.env = g.env.With(name, value)
+	return g
+}
+
+// bare is for a git directory, whether or not its checkout is still there.
+func (g git) bare(gitDir string) git {
+	return g.in(gitDir).with("GIT_DIR", gitDir).with("GIT_WORK_TREE", gitDir)
+}
+
+func (g git) fed(input string) git {
+	g.stdin = input
+	return g
+}
+
+// command runs in a process group of its own, all of which is asked to end with ctx.
+func (g git) command(ctx context.Context, argv ...string) (*exec.Cmd, error) {
+	program, err := g.env.LookPath(argv[0], g.dir)
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, program, argv[1:]...)
+	if g.held != nil {
+		// A shell keeps the lock for the command, so that a server which the command leaves running does not.
+		cmd = exec.CommandContext(ctx, "/bin/sh", slices.Concat([]string{"-c", `"$@" 3>&-; exit $?`, "sh", program}, argv[1:])...)
+		cmd.ExtraFiles = []*os.File{g.held}
+	}
+	cmd.Env, cmd.Dir, cmd.WaitDelay = g.env.With("PWD", g.dir), g.dir, stopGrace
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) } // git removes its locks on this
+	return cmd, nil
+}
+
+// failure is a typed error that keeps git's exit status.
+type failure struct {
+	error
+	status int
+}
+
+func (f failure) Unwrap() error { return f.error }
+
+func exited(err error, status int) bool {
+	f, ok := errors.AsType[failure](err)
+	return ok && f.status == status
+}
+
+func (g git) stream(ctx context.Context, stdout io.Writer, args ...string) error {
+	g = g.with("GIT_OPTIONAL_LOCKS", "0").with("GIT_TERMINAL_PROMPT", "0").with("LC_ALL", "C")
+	cmd, err := g.command(ctx, slices.Concat([]string{
+		"git", "--no-pager", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "core.splitIndex=false",
+		"-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "rerere.enabled=false", "-c", "submodule.recurse=false",
+	}, args)...)
+	if err != nil {
+		return schemas.GitFailed.Errorf("git is not on the lead's PATH").WithHint("Install git.")
+	}
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(g.stdin), stdout, &stderr
+	switch err := cmd.Run(); {
+	case err == nil, errors.Is(err, exec.ErrWaitDelay):
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	default:
+		said := text.Tail(strings.TrimSpace(stderr.String()), maxOutput)
+		return failure{status: cmd.ProcessState.ExitCode(), error: schemas.GitFailed.Errorf("git %s in %s: %s (%v)", args[0], g.dir, said, err).
+			WithHint("Put right what git names, and try again.")}
+	}
+}
+
+// run returns the output without its last line end.
+func (g git) run(ctx context.Context, args ...string) (string, error) {
+	var out strings.Builder
+	err := g.stream(ctx, &out, args...)
+	return strings.TrimSuffix(out.String(), "\n"), err
+}
+
+// lookUp is run for a command that exits with 1 when it finds nothing.
+func (g git) lookUp(ctx context.Context, args ...string) (string, error) {
+	out, err := g.run(ctx, args...)
+	if exited(err, 1) {
+		return "", nil
+	}
+	return out, err
+}
+
+// list is run for a command that ends each item with a NUL.
+func (g git) list(ctx context.Context, args ...string) ([]string, error) {
+	var out strings.Builder
+	err := g.stream(ctx, &out, args...)
+	return strings.FieldsFunc(out.String(), func(r rune) bool { return r == 0 }), err
+}

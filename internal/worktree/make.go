@@ -1,0 +1,155 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/home"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+const (
+	madeFor     = "usher: made for "
+	madeMarker  = "made"
+	readyMarker = "ready"
+)
+
+// Make finds or makes the tree, and runs setup in it until that has succeeded once.
+//
+// It refuses with BranchTaken if someone took the branch or the path since Choose (choose again), with SetupFailed,
+// and with WorktreeMissing if the tree was made and has been deleted since.
+func Make(ctx context.Context, env environ.Env, t Tree, setup Command) error {
+	if t.Base == "" || strings.Trim(t.Base, "0123456789abcdef") != "" {
+		return schemas.UnknownBase.Errorf("%.200q is not a commit's id", t.Base).WithHint("Resolve the base first.")
+	}
+	g, unlock, err := t.lock(ctx, newGit(env, t.Repo))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := t.once(madeMarker, func() error { return t.checkOut(ctx, g) }); err != nil {
+		return err
+	}
+	if err := t.Check(); err != nil {
+		return err
+	}
+	return t.once(readyMarker, func() error {
+		complaint, err := setup.run(ctx, g, t)
+		if complaint != "" {
+			return schemas.SetupFailed.Errorf("the set-up command failed in %s:\n%s", t.Path, complaint).
+				WithHint("Correct `setup` under [worktree] in config.toml, and hire again.")
+		}
+		if err != nil {
+			return err
+		}
+		return os.MkdirAll(t.Dir(), 0o777) // the base may have no file in it
+	})
+}
+
+func (t Tree) once(marker string, step func() error) error {
+	if exists(t.state(marker)) {
+		return nil
+	}
+	if err := step(); err != nil {
+		return err
+	}
+	return home.WriteDurable(t.state(marker), nil)
+}
+
+// checkOut registers the tree and then fills it. Filling is slow, so it is done outside the repository's lock.
+func (t Tree) checkOut(ctx context.Context, g git) error {
+	if err := t.register(ctx, g); err != nil {
+		return err
+	}
+	index := filepath.Join(t.gitDir(), "index")
+	if exists(index) { // git writes it after the last file
+		return nil
+	}
+	_ = os.Remove(index + ".lock") // only a killed attempt can have left one
+	_, err := g.in(t.Path).run(ctx, "read-tree", "--reset", "-u", "HEAD")
+	return err
+}
+
+// register makes the branch and an empty worktree. A tree with no branch is detached at its base.
+func (t Tree) register(ctx context.Context, g git) error {
+	g, unlock, err := lockRegistry(ctx, g, t.Repo)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if t.present() {
+		return nil
+	}
+	if entries, _ := os.ReadDir(t.Path); len(entries) > 0 || exists(t.gitDir()) {
+		return schemas.BranchTaken.Errorf("%s is in use already", t.Path).WithHint("Hire again, to get another path.")
+	}
+	if err := home.WriteJSON(journal(t.Repo), t); err != nil {
+		return err
+	}
+	g = g.in(t.Repo).with("GIT_DIR", t.Repo)
+	add := []string{"worktree", "add", "--quiet", "--no-checkout", "--detach", "--", t.Path, t.Base}
+	if t.Branch != "" {
+		add = []string{"worktree", "add", "--quiet", "--no-checkout", "--", t.Path, t.Branch}
+		err = t.makeBranch(ctx, g)
+	}
+	if err == nil {
+		_, err = g.run(ctx, add...)
+	}
+	if err != nil && schemas.CodeOf(err) != schemas.BranchTaken {
+		return errors.Join(err, undoUnfinished(t.Repo))
+	}
+	return errors.Join(err, os.Remove(journal(t.Repo)))
+}
+
+func (t Tree) makeBranch(ctx context.Context, g git) error {
+	if tip, err := t.tip(ctx, g); tip != "" || err != nil {
+		return err
+	}
+	// The empty old value makes git refuse a branch that exists.
+	_, err := g.run(ctx, "update-ref", "--create-reflog", "-m", madeFor+t.id(), heads+t.Branch, t.Base, "")
+	if err != nil {
+		if other, _ := g.commit(ctx, heads+t.Branch); other != "" {
+			return schemas.BranchTaken.Errorf("the branch %s is someone else's", t.Branch).WithHint("Hire again, to get another branch.")
+		}
+	}
+	return err
+}
+
+// journal names the tree that is being registered.
+func journal(repo string) string { return filepath.Join(repo, "usher", "registering.json") }
+
+// lockRegistry guards git's list of worktrees. One half-written entry makes git refuse to add any other,
+// so whoever comes next clears up after an attempt that was killed.
+func lockRegistry(ctx context.Context, g git, repo string) (git, func(), error) {
+	g, unlock, err := g.lock(ctx, repo, "registry.lock")
+	if err == nil {
+		if err = undoUnfinished(repo); err != nil {
+			unlock()
+		}
+	}
+	return g, unlock, err
+}
+
+// undoUnfinished removes only git's own files: nothing is checked out while a tree is in the journal.
+func undoUnfinished(repo string) error {
+	t, err := home.ReadJSON[Tree](journal(repo))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err == nil && !exists(t.state(madeMarker)) { // a power cut can spoil the journal, or bring it back
+		if t.Branch != "" {
+			_ = os.Remove(filepath.Join(repo, heads, t.Branch+".lock"))
+		}
+		_ = os.Remove(filepath.Join(t.Path, ".git"))
+		_ = os.Remove(t.Path)
+		if err := os.RemoveAll(t.gitDir()); err != nil {
+			return err
+		}
+	}
+	return os.Remove(journal(repo))
+}

@@ -1,0 +1,148 @@
+package worktree
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func (r *repo) requireFresh(t Tree) {
+	r.t.Helper()
+	require.Equal(r.t, schemas.WorktreeStatus{Path: t.Path, Branch: t.Branch, Commit: t.Base}, r.status(t))
+	require.Equal(r.t, tenLines, r.read(t.Path, "shared"))
+}
+
+func TestMakingAgainKeepsTheWorkAndSetsUpOnce(t *testing.T) {
+	r := newRepo(t)
+	tree := r.choose("w", r.main+"/sub/dir")
+	setup := Shell(`echo "$PWD $USHER_MAIN_CHECKOUT" >> ~/runs`)
+	require.NoError(t, Make(t.Context(), r.env, tree, setup))
+	r.requireFresh(tree)
+	require.Equal(t, "file\n", r.read(tree.Dir(), "file"))
+
+	commit := r.commit(tree.Path, "new", "")
+	r.write(tree.Path, "shared", "unsaved")
+	require.NoError(t, Make(t.Context(), r.env, tree, setup))
+	require.Equal(t, tree.Path+" "+r.main+"\n", r.read(r.root, "runs"))
+
+	require.NoError(t, os.RemoveAll(tree.Repo+"/usher")) // even with no markers
+	require.NoError(t, Make(t.Context(), r.env, tree, nil))
+	require.Equal(t, commit, r.head(tree.Path))
+	require.Equal(t, "unsaved", r.read(tree.Path, "shared"))
+}
+
+func TestTreesInsideTheCheckoutDoNotDirtyIt(t *testing.T) {
+	r := newRepo(t)
+	require.NoError(t, os.Mkdir(r.main+"/empty", 0o700))
+	c := r.inspect(r.main + "/empty")
+	tree, err := Choose(t.Context(), r.env, c, r.main+"/state/trees", "w", c.Head)
+	require.NoError(t, err)
+	require.NoError(t, Make(t.Context(), r.env, tree, nil))
+	require.DirExists(t, tree.Dir())
+	require.Zero(t, r.inspect(r.main).Dirty)
+
+	require.NoError(t, os.Remove(tree.Path+"/.git")) // git would now find the main checkout
+	r.refused(schemas.WorktreeMissing, tree.Check(), tree.Path)
+	require.True(t, r.status(tree).Missing)
+}
+
+func TestADeletedTreeIsNotMadeAgain(t *testing.T) {
+	r := newRepo(t)
+	tree := r.worked("w")
+	require.NoError(t, os.RemoveAll(tree.Path))
+	r.refused(schemas.WorktreeMissing, tree.Check(), tree.Path)
+	r.refused(schemas.WorktreeMissing, Make(t.Context(), r.env, tree, nil), tree.Path)
+	require.NoDirExists(t, tree.Path)
+}
+
+func TestSomeoneElsesBranchOrFolderIsNeverTaken(t *testing.T) {
+	r := newRepo(t)
+	mine, rival := r.choose("w", r.main), r.choose("w", r.main)
+	require.NoError(t, Make(t.Context(), r.env, rival, nil))
+	r.refused(schemas.BranchTaken, Make(t.Context(), r.env, mine, nil), "usher/w")
+	_, err := Remove(t.Context(), r.env, mine, "")
+	require.NoError(t, err)
+	r.requireFresh(rival)
+
+	r.git(r.main, "branch", "usher/W-2/theirs")
+	next := r.choose("w", r.main)
+	require.Equal(t, "usher/w-3", next.Branch)
+	r.write(next.Path, "theirs", "kept")
+	r.refused(schemas.BranchTaken, Make(t.Context(), r.env, next, nil), next.Path)
+	require.Equal(t, "kept", r.read(next.Path, "theirs"))
+}
+
+func TestABranchCalledUsherIsWorkedAround(t *testing.T) {
+	r := newRepo(t)
+	r.git(r.main, "branch", "usher")
+	require.Equal(t, "usher-w", r.status(r.make("w")).Branch)
+}
+
+func TestFourAtOnceEachTwice(t *testing.T) {
+	r := newRepo(t)
+	var trees []Tree
+	for i := range 4 {
+		trees = append(trees, r.choose("w"+strconv.Itoa(i), r.main))
+	}
+	var all sync.WaitGroup
+	for _, tree := range slices.Concat(trees, trees) {
+		all.Go(func() { assert.NoError(t, Make(t.Context(), r.env, tree, Shell("echo ran >> ~/runs"))) })
+	}
+	all.Wait()
+	for _, tree := range trees {
+		r.requireFresh(tree)
+	}
+	require.Equal(t, strings.Repeat("ran\n", 4), r.read(r.root, "runs"))
+}
+
+func TestAFailedOrCancelledSetupRunsAgain(t *testing.T) {
+	r := newRepo(t)
+	tree := r.choose("w", r.main)
+	err := Make(t.Context(), r.env, tree, Shell("seq 100000; echo THE-CAUSE >&2; exit 3"))
+	r.refused(schemas.SetupFailed, err, "THE-CAUSE\n(exit status 3)")
+	require.Less(t, len(err.Error()), 2*maxOutput)
+	r.refused(schemas.SetupFailed, Make(t.Context(), r.env, tree, Command{"no-such-program"}), "no-such-program")
+
+	ctx, cancel := context.WithCancel(t.Context())
+	done := make(chan error)
+	go func() { done <- Make(ctx, r.env, tree, Shell("touch ~/began; sleep 300")) }()
+	r.await("began")
+	cancel()
+	require.ErrorIs(t, <-done, context.Canceled)
+
+	// What it leaves running holds up neither this call nor the next.
+	require.NoError(t, Make(t.Context(), r.env, tree, Shell("(while [ -e ~/began ]; do sleep 0.1; done) &")))
+	require.NoError(t, Make(t.Context(), r.env, tree, Shell("false")))
+}
+
+func TestWritableHoldsAllThatACommitWritesAndNoHooks(t *testing.T) {
+	r := newRepo(t)
+	tree := r.make("w")
+	outside := func() map[string]string {
+		files := map[string]string{}
+		require.NoError(t, filepath.WalkDir(tree.Repo, func(path string, _ fs.DirEntry, err error) error {
+			if slices.Contains(tree.Writable(), path) {
+				return fs.SkipDir
+			}
+			files[path] = r.read(path, "")
+			return err
+		}))
+		return files
+	}
+	before := outside()
+	r.commit(tree.Path, "new", "new")
+	require.Equal(t, before, outside())
+	require.Contains(t, before, tree.Repo+"/config")
+	require.Contains(t, before, tree.Repo+"/hooks")
+}

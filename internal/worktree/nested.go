@@ -1,0 +1,46 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+)
+
+// nestedWork objects to a repository inside the tree that has work of its own. It walks the folders, because git
+// says nothing of one in an ignored folder, nor of a submodule's commits, which are kept in the tree's git directory.
+func (t Tree) nestedWork(ctx context.Context, g git) (reason string, err error) {
+	visit := func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || ctx.Err() != nil {
+			return errors.Join(ctx.Err(), err)
+		}
+		dir, isGitDir := filepath.Dir(path), entry.IsDir() && exists(filepath.Join(path, "HEAD")) && exists(filepath.Join(path, "objects"))
+		switch {
+		case entry.Name() == ".git" && dir != t.Path && !g.in(dir).clean(ctx):
+			reason = "the repository in " + dir + " has uncommitted changes"
+		case isGitDir && !g.bare(path).pushed(ctx):
+			reason = "the repository in " + path + " has commits that are not pushed"
+		}
+		if reason != "" {
+			return fs.SkipAll
+		}
+		return nil
+	}
+	for _, root := range []string{t.Path, filepath.Join(t.gitDir(), "modules")} {
+		if reason == "" && err == nil && exists(root) {
+			err = filepath.WalkDir(root, visit)
+		}
+	}
+	return reason, err
+}
+
+// clean and pushed are false if git cannot tell.
+func (g git) clean(ctx context.Context) bool {
+	dirty, err := g.dirty(ctx)
+	return err == nil && len(dirty) == 0
+}
+
+func (g git) pushed(ctx context.Context) bool {
+	own, err := g.run(ctx, "rev-list", "--max-count=1", "--exclude=refs/tags/*", "--all", "--not", "--remotes", "--")
+	return err == nil && own == ""
+}

@@ -1,0 +1,82 @@
+package worktree
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// Remove judges the tree again, as Judge does, and carries the verdict out. The caller sees to it that nothing runs there.
+func Remove(ctx context.Context, env environ.Env, t Tree, into string) (schemas.TidyVerdict, error) {
+	if !exists(t.Repo) {
+		return Judge(ctx, env, t, into)
+	}
+	g, unlock, err := t.lock(ctx, newGit(env, t.Repo))
+	if err != nil {
+		return schemas.TidyVerdict{}, err
+	}
+	defer unlock()
+	verdict, tip, err := judge(ctx, g, t, into)
+	if err != nil || verdict.Action == schemas.TidyKeep {
+		return verdict, err
+	}
+	if err := t.discard(ctx, g); err != nil || verdict.Action == schemas.TidyPrune {
+		return verdict, err
+	}
+	if tip != "" {
+		// Given the old value, git refuses if a commit was made since the verdict.
+		if _, err := g.bare(t.Repo).run(ctx, "update-ref", "-d", heads+t.Branch, tip); err != nil {
+			return verdict, err
+		}
+		_, _ = g.bare(t.Repo).run(ctx, "config", "--remove-section", "branch."+t.Branch) // it has one only if it was pushed
+	}
+	return verdict, os.RemoveAll(t.state(""))
+}
+
+// discard removes the folder and git's record of it, whatever they hold. Each is first renamed,
+// because one that a kill left half deleted would look like uncommitted work from then on.
+func (t Tree) discard(ctx context.Context, g git) error {
+	folder, gitDir := t.Path+".removing", filepath.Join(t.Repo, "usher", t.id()+".removing")
+	empty := func() error {
+		if err := removeAll(folder); err != nil {
+			return err
+		}
+		return removeAll(gitDir)
+	}
+	if err := empty(); err != nil {
+		return err
+	}
+	_, unlock, err := lockRegistry(ctx, g, t.Repo)
+	if err != nil {
+		return err
+	}
+	if exists(t.Path) {
+		err = os.Rename(t.Path, folder)
+	}
+	if err == nil && exists(t.gitDir()) {
+		err = os.Rename(t.gitDir(), gitDir)
+	}
+	unlock()
+	if err != nil {
+		return err
+	}
+	return empty()
+}
+
+// removeAll also removes read-only folders, which some build tools leave.
+func removeAll(root string) error {
+	if os.RemoveAll(root) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(root)
+}

@@ -1,0 +1,117 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// Status describes the tree as it stands. It takes no lock that the worker's own git could trip over.
+func Status(ctx context.Context, env environ.Env, t Tree) (s schemas.WorktreeStatus, err error) {
+	g := newGit(env, t.Path)
+	s = schemas.WorktreeStatus{Path: t.Path, Missing: !t.present()}
+	var dirty []string
+	switch {
+	case !exists(t.Repo):
+		s.Missing = true
+	case s.Missing:
+		if s.Commit, err = t.tip(ctx, g); s.Commit != "" {
+			s.Branch = t.Branch
+		}
+	default:
+		if s.Branch, s.Commit, err = g.head(ctx); err == nil {
+			dirty, err = g.dirty(ctx)
+		}
+	}
+	s.Dirty, s.DirtyCount = append(s.Dirty, firstFiles(dirty)...), len(dirty)
+	if err != nil || s.Commit == "" {
+		return s, err
+	}
+	count, err := g.bare(t.Repo).run(ctx, "rev-list", "--count", t.Base+".."+s.Commit, "--")
+	s.Ahead, _ = strconv.Atoi(count)
+	return s, err
+}
+
+// DiffOptions shapes a Diff.
+type DiffOptions struct {
+	// Stat asks for a line a file instead of the patch.
+	Stat bool
+	// Limit is the most bytes to return. Zero is 1 MiB.
+	Limit int
+}
+
+// Diff shows the tree's work since its base: committed, uncommitted and untracked. If the folder is gone, it shows the branch.
+func Diff(ctx context.Context, env environ.Env, t Tree, opts DiffOptions) (diff string, truncated bool, err error) {
+	args := []string{"diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-relative", "--submodule=short", "--src-prefix=a/", "--dst-prefix=b/"}
+	if opts.Stat {
+		args = append(args, "--stat=120")
+	}
+	args = append(args, t.Base)
+	g := newGit(env, t.Path)
+	if t.present() {
+		scratch, err := os.MkdirTemp("", "usher-index-")
+		if err != nil {
+			return "", false, err
+		}
+		defer os.RemoveAll(scratch)
+		if g, err = t.withUntracked(ctx, g, filepath.Join(scratch, "index")); err != nil {
+			return "", false, err
+		}
+	} else {
+		tip, _ := t.tip(ctx, g)
+		if tip == "" {
+			return "", false, t.Check()
+		}
+		g, args = g.bare(t.Repo), append(args, tip)
+	}
+	out := &bounded{room: opts.Limit}
+	if out.room <= 0 {
+		out.room = 1 << 20
+	}
+	if err := g.stream(ctx, out, append(args, "--")...); err != nil && !out.full {
+		return "", false, err
+	}
+	return strings.ToValidUTF8(out.kept.String(), "\ufffd"), out.full, nil
+}
+
+// withUntracked returns a git that sees untracked files as new ones. It works on a copy of the worker's index.
+func (t Tree) withUntracked(ctx context.Context, g git, index string) (git, error) {
+	original := filepath.Join(t.gitDir(), "index")
+	info, err := os.Stat(original)
+	if err != nil {
+		return g, err
+	}
+	data, err := os.ReadFile(original)
+	if err != nil {
+		return g, err
+	}
+	// Git relies on the index's time to notice a file that changed in the instant it was added.
+	if err := errors.Join(os.WriteFile(index, data, 0o600), os.Chtimes(index, info.ModTime(), info.ModTime())); err != nil {
+		return g, err
+	}
+	g = g.with("GIT_INDEX_FILE", index)
+	_, err = g.lookUp(ctx, "add", "--all", "--intent-to-add", "--ignore-errors") // such as a nested repository with no commit
+	return g, err
+}
+
+// bounded fails once it is full, which stops git.
+type bounded struct {
+	kept strings.Builder
+	room int
+	full bool
+}
+
+func (b *bounded) Write(p []byte) (int, error) {
+	n, _ := b.kept.Write(p[:min(len(p), b.room)])
+	if b.room -= n; n < len(p) {
+		b.full = true
+		return n, errors.New("the limit is reached")
+	}
+	return n, nil
+}

@@ -1,0 +1,133 @@
+package worktree
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/ids"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// Tree is one worker's worktree. It is stored before Make, so that every attempt makes the same one.
+type Tree struct {
+	// Repo, Main and Subdir are those of the Checkout that it was chosen for.
+	Repo   string `json:"repo"`
+	Main   string `json:"main"`
+	Subdir string `json:"subdir,omitempty"`
+	// Path ends in a name that is never used again, and which identifies the tree.
+	Path   string `json:"path"`
+	Branch string `json:"branch"`
+	// Base is the commit that the branch starts from.
+	Base string `json:"base"`
+}
+
+// Choose picks a free branch, and a new path in parent, which must be a folder of Usher's own. It makes only parent.
+func Choose(ctx context.Context, env environ.Env, c Checkout, parent, seat, base string) (Tree, error) {
+	if !ids.Plain(seat) {
+		return Tree{}, schemas.InvalidArgument.Errorf("%.80q cannot name a branch", seat).WithHint("Use letters, digits, - and _.")
+	}
+	parent, err := prepare(parent)
+	if err != nil {
+		return Tree{}, err
+	}
+	refs, err := newGit(env, c.Top).run(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", heads)
+	if err != nil {
+		return Tree{}, err
+	}
+	branches := strings.Split(strings.ToLower(refs), "\n") // some file systems ignore case
+	name := "usher/" + seat
+	if slices.Contains(branches, "usher") { // git cannot have both usher and usher/x
+		name = "usher-" + seat
+	}
+	branch := name
+	for n := 2; slices.ContainsFunc(branches, func(b string) bool { return strings.HasPrefix(b+"/", strings.ToLower(branch)+"/") }); n++ {
+		branch = fmt.Sprintf("%s-%d", name, n)
+	}
+	path := filepath.Join(parent, seat+"-"+strings.ToLower(rand.Text()[:8]))
+	return Tree{Repo: c.Repo, Main: c.Main, Subdir: c.Subdir, Path: path, Branch: branch, Base: base}, nil
+}
+
+// prepare makes the folder that holds worktrees, hidden from any checkout that it is in, and spells it as git will.
+func prepare(parent string) (string, error) {
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return "", err
+	}
+	if ignore := filepath.Join(parent, ".gitignore"); !exists(ignore) {
+		if err := os.WriteFile(ignore, []byte("*\n"), 0o600); err != nil {
+			return "", err
+		}
+	}
+	return filepath.EvalSymlinks(parent)
+}
+
+// Dir is where the worker starts: the same subdirectory as it was hired in.
+func (t Tree) Dir() string { return filepath.Join(t.Path, t.Subdir) }
+
+// Writable lists the git directories that a sandboxed agent must write to commit.
+// The repository's config and hooks are left out, since they would let it run code outside the sandbox.
+func (t Tree) Writable() []string {
+	dirs := []string{t.gitDir()}
+	for _, name := range []string{"objects", "refs", "logs", "reftable", "lfs", "rr-cache"} {
+		if dir := filepath.Join(t.Repo, name); exists(dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+// Check refuses with WorktreeMissing unless the folder is still a worktree. Without its .git, git would look
+// in the folders above, and might find another checkout.
+func (t Tree) Check() error {
+	if t.present() {
+		return nil
+	}
+	return schemas.WorktreeMissing.Errorf("the worktree %s is gone", t.Path).
+		WithHint("Whatever was committed is on the branch %s, unless that was tidied away. Hire a new worker with it as the base.", t.Branch)
+}
+
+// Tip is the commit that the tree's branch is at now, or a refusal with UnknownBase if the branch is gone.
+func Tip(ctx context.Context, env environ.Env, t Tree) (string, error) {
+	tip, err := t.tip(ctx, newGit(env, t.Repo))
+	if err == nil && tip == "" {
+		err = schemas.UnknownBase.Errorf("the branch %s is gone, or was never made", t.Branch).WithHint("If it was landed and tidied, its work is in your own branch.")
+	}
+	return tip, err
+}
+
+// tip is empty if the branch is gone, or if its name is now someone else's. The entry that starts a branch's reflog
+// says who made it. Once git has expired that, the tree's own marker has to do.
+func (t Tree) tip(ctx context.Context, g git) (string, error) {
+	g = g.bare(t.Repo)
+	tip, err := g.commit(ctx, heads+t.Branch)
+	if tip == "" || err != nil {
+		return "", err
+	}
+	log, err := g.run(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%gs", heads+t.Branch, "--")
+	if err != nil {
+		return "", err
+	}
+	entries := strings.Split(log, "\n")
+	oldest := entries[len(entries)-1]
+	another := strings.HasPrefix(oldest, madeFor) || strings.HasPrefix(oldest, "branch: Created")
+	if slices.Contains(entries, madeFor+t.id()) || !another && exists(t.state(madeMarker)) {
+		return tip, nil
+	}
+	return "", nil
+}
+
+func (t Tree) id() string { return filepath.Base(t.Path) }
+
+// gitDir is the tree's private git directory, which git names after its folder.
+func (t Tree) gitDir() string { return filepath.Join(t.Repo, "worktrees", t.id()) }
+
+func (t Tree) present() bool {
+	return exists(filepath.Join(t.Path, ".git")) && exists(filepath.Join(t.gitDir(), "HEAD"))
+}
+
+func (t Tree) state(name string) string { return filepath.Join(t.Repo, "usher", "trees", t.id(), name) }

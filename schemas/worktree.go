@@ -1,0 +1,63 @@
+package schemas
+
+// Refusals and failures that concern git.
+const (
+	NoRepository    Code = "no_repository"
+	UnknownBase     Code = "unknown_base"
+	BranchTaken     Code = "branch_taken"
+	WorktreeMissing Code = "worktree_missing"
+	SetupFailed     Code = "setup_failed"
+	UncommittedWork Code = "uncommitted_work"
+	NotOnBranch     Code = "not_on_branch"
+	GitFailed       Code = "git_failed"
+)
+
+// WorktreeStatus is a worker's checkout as it stands.
+type WorktreeStatus struct {
+	Path       string   `json:"path"`
+	Missing    bool     `json:"missing,omitempty" jsonschema:"the folder is gone; branch and commit are what is left"`
+	Branch     string   `json:"branch,omitempty" jsonschema:"empty on a detached HEAD"`
+	Commit     string   `json:"commit,omitempty"`
+	Ahead      int      `json:"ahead" jsonschema:"commits since its base"`
+	Dirty      []string `json:"dirty,omitempty" jsonschema:"the first 20 changed or untracked files"`
+	DirtyCount int      `json:"dirtyCount"`
+}
+
+// LandState is what became of one branch.
+type LandState string
+
+// Landing stops at the first conflict or failed check, and the branches after it are not tried.
+const (
+	Landed          LandState = "landed"
+	LandedAlready   LandState = "already_landed"
+	LandConflict    LandState = "conflict"
+	LandCheckFailed LandState = "check_failed"
+	LandNotTried    LandState = "not_tried"
+)
+
+// Landing is the outcome of landing one branch.
+type Landing struct {
+	Branch    string    `json:"branch"`
+	State     LandState `json:"state"`
+	Commit    string    `json:"commit,omitempty" jsonschema:"the target's commit with this branch in it"`
+	Conflicts []string  `json:"conflicts,omitempty" jsonschema:"the first 20 files in conflict"`
+	Output    string    `json:"output,omitempty" jsonschema:"the end of a failed check's output"`
+}
+
+// TidyAction is what tidying does with a worktree.
+type TidyAction string
+
+// TidyPrune makes git forget a folder that was deleted, and keeps its unmerged branch.
+const (
+	TidyRemove TidyAction = "remove"
+	TidyPrune  TidyAction = "prune"
+	TidyKeep   TidyAction = "keep"
+)
+
+// TidyVerdict is the judgement on one worktree.
+type TidyVerdict struct {
+	Path   string     `json:"path"`
+	Branch string     `json:"branch"`
+	Action TidyAction `json:"action"`
+	Reason string     `json:"reason"`
+}
