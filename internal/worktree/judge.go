@@ -10,7 +10,7 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
-// Judge says what Remove would do with a tree that nothing runs in, and why. It changes no file and no ref.
+// Judge says what Remove would do with a tree that nothing runs in, and why. It changes no checkout and no ref.
 // Work counts as merged if it is in the main checkout's HEAD, or in the branch into, which may be empty.
 func Judge(ctx context.Context, env environ.Env, t Tree, into string) (schemas.TidyVerdict, error) {
 	verdict, _, err := judge(ctx, newGit(env, t.Repo), t, into)

@@ -32,27 +32,50 @@ func (g git) merged(ctx context.Context, tip, into string) (bool, error) {
 		return false, err
 	}
 	candidates := strings.Fields(out)
+	steps, err := g.run(ctx, "rev-list", "--ancestry-path", fork+".."+tip, "--")
+	if err != nil {
+		return false, err
+	}
+	// From the fork alone, a commit that takes back part of what was squashed would not be seen.
+	bases := append([]string{fork}, slices.DeleteFunc(strings.Fields(steps), func(step string) bool { return step == tip })...)
 	for _, candidate := range slices.Concat([]string{into}, candidates[:min(len(candidates), maxCandidates)]) {
-		if has, err := g.hasChanges(ctx, candidate, tip, files); has || err != nil {
+		has := true
+		for i := 0; has && i < len(bases); i++ {
+			has, err = g.hasChanges(ctx, candidate, bases[i], tip)
+		}
+		if has || err != nil {
 			return has, err
 		}
 	}
 	return false, nil
 }
 
-// hasChanges reports whether commit has what tip did to these files.
-func (g git) hasChanges(ctx context.Context, commit, tip string, files []string) (bool, error) {
+// hasChanges reports whether commit has all that changed from base to tip.
+func (g git) hasChanges(ctx context.Context, commit, base, tip string) (bool, error) {
 	const conflict, usage = 1, 129
-	tree, err := g.run(ctx, "merge-tree", "--write-tree", commit, tip)
-	switch {
-	case exited(err, conflict):
-		return false, nil
-	case exited(err, usage): // before git 2.38, only whole files can be compared
-		differing, err := g.changed(ctx, commit, tip)
-		return err == nil && len(common(files, differing)) == 0, err
-	case err != nil:
+	own, err := g.run(ctx, "rev-parse", commit+"^{tree}")
+	if err != nil {
 		return false, err
 	}
-	own, err := g.run(ctx, "rev-parse", commit+"^{tree}")
-	return err == nil && tree == own, err
+	// Before git 2.40, merge-tree takes its base only from parents. The fixed author and time make one object do for every run.
+	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
+		g = g.with(role+"_NAME", "usher").with(role+"_EMAIL", "usher@localhost").with(role+"_DATE", "@1 +0000")
+	}
+	onBase, err := g.run(ctx, "commit-tree", "--no-gpg-sign", "-m", "comparison", "-p", base, own)
+	if err != nil {
+		return false, err
+	}
+	switch tree, err := g.run(ctx, "merge-tree", "--write-tree", onBase, tip); {
+	case exited(err, conflict):
+		return false, nil
+	case !exited(err, usage):
+		return err == nil && tree == own, err
+	}
+	// Before git 2.38, only whole files can be compared.
+	files, err := g.changed(ctx, base, tip)
+	if err != nil {
+		return false, err
+	}
+	differing, err := g.changed(ctx, commit, tip)
+	return err == nil && len(common(files, differing)) == 0, err
 }

@@ -58,6 +58,16 @@ func TestOnlyMergedWorkIsRemoved(t *testing.T) {
 			r.squash(t)
 			r.commit(t.Path, "w", "by  w\n") // in white space alone
 		}, keep},
+		"squashed, then partly taken back": {func(r *repo, t Tree) {
+			r.squash(t)
+			r.commit(t.Path, "shared", tenLines)
+		}, keep},
+		"brought up to date, then squashed": {func(r *repo, t Tree) {
+			r.git(t.Path, "merge", "--no-edit", "main")
+			r.commit(t.Path, "w", "more\n")
+			r.commit(r.main, "shared", tenLines+"eleven\n")
+			r.squash(t)
+		}, remove},
 		"half picked": {func(r *repo, t Tree) { r.git(r.main, "cherry-pick", t.Branch) }, keep},
 		"undone":      {func(r *repo, t Tree) { r.git(t.Path, "revert", "--no-edit", t.Base+"..") }, keep},
 		"reflog expired": {func(r *repo, t Tree) {
