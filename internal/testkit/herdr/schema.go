@@ -34,7 +34,7 @@ func Check(part string, message []byte) error {
 		return err
 	}
 	if err := parts[part].Validate(value); err != nil {
-		return fmt.Errorf("%.1000s is not a %s: %.1000v", message, part, err)
+		return fmt.Errorf("%.1000s is not a %s: %.1000s", message, part, err.Error()) // it lists every method
 	}
 	return nil
 }
