@@ -1,0 +1,81 @@
+package worktree
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// maxCandidates bounds the search for the commit that a branch was squashed or rebased into.
+const maxCandidates = 200
+
+// merged reports whether into has all of tip's work: as an ancestor, or squashed or rebased.
+//
+// For the last two it looks for a commit of into's that merging tip would not change. That compares content
+// exactly, where git's patch ids ignore white space, and it still holds after later edits to the same lines.
+func (g git) merged(ctx context.Context, tip, into string) (bool, error) {
+	if ancestor, err := g.isAncestor(ctx, tip, into); ancestor || err != nil {
+		return ancestor, err
+	}
+	fork, err := g.lookUp(ctx, "merge-base", tip, into)
+	if fork == "" || err != nil {
+		return false, err
+	}
+	files, err := g.changed(ctx, fork, tip)
+	if len(files) == 0 || err != nil { // commits that cancel out are still nowhere else
+		return false, err
+	}
+	paths := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return strings.Contains(file, "\n") })
+	out, err := g.with("GIT_LITERAL_PATHSPECS", "1").fed(into+"\n^"+tip+"\n--\n"+strings.Join(append(paths, ""), "\n")).
+		run(ctx, "rev-list", "--reverse", "--stdin")
+	if err != nil {
+		return false, err
+	}
+	candidates := strings.Fields(out)
+	steps, err := g.run(ctx, "rev-list", "--ancestry-path", fork+".."+tip, "--")
+	if err != nil {
+		return false, err
+	}
+	// From the fork alone, a commit that takes back part of what was squashed would not be seen.
+	bases := append([]string{fork}, slices.DeleteFunc(strings.Fields(steps), func(step string) bool { return step == tip })...)
+	for _, candidate := range slices.Concat([]string{into}, candidates[:min(len(candidates), maxCandidates)]) {
+		has := true
+		for i := 0; has && i < len(bases); i++ {
+			has, err = g.hasChanges(ctx, candidate, bases[i], tip)
+		}
+		if has || err != nil {
+			return has, err
+		}
+	}
+	return false, nil
+}
+
+// hasChanges reports whether commit has all that changed from base to tip.
+func (g git) hasChanges(ctx context.Context, commit, base, tip string) (bool, error) {
+	const conflict, usage = 1, 129
+	own, err := g.run(ctx, "rev-parse", commit+"^{tree}")
+	if err != nil {
+		return false, err
+	}
+	// Before git 2.40, merge-tree takes its base only from parents. The fixed author and time make one object do for every run.
+	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
+		g = g.with(role+"_NAME", "usher").with(role+"_EMAIL", "usher@localhost").with(role+"_DATE", "@1 +0000")
+	}
+	onBase, err := g.run(ctx, "commit-tree", "--no-gpg-sign", "-m", "comparison", "-p", base, own)
+	if err != nil {
+		return false, err
+	}
+	switch tree, err := g.run(ctx, "merge-tree", "--write-tree", onBase, tip); {
+	case exited(err, conflict):
+		return false, nil
+	case !exited(err, usage):
+		return err == nil && tree == own, err
+	}
+	// Before git 2.38, only whole files can be compared.
+	files, err := g.changed(ctx, base, tip)
+	if err != nil {
+		return false, err
+	}
+	differing, err := g.changed(ctx, commit, tip)
+	return err == nil && len(common(files, differing)) == 0, err
+}
