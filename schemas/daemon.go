@@ -29,6 +29,7 @@ type LeadPlan struct {
 	Seat      string     `json:"seat"`
 	Workspace string     `json:"workspace"`
 	Argv      []string   `json:"argv"`
+	Server    []string   `json:"server,omitempty" jsonschema:"the harness's own server, if it has one, in a dry run"`
 	Files     []PlanFile `json:"files,omitempty" jsonschema:"the per-launch files, in a dry run"`
 }
 

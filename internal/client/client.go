@@ -42,7 +42,8 @@ func New() (*Client, error) {
 		env = env.With("USHER_HOME", h.Dir) // a relative one would mean another place to a worker
 	}
 	dir, _ := os.Getwd() // a deleted directory matters only to a hire, which says so
-	origin := wire.Origin{Dir: dir, Launch: env.Get(environ.Launch), HarnessPID: env.Get(environ.HarnessPID), Subagent: env.Get(environ.Subagent) != ""}
+	origin := wire.Origin{Dir: dir, Launch: env.Get(environ.Launch), HarnessPID: env.Get(environ.HarnessPID), Subagent: env.BySubagent()}
+	origin.HarnessSession = env.Get(environ.HarnessSession)
 	return &Client{Home: h, Env: env, Origin: origin}, nil
 }
 

@@ -19,6 +19,8 @@ type Lead struct {
 	Occupant string `json:"occupant"`
 	// Session is the conversation to go on with, on a resume.
 	Session string `json:"session,omitempty"`
+	// Harness is the one that holds that conversation. Only a preview says.
+	Harness string `json:"-"`
 }
 
 // PreviewLead says which seat OpenLead would take, and changes nothing.
@@ -27,7 +29,7 @@ func (f *Fleet) PreviewLead(ctx context.Context, c Caller, req wire.LeadRequest)
 		seat, err := t.chooseLeadSeat(c, req)
 		lead := Lead{Seat: seat.Name}
 		if req.Resume {
-			lead.Session = t.Occupant(seat.OccupantID).Session
+			lead.Session, lead.Harness = t.Occupant(seat.OccupantID).Session, t.Launch(seat.LaunchID).Harness
 		}
 		return lead, err
 	})

@@ -131,7 +131,7 @@ func (t txn) seatView(seat ledger.Seat) schemas.Seat {
 		view.State, view.Since, view.Detail = schemas.SeatEnded, seat.EndedAt.Time(), cmp.Or(string(t.Hire(l.HireID).Reason), "dismissed")
 	}
 	switch {
-	case !l.Live() || !l.Wakeable || seat.EndedAt != 0:
+	case !l.Live() || !l.Wakeable || l.Route.V.NextTurn || seat.EndedAt != 0:
 		view.Mail = schemas.MailNextTurn
 	case l.Bound == "" || l.Rings >= ringsToDoubt && view.Waiting > 0:
 		view.Mail = schemas.MailUnverified

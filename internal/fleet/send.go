@@ -97,7 +97,7 @@ func (t txn) arrival(to ledger.Seat, d ledger.Delivery) (schemas.Arrival, string
 		return schemas.ArrivalNextTool, fmt.Sprintf("%s is blocked (%s), and gets it once that is answered.", to.Name, l.Detail)
 	case l.State == schemas.SeatBusy:
 		return schemas.ArrivalNextTool, fmt.Sprintf("%s is busy, and gets it at its next tool boundary.", to.Name)
-	case !d.Urgent:
+	case !d.Urgent || l.Route.V.NextTurn:
 		return schemas.ArrivalNextTurn, fmt.Sprintf("%s is idle, and this does not wake it: it gets it at its next turn.", to.Name)
 	}
 	return schemas.ArrivalWaking, fmt.Sprintf("%s is idle, and is being woken.", to.Name)

@@ -35,6 +35,8 @@ type Origin struct {
 	Launch string `json:"launch,omitempty"`
 	// HarnessPID is the harness that the client's environment names.
 	HarnessPID string `json:"harnessPid,omitempty"`
+	// HarnessSession is the conversation that the client's environment names.
+	HarnessSession string `json:"harnessSession,omitempty"`
 	// Subagent is set for a request that a seat's subagent makes, which may only read.
 	Subagent bool `json:"subagent,omitempty"`
 	// Bridge is set by a launch's MCP server, which must give the launch's Secret.
