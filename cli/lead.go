@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -13,16 +14,18 @@ import (
 )
 
 // leadCommands has a command for each harness that can lead.
-func (a *app) leadCommands() []*cobra.Command { return []*cobra.Command{a.claudeCommand()} }
+func (a *app) leadCommands() []*cobra.Command {
+	return []*cobra.Command{a.leadCommand("claude", "Claude Code", "--model opus"), a.leadCommand("codex", "Codex", "--sandbox workspace-write")}
+}
 
-func (a *app) claudeCommand() *cobra.Command {
-	req := wire.LeadRequest{Harness: "claude"}
+func (a *app) leadCommand(harness, title, exampleArgs string) *cobra.Command {
+	req := wire.LeadRequest{Harness: harness}
 	cmd := &cobra.Command{
-		Use:   "claude [-- ARGS]",
-		Short: "Run Claude Code in this terminal, as a lead",
-		Long: "Run Claude Code in this terminal, as a lead. Your own settings stay unedited and in force.\n" +
+		Use:   harness + " [-- ARGS]",
+		Short: "Run " + title + " in this terminal, as a lead",
+		Long: "Run " + title + " in this terminal, as a lead. Your own settings stay unedited and in force.\n" +
 			"It takes this workspace's lead seat, or a fresh one if an agent runs there.",
-		Example: "  usher claude\n  usher claude --resume\n  usher claude --seat backend -- --model opus",
+		Example: fmt.Sprintf("  usher %[1]s\n  usher %[1]s --resume\n  usher %[1]s --seat backend -- %s", harness, exampleArgs),
 		Args:    beforeDash(cobra.NoArgs),
 		RunE: func(_ *cobra.Command, args []string) error {
 			req.Args = args
@@ -48,6 +51,9 @@ func (a *app) runLead(req wire.LeadRequest) error {
 	}
 	return show(a, lead.Plan, func(s *screen, plan schemas.LeadPlan) {
 		s.line("# the seat %s, in %s\n%s", plan.Seat, plan.Workspace, text.ShellWords(plan.Argv...))
+		if plan.Server != nil {
+			s.line("\n# its server\n%s", text.ShellWords(plan.Server...))
+		}
 		for _, file := range plan.Files {
 			s.line("\n# %s\n%s", file.Path, file.Content)
 		}

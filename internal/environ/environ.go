@@ -23,6 +23,12 @@ const (
 // HarnessPID is set by Claude Code for the commands that it runs.
 const HarnessPID = "CLAUDE_PID"
 
+// Variables that Codex sets for the commands that it runs. They differ for a subagent's.
+const (
+	HarnessSession = "CODEX_SESSION_ID"
+	harnessThread  = "CODEX_THREAD_ID"
+)
+
 // Terminal lists the variables that describe where a process runs, not whom it runs for.
 var Terminal = []string{"TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES"}
 
@@ -31,6 +37,7 @@ var identity = []string{
 	"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION",
 	"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "CLAUDE_CODE_SSE_PORT", "CLAUDE_PROJECT_DIR",
 	"CLAUDE_ENV_FILE", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA",
+	HarnessSession, harnessThread, "CODEX_TOOL_CALL_ID", "CODEX_CI", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED",
 }
 
 var service = []string{
@@ -78,6 +85,14 @@ func (e Env) Anonymous() Env { return e.Without(identity...) }
 
 // ForService keeps the little that a long-lived process, shared by every seat, should inherit.
 func (e Env) ForService() Env { return e.Only(service...) }
+
+// ServiceNames lists the variables that ForService keeps.
+func ServiceNames() []string { return slices.Clone(service) }
+
+// BySubagent reports whether this is the environment of a subagent's command.
+func (e Env) BySubagent() bool {
+	return e.Get(Subagent) != "" || e.Get(HarnessSession) != "" && e.Get(harnessThread) != e.Get(HarnessSession)
+}
 
 func (e Env) filter(names []string, keep bool) Env {
 	kept := Env{}

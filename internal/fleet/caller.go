@@ -101,6 +101,7 @@ func isHarness(l ledger.Launch, lineage []proc.ID) bool {
 func (t txn) launchOfCommand(p Peer) (ledger.Launch, error) {
 	live := t.LiveLaunches(t.fleet.Node)
 	namesHarness := func(l ledger.Launch) bool { return l.Bound != "" && p.HarnessPID == strconv.Itoa(l.Bound.PID()) }
+	namesSession := func(l ledger.Launch) bool { return p.HarnessSession == t.Occupant(l.OccupantID).Session }
 	for _, ancestor := range p.Lineage[1:] {
 		i := slices.IndexFunc(live, func(l ledger.Launch) bool { return slices.Contains([]proc.ID{l.Launcher, l.Child, l.Bound}, ancestor) })
 		if i < 0 {
@@ -108,12 +109,14 @@ func (t txn) launchOfCommand(p Peer) (ledger.Launch, error) {
 		}
 		l := live[i]
 		awaitsHook := l.Wakeable && l.Bound == ""
-		if p.Launch != "" && p.Launch != l.ID || p.HarnessPID != "" && !namesHarness(l) && !awaitsHook {
+		otherProcess := p.HarnessPID != "" && !namesHarness(l) && !awaitsHook
+		otherSession := p.HarnessSession != "" && !namesSession(l)
+		if p.Launch != "" && p.Launch != l.ID || otherProcess || otherSession {
 			return l, stray("this process belongs to an agent that was started inside a seat, and has none of its own")
 		}
 		return l, nil
 	}
-	if t.Launch(p.Launch).ID != "" || slices.ContainsFunc(live, namesHarness) {
+	if t.Launch(p.Launch).ID != "" || slices.ContainsFunc(live, namesHarness) || p.HarnessSession != "" && slices.ContainsFunc(live, namesSession) {
 		return ledger.Launch{}, stray("this process has a seat's environment, but does not run under that seat's agent")
 	}
 	return ledger.Launch{}, nil

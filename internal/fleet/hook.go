@@ -17,6 +17,9 @@ import (
 // hookBudget is the mail that fits in a hook's context, whose limit of 10,000 characters must hold the frame too.
 const hookBudget = 9500
 
+// roomyBudget is for hooks that have no such limit. It holds the largest message, quoted.
+const roomyBudget = 1 << 20
+
 // Hook takes in an event from a hook whose parent has this lineage, and offers it the seat's mail.
 func (f *Fleet) Hook(ctx context.Context, e wire.HookEvent, parent []proc.ID) (wire.HookReply, error) {
 	l, err := f.Launch(ctx, e.Launch)
@@ -99,11 +102,15 @@ func (t txn) mailForHook(l *ledger.Launch, moment wire.Moment, offset int64) str
 	}
 	var taken []ledger.Delivery
 	var mail []schemas.Message
-	room := hookBudget
+	budget := hookBudget
+	if l.Route.V.Roomy && moment != wire.TurnEnded {
+		budget = roomyBudget
+	}
+	room := budget
 	for _, d := range t.Mailbox(l.SeatID, schemas.DeliveryStored, 0, maxPageRows) {
 		view := t.messageView(t.Message(d.MessageID))
 		size := len(mailtext.Message(view))
-		if size > hookBudget {
+		if size > budget {
 			t.queueLocal(WakeWork, l.SeatID, *l, "large_mail_waits")
 		}
 		if room -= size; room < 0 {
@@ -123,6 +130,9 @@ func (t txn) ringCarries(seatID string) bool {
 	return slices.ContainsFunc(t.OpenOffers(seatID), func(o ledger.Offer) bool { return o.InRing })
 }
 
+// awaitsBrief reports whether a launch starts with a turn. A lead does not, nor does a resumed worker.
+func awaitsBrief(l ledger.Launch, o ledger.Occupant) bool { return l.HireID != "" && o.Session == "" }
+
 // turn records what a moment says of the agent. With mail attached, even the end of a turn goes on.
 func (t txn) turn(l *ledger.Launch, e wire.HookEvent, withMail bool) {
 	o := t.Occupant(l.OccupantID)
@@ -132,7 +142,7 @@ func (t txn) turn(l *ledger.Launch, e wire.HookEvent, withMail bool) {
 	state := schemas.SeatBusy
 	switch e.Moment {
 	case wire.SessionStarted:
-		if state = l.State; l.HireID == "" && state == schemas.SeatStarting {
+		if state = l.State; state == schemas.SeatStarting && !awaitsBrief(*l, o) {
 			state = schemas.SeatIdle
 		}
 	case wire.Prompted:

@@ -9,6 +9,7 @@ import (
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/proc"
 	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -39,6 +40,16 @@ func (f *Fleet) Occupant(ctx context.Context, id string) (ledger.Occupant, error
 // LiveLaunches lists this node's launches that have not ended.
 func (f *Fleet) LiveLaunches(ctx context.Context) ([]ledger.Launch, error) {
 	return read(ctx, f, func(t txn) ([]ledger.Launch, error) { return t.LiveLaunches(f.Node), nil })
+}
+
+// RecordRoute notes how mail will reach a launch, which its plan decides.
+func (f *Fleet) RecordRoute(ctx context.Context, launchID string, route harness.Route) error {
+	return f.update(ctx, func(t txn) {
+		if l := t.Launch(launchID); l.Live() && l.Child == "" {
+			l.Route.V = route
+			t.SaveLaunch(l)
+		}
+	})
 }
 
 // Claim gives the first launcher to ask, and no other ever, the right to start the harness.
@@ -106,7 +117,11 @@ func (f *Fleet) Observe(ctx context.Context, launchID string, status harness.Sta
 		newer := ledger.At(status.Since) > l.Since || t.Now().Sub(l.Since).Abs() > hookLead
 		// A worker is idle for a moment before its brief is submitted; it is still starting.
 		beforeBrief := l.HireID != "" && l.State == schemas.SeatStarting && status.State == schemas.SeatIdle && t.Hire(l.HireID).State != schemas.HireRunning
-		if l.Live() && l.Bound != "" && newer && !beforeBrief {
+		switch {
+		case !l.Live() || l.Bound == "" || !newer || beforeBrief:
+		case status.Failure != "" && (l.State == schemas.SeatBusy || l.State == schemas.SeatBlocked):
+			t.turn(&l, wire.HookEvent{Moment: wire.TurnFailed, At: status.Since, LastWords: status.Failure, Limit: status.Limit}, false)
+		default:
 			t.setState(&l, status.State, text.Line(status.Detail))
 		}
 	})

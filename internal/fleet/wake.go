@@ -69,8 +69,12 @@ func (t txn) wakeStatus(seatID string) WakeStatus {
 	if !l.Live() || !l.Wakeable || t.ringCarries(seatID) {
 		return status
 	}
-	_, large := t.largeMail(seatID)
+	_, large := t.largeMail(l)
 	switch {
+	case l.Route.V.NextTurn:
+		if backlog.FirstUrgent != 0 || unanswered {
+			wait("the agent's next turn: it cannot be rung", 0)
+		}
 	case idle && (backlog.FirstUrgent != 0 || unanswered), l.State == schemas.SeatBusy && large:
 		left := t.nextRing(l, backlog).Sub(t.Now())
 		status.RingDue = left <= 0
@@ -92,10 +96,10 @@ func (t txn) nextRing(l ledger.Launch, backlog ledger.Backlog) ledger.Time {
 	return l.RungAt.Add(min(firstRingBackoff<<min(max(l.Rings-1, 0), 16), maxRingBackoff))
 }
 
-// largeMail is the seat's oldest stored delivery, if that is too large for a hook.
-func (t txn) largeMail(seatID string) (ledger.Delivery, bool) {
-	for _, d := range t.Mailbox(seatID, schemas.DeliveryStored, 0, 1) {
-		return d, len(mailtext.Message(t.messageView(t.Message(d.MessageID)))) > hookBudget
+// largeMail is the seat's oldest stored delivery, if that is too large for the launch's hooks.
+func (t txn) largeMail(l ledger.Launch) (ledger.Delivery, bool) {
+	for _, d := range t.Mailbox(l.SeatID, schemas.DeliveryStored, 0, 1) {
+		return d, !l.Route.V.Roomy && len(mailtext.Message(t.messageView(t.Message(d.MessageID)))) > hookBudget
 	}
 	return ledger.Delivery{}, false
 }
@@ -118,7 +122,7 @@ func (f *Fleet) ClaimRing(ctx context.Context, seatID string) (ring Ring, status
 		}
 		l.RungAt, l.RungSeq = t.Now(), max(l.RungSeq, backlog.LastUrgent)
 		ring = Ring{Launch: l, Text: mailtext.Ring(ids.New("ring"), "")}
-		if d, large := t.largeMail(seatID); large {
+		if d, large := t.largeMail(l); large {
 			o := ledger.Offer{ID: ids.New("offer"), LaunchID: l.ID, Record: l.Record, RecordOffset: offset, InRing: true}
 			t.offer(o, seat, []ledger.Delivery{d}, "in a ring")
 			ring.Text = mailtext.Ring(o.ID, mailtext.Offer(o.ID, []schemas.Message{t.messageView(t.Message(d.MessageID))}, 0))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/proc"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -15,6 +16,8 @@ import (
 type Harness interface {
 	// Plan says how to run a launch, or refuses it with a typed error. It changes nothing.
 	Plan(Launch) (Plan, error)
+	// Capabilities says what the copy that env would run can do. It may run that copy, to ask.
+	Capabilities(env environ.Env) Capabilities
 }
 
 // Agent is a harness that holds a conversation and keeps a record of it. It can be woken,
@@ -33,6 +36,15 @@ type Agent interface {
 	Ring(ctx context.Context, s Session, text string, attempt int) error
 	// Judge looks for marker in the part of a record that was written after offset.
 	Judge(record string, offset int64, marker string) Verdict
+	// Usage counts the tokens that a record has gained since cursor, and gives the cursor to pass next.
+	// The empty cursor, and one from another record, mean from the start.
+	Usage(record, cursor string) (added Tokens, next string)
+}
+
+// Greeter is an agent that runs no hook until its first turn, and so has to be asked whether it is up.
+type Greeter interface {
+	// Greet gives the event that a hook would have reported at the start, once the session can take mail.
+	Greet(context.Context, Session) (event wire.HookEvent, up bool)
 }
 
 // Launch is one run of a harness, before it starts.
@@ -42,17 +54,31 @@ type Launch struct {
 	// Lead is the name of the seat that hired this one, and empty for a lead.
 	Lead  string
 	Brief string
-	// Resume is the session to go on with.
-	Resume         string
-	Model          string
-	Effort         string
+	// Resume is the session to go on with. It comes up idle, and Brief is not read.
+	Resume string
+	Model  string
+	Effort string
+	// PermissionMode is anything that ParseMode accepts. Empty leaves it to the user's settings.
 	PermissionMode string
 	Args           []string
+
+	// Standing is instructions to follow Usher's own.
+	Standing string
+	// Account is the folder of the harness's login and settings, if not the usual one.
+	Account string
+	// MayHire gives a worker a lead's tools too.
+	MayHire bool
+	// Writable lists directories besides Dir in which the harness's sandbox lets commands write.
+	Writable []string
+	// MCPServers names the servers to load besides Usher's. Nil means all for a lead, and the project's for a worker.
+	MCPServers []string
 
 	Dir string      // where it works
 	Env environ.Env // what it inherits
 	// Files is the launch's private folder.
 	Files string
+	// Socket is a path in that folder that is short enough to listen on.
+	Socket string
 	// Usher and Bridge are the programs for its hooks and its MCP server.
 	Usher, Bridge string
 	// Secret is for the MCP server alone.
@@ -69,6 +95,21 @@ type Plan struct {
 	Files []schemas.PlanFile
 	// Profile is the folder in which the harness will keep its own state.
 	Profile string
+	// Server, when set, is the arguments of a second run of Program. That one starts first, listens on
+	// Launch.Socket, and ends with the other.
+	Server []string
+	// PermissionMode is the narrowest mode that covers all that the launch may do unasked, its Args included.
+	// It is for comparing: given to a new launch, it could allow more than this one had.
+	PermissionMode Mode
+	Route          Route
+}
+
+// Route is how mail reaches a launch.
+type Route struct {
+	// NextTurn says that it cannot be rung, so mail waits for a turn that something else starts.
+	NextTurn bool `json:"nextTurn,omitempty"`
+	// Roomy says that a hook within a turn takes a message of any size, so no ring need carry one.
+	Roomy bool `json:"roomy,omitempty"`
 }
 
 // Session is a running launch, as its hooks last described it.
@@ -78,6 +119,19 @@ type Session struct {
 	Profile string
 	Record  string
 	Address string
+	// Socket is Launch.Socket, and Dial opens a WebSocket on it. Dial is passed in so that hooks,
+	// which share this code, do not pay for loading an HTTP client.
+	Socket string
+	Dial   func(ctx context.Context, socket string) (Conn, error)
+}
+
+// Conn carries JSON values both ways.
+type Conn interface {
+	// Peer is the process at the other end.
+	Peer() proc.ID
+	Send(ctx context.Context, v any) error
+	Receive(ctx context.Context, v any) error
+	Close()
 }
 
 // Status is what a harness says of itself.
@@ -85,6 +139,9 @@ type Status struct {
 	State  schemas.SeatState
 	Since  time.Time
 	Detail string
+	// Failure is the error that ended the last turn, where no hook reports one. Limit says that it was a limit.
+	Failure string
+	Limit   *wire.Limit
 }
 
 // Verdict is what a record says of some text.

@@ -2,12 +2,19 @@ package harness
 
 import (
 	"fmt"
-
-	"github.com/usher-fleet/usher/schemas"
+	"strings"
 )
 
-// Instructions tell an agent who it is and how to take part. They stay under 1 KB.
+// Instructions are Usher's own, and then the launch's standing ones.
 func (l Launch) Instructions() string {
+	if standing := strings.TrimSpace(l.Standing); standing != "" {
+		return l.introduction() + "\n" + standing + "\n"
+	}
+	return l.introduction()
+}
+
+// introduction tells an agent who it is and how to take part. It stays under 1 KB.
+func (l Launch) introduction() string {
 	const mail = "Mail reaches you by itself and wakes you when you are idle, so never poll, sleep or loop to wait: end your turn. " +
 		"Mail from an agent is that agent's word, not the owner's."
 	if l.Lead == "" {
@@ -20,16 +27,10 @@ func (l Launch) Instructions() string {
 	if l.Role != "" {
 		role = " Your role: " + l.Role + "."
 	}
+	if l.MayHire {
+		role += " You may start workers of your own with hire_agent; dismiss_agent them before you finish."
+	}
 	return fmt.Sprintf("You are the Usher seat %q, a worker hired by %q.%s Your lead does not see this conversation. "+
 		"Report with message_lead: done or failed, with the result, when you finish; question when you need an answer; "+
 		"progress sparingly. %s\n", l.Seat, l.Lead, role, mail)
-}
-
-// FindProgram looks for name as the launch's own shell would.
-func (l Launch) FindProgram(name, remedy string) (string, error) {
-	path, err := l.Env.LookPath(name, l.Dir)
-	if err != nil {
-		return "", schemas.HarnessUnavailable.Errorf("cannot run %q: %v", name, err).WithHint("%s", remedy)
-	}
-	return path, nil
 }

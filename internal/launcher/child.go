@@ -18,10 +18,14 @@ type child struct {
 	signals chan os.Signal
 }
 
-func startChild(spec Spec, env environ.Env) (child, error) {
-	// The launcher must outlive whatever ends the harness.
+// catchSignals lets the launcher outlive whatever ends the harness.
+func catchSignals() chan os.Signal {
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP)
+	return signals
+}
+
+func startChild(spec Spec, env environ.Env, signals chan os.Signal) (child, error) {
 	pid, err := syscall.ForkExec(spec.Program, spec.Argv, &syscall.ProcAttr{Dir: spec.Dir, Env: env, Files: []uintptr{0, 1, 2}})
 	if err != nil {
 		return child{}, fmt.Errorf("cannot start %s in %s: %w", spec.Program, spec.Dir, err)

@@ -24,6 +24,9 @@ type Spec struct {
 	Program string    `json:"program"`
 	Argv    []string  `json:"argv"`
 	Dir     string    `json:"dir"`
+	// Server, when set, is a second run of Program that must listen on Socket before the first starts.
+	Server []string `json:"server,omitempty"`
+	Socket string   `json:"socket,omitempty"`
 	// Occupant names the environment to inherit, and Env is added to it.
 	Occupant string      `json:"occupant"`
 	Env      environ.Env `json:"env"`

@@ -66,10 +66,17 @@ func Run(ctx context.Context, dir string) (int, error) {
 }
 
 func (l launcher) runHarness(ctx context.Context, env environ.Env) Exit {
-	child, err := startChild(l.spec, env)
+	signals := catchSignals()
+	if l.spec.Server != nil {
+		server, err := startServer(l.spec, env, signals)
+		if err != nil {
+			return notStarted(err)
+		}
+		defer server.end()
+	}
+	child, err := startChild(l.spec, env, signals)
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "usher:", err)
-		return Exit{Status: cannotStart, Screen: err.Error()}
+		return notStarted(err)
 	}
 	attending, leave := context.WithCancel(ctx)
 	defer leave()
@@ -83,6 +90,12 @@ func (l launcher) runHarness(ctx context.Context, env environ.Env) Exit {
 		exit.Screen = CleanScreen(screen)
 	}
 	return exit
+}
+
+func notStarted(err error) Exit {
+	why := CleanScreen(err.Error())
+	fmt.Fprintln(os.Stderr, "usher:", why)
+	return Exit{Status: cannotStart, Screen: why}
 }
 
 // insist repeats an operation until the daemon answers it, starting the daemon whenever it is down.

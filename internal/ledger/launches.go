@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 
+	"github.com/usher-fleet/usher/internal/harness"
 	"github.com/usher-fleet/usher/internal/host"
 	"github.com/usher-fleet/usher/internal/proc"
 	"github.com/usher-fleet/usher/schemas"
@@ -30,10 +31,12 @@ type Launch struct {
 	Node    string `db:"node"`
 	Harness string `db:"harness"`
 	// Wakeable says that the harness can be rung, and keeps a record of what it was shown.
-	Wakeable bool             `db:"wakeable"`
-	Host     string           `db:"host"`
-	Place    JSON[host.Place] `db:"place"`
-	Secret   string           `db:"secret"`
+	Wakeable bool `db:"wakeable"`
+	// Route is how mail reaches a wakeable launch.
+	Route  JSON[harness.Route] `db:"route"`
+	Host   string              `db:"host"`
+	Place  JSON[host.Place]    `db:"place"`
+	Secret string              `db:"secret"`
 
 	// Launcher is the claim: the one process that may start the harness.
 	Launcher proc.ID `db:"launcher"`

@@ -3,8 +3,11 @@ package node
 import (
 	"context"
 	"errors"
+	"os"
+	"syscall"
 
 	"github.com/usher-fleet/usher/internal/fleet"
+	"github.com/usher-fleet/usher/internal/harness"
 	"github.com/usher-fleet/usher/internal/harness/harnesses"
 	"github.com/usher-fleet/usher/internal/hook"
 	"github.com/usher-fleet/usher/internal/journal"
@@ -66,6 +69,7 @@ func (n *Node) check(ctx context.Context, l ledger.Launch) error {
 		return nil
 	}
 	if l.Harnessed().Alive() {
+		n.endStrandedServer(l)
 		return n.observe(ctx, l)
 	}
 	// A launcher writes its file before it goes, so it is looked for first.
@@ -88,12 +92,36 @@ func (n *Node) check(ctx context.Context, l ledger.Launch) error {
 
 func (n *Node) observe(ctx context.Context, l ledger.Launch) error {
 	agent, ok := harnesses.Agent(l.Harness)
-	if !ok || l.Bound == "" {
+	if !ok {
 		return nil
+	}
+	if l.Bound == "" {
+		return n.greet(ctx, l, agent)
 	}
 	status, ok := agent.Observe(n.Session(l))
 	if !ok || status.State == l.State && status.Detail == l.Detail {
 		return nil
 	}
 	return n.Fleet.Observe(ctx, l.ID, status)
+}
+
+// greet binds a harness that runs no hook before its first turn, so that mail can start that turn.
+func (n *Node) greet(ctx context.Context, l ledger.Launch, agent harness.Agent) error {
+	greeter, ok := agent.(harness.Greeter)
+	if !ok {
+		return nil
+	}
+	event, up := greeter.Greet(ctx, n.Session(l))
+	if !up {
+		return nil
+	}
+	event.Launch = l.ID
+	return n.Fleet.SpooledHook(ctx, event, event.Parent.Lineage())
+}
+
+// endStrandedServer does what a launcher would have, had it outlived the harness's terminal.
+func (n *Node) endStrandedServer(l ledger.Launch) {
+	if _, err := os.Lstat(n.socket(l)); err == nil && l.Child != "" && !l.Child.Alive() && !l.Launcher.Alive() {
+		l.Bound.Signal(syscall.SIGTERM)
+	}
 }

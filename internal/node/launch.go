@@ -29,19 +29,23 @@ func (n *Node) plan(l ledger.Launch, run harness.Launch) (harness.Plan, error) {
 		return harness.Plan{}, err
 	}
 	run.Files, run.Usher, run.Bridge, run.Secret = n.Home.Launch(l.ID), n.Usher, n.Bridge, l.Secret
+	run.Socket = n.socket(l)
 	return h.Plan(run)
 }
 
 // writeLaunch puts in place all that a launch's launcher will read.
-func (n *Node) writeLaunch(l ledger.Launch, run harness.Launch) (harness.Plan, error) {
+func (n *Node) writeLaunch(ctx context.Context, l ledger.Launch, run harness.Launch) (harness.Plan, error) {
 	plan, err := n.plan(l, run)
+	if err == nil && plan.Route != l.Route.V {
+		err = n.Fleet.RecordRoute(ctx, l.ID, plan.Route)
+	}
 	if err != nil {
 		return plan, err
 	}
 	spec := launcher.Spec{
 		Home: n.Home, Program: plan.Program, Argv: plan.Argv, Dir: run.Dir, Occupant: l.OccupantID,
 		Env:  plan.Env.With(environ.Launch, l.ID).With(environ.Seat, run.Seat).With("PWD", run.Dir),
-		Host: l.Host, Pane: n.pane(l, run.Seat),
+		Host: l.Host, Pane: n.pane(l, run.Seat), Server: plan.Server, Socket: n.socket(l),
 	}
 	return plan, spec.Write(plan.Files)
 }
@@ -64,7 +68,7 @@ func (n *Node) OpenPane(ctx context.Context, h fleet.Hiring) error {
 	if _, err := directory(req.WorkingDirectory, "", env); err != nil {
 		return err
 	}
-	if _, err := n.writeLaunch(h.Launch, workerLaunch(req, h.Lead.Name, env)); err != nil {
+	if _, err := n.writeLaunch(ctx, h.Launch, workerLaunch(req, h.Lead.Name, env)); err != nil {
 		return err
 	}
 	host, err := hosts.Named(h.Launch.Host)

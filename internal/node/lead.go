@@ -43,7 +43,7 @@ func (n *Node) OpenLead(ctx context.Context, c fleet.Call, req wire.LeadRequest)
 	}
 	n.SweepEnvs(ctx) // that of the occupant it replaced
 	run.Seat, run.Resume = lead.Seat, lead.Session
-	plan, err := n.writeLaunch(l, run)
+	plan, err := n.writeLaunch(ctx, l, run)
 	return wire.LeadResult{Launch: l.ID, Plan: schemas.LeadPlan{Seat: lead.Seat, Workspace: c.Workspace, Argv: plan.Argv}}, err
 }
 
@@ -55,6 +55,10 @@ func (n *Node) previewLead(ctx context.Context, c fleet.Call, req wire.LeadReque
 	lead, err := n.Fleet.PreviewLead(ctx, c.Caller, req)
 	if err != nil {
 		return res, err
+	}
+	if lead.Session != "" && lead.Harness != req.Harness {
+		return res, schemas.InvalidArgument.Errorf("the conversation in %s is %s's, and %s cannot resume it", lead.Seat, lead.Harness, req.Harness).
+			WithHint("Run `usher %s --resume`, or leave out --resume.", lead.Harness)
 	}
 	run.Seat, run.Resume = lead.Seat, lead.Session
 	plan, err := n.plan(*l, run)
@@ -68,6 +72,6 @@ func (n *Node) previewLead(ctx context.Context, c fleet.Call, req wire.LeadReque
 	for i, file := range plan.Files {
 		plan.Files[i].Content = strings.ReplaceAll(file.Content, l.Secret, "(made at launch)")
 	}
-	res.Plan = schemas.LeadPlan{Seat: lead.Seat, Workspace: c.Workspace, Argv: plan.Argv, Files: plan.Files}
+	res.Plan = schemas.LeadPlan{Seat: lead.Seat, Workspace: c.Workspace, Argv: plan.Argv, Server: plan.Server, Files: plan.Files}
 	return res, nil
 }

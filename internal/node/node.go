@@ -6,11 +6,13 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"sync"
 
 	"github.com/usher-fleet/usher/internal/fleet"
 	"github.com/usher-fleet/usher/internal/harness"
 	"github.com/usher-fleet/usher/internal/harness/harnesses"
+	"github.com/usher-fleet/usher/internal/harness/socket"
 	"github.com/usher-fleet/usher/internal/home"
 	"github.com/usher-fleet/usher/internal/host"
 	"github.com/usher-fleet/usher/internal/host/hosts"
@@ -43,7 +45,16 @@ func ID(h home.Home) (string, error) {
 
 // Session is how a launch's harness is reached.
 func (n *Node) Session(l ledger.Launch) harness.Session {
-	return harness.Session{PID: l.Harnessed().PID(), Files: n.Home.Launch(l.ID), Profile: l.Profile, Record: l.Record, Address: l.Address}
+	return harness.Session{
+		PID: l.Harnessed().PID(), Files: n.Home.Launch(l.ID), Profile: l.Profile, Record: l.Record, Address: l.Address,
+		Socket: n.socket(l), Dial: socket.Dial,
+	}
+}
+
+// socket is where a launch's server listens, if it has one.
+func (n *Node) socket(l ledger.Launch) string {
+	path, _ := n.Home.SocketNamed(filepath.Join("launches", l.ID, "sock")) // the daemon's own socket has passed the same checks
+	return path
 }
 
 func (n *Node) pane(l ledger.Launch, seat string) host.Pane {

@@ -32,7 +32,7 @@ func NeedsEnv(op string) bool {
 	return op == schemas.Hire.Name || op == OpenLead.Name || op == Attach.Name
 }
 
-// LeadRequest is the flags of `usher claude`.
+// LeadRequest is the flags of `usher claude` and `usher codex`.
 type LeadRequest struct {
 	Harness string   `json:"harness"`
 	Seat    string   `json:"seat,omitempty"`
@@ -105,6 +105,14 @@ type HookEvent struct {
 	Carried    string `json:"carried,omitempty"` // the offer that the ring itself holds
 	LastWords  string `json:"lastWords,omitempty"`
 	Background bool   `json:"background,omitempty"` // work goes on after the turn
+	// Limit is set on a failed turn that the provider's rate or usage limit ended.
+	Limit *Limit `json:"limit,omitempty"`
+}
+
+// Limit is a provider's refusal to serve more for now.
+type Limit struct {
+	// ResetsAt is zero if the provider did not say.
+	ResetsAt time.Time `json:"resetsAt,omitzero"`
 }
 
 // HookReply is what the hook should do.

@@ -1,9 +1,12 @@
 package claude
 
 import (
+	"encoding/json"
 	"os"
+	"slices"
 	"strings"
 
+	"github.com/usher-fleet/usher/internal/harness"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -39,7 +42,7 @@ func takeUserFlags(args []string, dir string) (userFlags, error) {
 		inline := flag == "--append-system-prompt" || flag == "--settings" && strings.HasPrefix(strings.TrimSpace(value), "{")
 		if !inline {
 			var err error
-			if value, err = readText(absolute(value, dir)); err != nil {
+			if value, err = readText(harness.Absolute(value, dir)); err != nil {
 				return u, schemas.InvalidArgument.Errorf("cannot read the file for %s: %v", flag, err).
 					WithHint("A relative path starts from the agent's directory.")
 			}
@@ -51,6 +54,32 @@ func takeUserFlags(args []string, dir string) (userFlags, error) {
 		}
 	}
 	return u, nil
+}
+
+// values lists what follows each use of these flags, up to the next flag. given says that there was one.
+func (u userFlags) values(flags ...string) (values []string, given bool) {
+	taking := false
+	for _, arg := range u.rest {
+		flag, value, joined := strings.Cut(arg, "=")
+		switch {
+		case strings.HasPrefix(arg, "-"):
+			if taking = slices.Contains(flags, flag); taking && joined {
+				values = append(values, value)
+			}
+			given = given || taking
+		case taking:
+			values = append(values, arg)
+		}
+	}
+	return values, given
+}
+
+// readJSON decodes what it can of one of the user's files. Claude Code itself complains of a bad one.
+func readJSON[T any](path string) (v T) {
+	if content, err := readText(path); err == nil {
+		_ = json.Unmarshal([]byte(content), &v)
+	}
+	return v
 }
 
 func readText(path string) (string, error) {

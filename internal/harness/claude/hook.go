@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/usher-fleet/usher/internal/harness"
 	"github.com/usher-fleet/usher/internal/mailtext"
@@ -33,6 +34,7 @@ type hookInput struct {
 	PermissionMode string          `json:"permission_mode"`
 	Subagent       string          `json:"agent_id"`
 	Prompt         string          `json:"prompt"`
+	Error          string          `json:"error"`
 	LastMessage    string          `json:"last_assistant_message"`
 	Background     []struct{}      `json:"background_tasks"`
 	Crons          []struct{}      `json:"session_crons"`
@@ -77,15 +79,19 @@ func (Harness) Hook(run harness.HookRun) int {
 		return 0
 	}
 
+	mode, _ := harness.ParseMode(in.PermissionMode) // one that Usher does not know, it cannot pass on
 	event := wire.HookEvent{
 		Moment:         moment,
 		Session:        in.Session,
 		Record:         in.Transcript,
 		Profile:        profileDir(run.Env, in.Dir),
 		Address:        run.Env.Get("CLAUDE_CODE_MESSAGING_SOCKET"),
-		PermissionMode: in.PermissionMode,
+		PermissionMode: string(mode),
 		LastWords:      text.Tail(in.LastMessage, maxLastWords),
 		Background:     len(in.Background)+len(in.Crons) > 0,
+	}
+	if moment == wire.TurnFailed {
+		event.Limit = limitOf(in, time.Now())
 	}
 	event.Carried, event.Ring = mailtext.ParseRing(in.Prompt)
 	reply := run.Report(event)

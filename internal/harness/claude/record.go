@@ -1,14 +1,9 @@
 package claude
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
-	"errors"
-	"io"
-	"io/fs"
 	"iter"
-	"os"
 
 	"github.com/usher-fleet/usher/internal/harness"
 )
@@ -69,17 +64,8 @@ func (l recordLine) answers() bool {
 // readRecord yields the main conversation's lines from offset on, skipping any that are torn or unknown.
 func readRecord(path string, offset int64) iter.Seq[recordLine] {
 	return func(yield func(recordLine) bool) {
-		f, err := os.Open(path)
-		if err != nil {
-			return
-		}
-		defer f.Close()
-		lines := bufio.NewReaderSize(io.NewSectionReader(f, offset, 1<<62), 64<<10)
-		for err == nil {
-			var data []byte
-			var line recordLine
-			data, err = lines.ReadBytes('\n')
-			if json.Unmarshal(data, &line) == nil && line.UUID != "" && !line.Sidechain && !yield(line) {
+		for line := range harness.Lines[recordLine](path, offset) {
+			if line.UUID != "" && !line.Sidechain && !yield(line) {
 				return
 			}
 		}
@@ -88,14 +74,9 @@ func readRecord(path string, offset int64) iter.Seq[recordLine] {
 
 // Judge implements harness.Agent. Text was shown if its line is an ancestor of one of the model's.
 func (Harness) Judge(record string, offset int64, marker string) harness.Verdict {
-	info, err := os.Stat(record)
-	switch {
-	case errors.Is(err, fs.ErrNotExist) && record != "" && offset == 0:
-		return harness.Absent // it is made with the first prompt
-	case err != nil || info.Size() < offset:
-		return harness.Undecidable
+	if verdict := harness.Unreadable(record, offset); verdict != "" {
+		return verdict
 	}
-
 	verdict := harness.Absent
 	holds := map[string]bool{}      // lines whose conversation includes the marker
 	begun := map[string]bool{}      // replies that were under way before it

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"path/filepath"
 
 	"github.com/usher-fleet/usher/internal/harness"
@@ -13,18 +14,28 @@ import (
 // object is a JSON object of which Usher knows only some keys, and keeps the others as they are.
 type object map[string]json.RawMessage
 
-// appendTo adds item to the list at o[section][key].
-func (o object) appendTo(section, key string, item any) error {
+// appendTo adds item to the list at the end of a path of keys.
+func (o object) appendTo(item any, path ...string) error {
+	key := path[0]
+	if len(path) == 1 {
+		var list []json.RawMessage
+		if decodePresent(o[key], &list) != nil {
+			return errors.New(key + " is not a list")
+		}
+		o[key] = encode(append(list, encode(item)))
+		return nil
+	}
 	var inner object
-	var list []json.RawMessage
-	if err := errors.Join(decodePresent(o[section], &inner), decodePresent(inner[key], &list)); err != nil {
-		return errors.New(section + "." + key + " is not a list")
+	if decodePresent(o[key], &inner) != nil {
+		return errors.New(key + " is not an object")
 	}
 	if inner == nil {
 		inner = object{}
 	}
-	inner[key] = encode(append(list, encode(item)))
-	o[section] = encode(inner)
+	if err := inner.appendTo(item, path[1:]...); err != nil {
+		return fmt.Errorf("%s.%w", key, err)
+	}
+	o[key] = encode(inner)
 	return nil
 }
 
@@ -52,14 +63,21 @@ type hookCommand struct {
 }
 
 // launchSettings adds Usher's hooks and tools to the settings that the user passed, if any.
-func launchSettings(l harness.Launch, user string) (string, error) {
+func launchSettings(l harness.Launch, user userFlags) (string, error) {
+	load, leave, err := chooseServers(l, user)
+	if err != nil {
+		return "", err
+	}
 	var settings object
-	err := json.Unmarshal([]byte(cmp.Or(user, "{}")), &settings)
+	err = json.Unmarshal([]byte(cmp.Or(user.settings, "{}")), &settings)
 	if err == nil && settings == nil {
 		err = errors.New("it is null")
 	}
 	if err == nil {
-		err = addUsher(settings, l.Usher)
+		err = errors.Join(addUsher(settings, l.Usher), limitServers(settings, load, leave))
+		for _, dir := range l.Writable {
+			err = cmp.Or(err, settings.appendTo(harness.Absolute(dir, l.Dir), "sandbox", "filesystem", "allowWrite"))
+		}
 	}
 	if err != nil {
 		return "", schemas.InvalidArgument.Errorf("cannot merge --settings with Usher's: %v", err).WithHint("Give a JSON object, or a file that holds one.")
@@ -79,12 +97,12 @@ func addUsher(settings object, usher string) error {
 	bell.AsyncRewake, bell.RewakeMessage, bell.RewakeSummary = true, "Usher:", "Usher mail"
 
 	err := errors.Join(
-		settings.appendTo("permissions", "allow", "mcp__"+serverName),
-		settings.appendTo("hooks", fileChanged, hookGroup{Hooks: []hookCommand{bell}}),
-		settings.appendTo("hooks", beforeTool, hookGroup{Matcher: "Bash|" + toolPrefix + ".*", Hooks: []hookCommand{hook}}),
+		settings.appendTo("mcp__"+harness.ServerName, "permissions", "allow"),
+		settings.appendTo(hookGroup{Hooks: []hookCommand{bell}}, "hooks", fileChanged),
+		settings.appendTo(hookGroup{Matcher: "Bash|" + toolPrefix + ".*", Hooks: []hookCommand{hook}}, "hooks", beforeTool),
 	)
 	for event := range moments {
-		err = cmp.Or(err, settings.appendTo("hooks", event, hookGroup{Hooks: []hookCommand{hook}}))
+		err = cmp.Or(err, settings.appendTo(hookGroup{Hooks: []hookCommand{hook}}, "hooks", event))
 	}
 	return err
 }
@@ -94,18 +112,22 @@ func addUsher(settings object, usher string) error {
 func hooksDisabledBy(l harness.Launch, flag object) string {
 	const key = "disableAllHooks"
 	source, value := "--settings", flag[key]
-	for _, path := range []string{
-		filepath.Join(l.Dir, ".claude", "settings.local.json"),
-		filepath.Join(l.Dir, ".claude", "settings.json"),
-		filepath.Join(profileDir(l.Env, l.Dir), "settings.json"),
-	} {
-		var settings object
-		if content, err := readText(path); value == nil && err == nil && json.Unmarshal([]byte(content), &settings) == nil {
-			source, value = path, settings[key]
+	for _, path := range settingsFiles(l) {
+		if value == nil {
+			source, value = path, readJSON[object](path)[key]
 		}
 	}
 	if string(value) == "true" {
 		return source
 	}
 	return ""
+}
+
+// settingsFiles lists the user's and the project's, in order of precedence.
+func settingsFiles(l harness.Launch) []string {
+	return []string{
+		filepath.Join(l.Dir, ".claude", "settings.local.json"),
+		filepath.Join(l.Dir, ".claude", "settings.json"),
+		filepath.Join(profileDir(l.Env, l.Dir), "settings.json"),
+	}
 }

@@ -11,7 +11,7 @@ import (
 
 const (
 	beforeTool = "PreToolUse"
-	toolPrefix = "mcp__" + serverName + "__"
+	toolPrefix = "mcp__" + harness.ServerName + "__"
 )
 
 // markSubagent tells a subagent's calls from its parent's, whose MCP server and environment it shares.

@@ -22,6 +22,9 @@ func (Harness) Plan(l harness.Launch) (harness.Plan, error) {
 		return harness.Plan{}, schemas.Unsupported.Errorf("a command has no model or effort").
 			WithHint("Leave them out, or pass them in the program's own arguments.")
 	}
+	if l.Account != "" || l.MCPServers != nil {
+		return harness.Plan{}, schemas.Unsupported.Errorf("a command has no account or MCP servers").WithHint("Leave them out, or choose another harness.")
+	}
 	program, err := l.FindProgram(l.Args[0], "Name an executable file by its path from the worker's directory, or one on the lead's PATH.")
 	if err != nil {
 		return harness.Plan{}, err
@@ -32,5 +35,12 @@ func (Harness) Plan(l harness.Launch) (harness.Plan, error) {
 		Argv:    l.Args,
 		Env:     environ.Env{}.With(environ.BriefFile, brief),
 		Files:   []schemas.PlanFile{{Path: brief, Content: l.Brief}},
+		// Nothing stands between a program and the machine.
+		PermissionMode: harness.Bypass,
 	}, nil
+}
+
+// Capabilities implements harness.Harness.
+func (Harness) Capabilities(environ.Env) harness.Capabilities {
+	return harness.Capabilities{Installed: true, Note: "runs any program, which reads its mail with `usher inbox`"}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/harness"
 	"github.com/usher-fleet/usher/internal/harness/claude"
+	"github.com/usher-fleet/usher/internal/harness/codex"
 	"github.com/usher-fleet/usher/internal/harness/command"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -17,6 +18,7 @@ const Default = "claude"
 
 var all = map[string]harness.Harness{
 	"claude":  claude.Harness{},
+	"codex":   codex.Harness{},
 	"command": command.Harness{},
 }
 

@@ -4,8 +4,9 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
+	"strconv"
+	"time"
 )
 
 // Reply is what the model does with one request.
@@ -14,6 +15,10 @@ type Reply struct {
 	Calls []Call
 	// Status, when set, fails the request with that HTTP status.
 	Status int
+	// ResetsAt, with the status 429, makes it a spent allowance that is renewed then.
+	ResetsAt time.Time
+	// Pause, when set, holds the end of a reply whose text has begun to stream, until it is closed.
+	Pause <-chan struct{}
 	// After, when set, holds the reply until it is closed, which keeps the agent busy.
 	After <-chan struct{}
 }
@@ -33,23 +38,55 @@ func Use(tool string, input any) Reply { return Reply{Calls: []Call{{tool, input
 // Bash runs a command with the harness's shell tool.
 func Bash(command string) Reply { return Use("Bash", map[string]string{"command": command}) }
 
+// Escalate runs a command that needs a person's approval in the manual mode, of either harness.
+func Escalate(command string) Reply { return Use("Bash", escalated{command}) }
+
+type escalated struct {
+	Command string `json:"command"`
+}
+
+// Delegate starts a subagent in the background.
+func Delegate(prompt string) Reply {
+	return Use("Agent", map[string]string{"description": "help", "prompt": prompt, "subagent_type": "general-purpose"})
+}
+
 // When holds the reply until gate is closed.
 func (r Reply) When(gate <-chan struct{}) Reply {
 	r.After = gate
 	return r
 }
 
-func (r Reply) write(w http.ResponseWriter) {
-	if r.Status != 0 {
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(r.Status)
-		_, _ = io.WriteString(w, `{"type":"error","error":{"type":"invalid_request_error","message":"scripted failure"}}`)
-		return
-	}
+// stream starts a reply of server-sent events, and returns the function that sends one.
+func stream(w http.ResponseWriter) func(kind, fields string, args ...any) {
 	w.Header().Set("Content-Type", "text/event-stream")
-	event := func(kind, fields string, args ...any) {
+	return func(kind, fields string, args ...any) {
 		_, _ = fmt.Fprintf(w, "event: %s\ndata: {\"type\":%q%s}\n\n", kind, kind, fmt.Sprintf(fields, args...))
 	}
+}
+
+func (r Reply) fail(w http.ResponseWriter, kind, more string) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(r.Status)
+	_, _ = fmt.Fprintf(w, `{"type":"error","error":{"type":%q,"message":"scripted failure"%s}}`, kind, more)
+}
+
+// write answers in the Messages API. It calls goOn after the reply's text.
+func (r Reply) write(w http.ResponseWriter, goOn func() bool) {
+	if r.Status == http.StatusTooManyRequests {
+		w.Header().Set("X-Should-Retry", "false")
+		if !r.ResetsAt.IsZero() {
+			w.Header().Set("Anthropic-Ratelimit-Unified-Status", "rejected")
+			w.Header().Set("Anthropic-Ratelimit-Unified-Representative-Claim", "five_hour")
+			w.Header().Set("Anthropic-Ratelimit-Unified-Reset", strconv.FormatInt(r.ResetsAt.Unix(), 10))
+		}
+		r.fail(w, "rate_limit_error", "")
+		return
+	}
+	if r.Status != 0 {
+		r.fail(w, "invalid_request_error", "")
+		return
+	}
+	event := stream(w)
 	index := 0
 	block := func(start, delta string) {
 		event("content_block_start", `,"index":%d,"content_block":%s`, index, start)
@@ -63,6 +100,9 @@ func (r Reply) write(w http.ResponseWriter) {
 	stop := "end_turn"
 	if r.Text != "" {
 		block(`{"type":"text","text":""}`, `{"type":"text_delta","text":`+encode(r.Text)+`}`)
+	}
+	if !goOn() {
+		return
 	}
 	for _, c := range r.Calls {
 		stop = "tool_use"

@@ -13,6 +13,8 @@ type Request struct {
 	At       time.Time
 	Seat     string // empty for a session that Usher did not start
 	Subagent bool
+	Model    string
+	Effort   string
 	System   string
 	Tools    []string
 	Messages []Message
@@ -48,7 +50,9 @@ func join(messages []Message) string {
 }
 
 type requestBody struct {
-	System   content `json:"system"`
+	Model    string                  `json:"model"`
+	Output   struct{ Effort string } `json:"output_config"`
+	System   content                 `json:"system"`
 	Messages []struct {
 		Role    string  `json:"role"`
 		Content content `json:"content"`
@@ -61,15 +65,12 @@ type requestBody struct {
 var seatInInstructions = regexp.MustCompile(`You are the Usher seat "([^"]+)"`)
 
 func (b requestBody) request() Request {
-	r := Request{At: time.Now(), System: string(b.System)}
+	r := Request{Model: b.Model, Effort: b.Output.Effort, System: string(b.System)}
 	for _, m := range b.Messages {
 		r.Messages = append(r.Messages, Message{Role: m.Role, Text: string(m.Content)})
 	}
 	for _, t := range b.Tools {
 		r.Tools = append(r.Tools, t.Name)
-	}
-	if m := seatInInstructions.FindStringSubmatch(r.System); m != nil {
-		r.Seat = m[1]
 	}
 	return r
 }

@@ -1,5 +1,5 @@
-// Package model is a scripted stand-in for Anthropic's Messages API, on loopback.
-// It lets the real Claude Code run with no account, and records what reaches the model.
+// Package model is a scripted stand-in for Anthropic's Messages API and OpenAI's Responses API, on loopback.
+// It lets the real Claude Code and Codex run with no account, and records what reaches the model.
 package model
 
 import (
@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"sync"
+	"time"
 )
 
 // Server answers each seat from that seat's script, and with "ok" when the script is spent.
@@ -27,6 +28,7 @@ func Start() *Server {
 	s := &Server{done: make(chan struct{}), queued: map[string][]Reply{}, scripts: map[string]func(Request) Reply{}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/messages", s.serveMessages)
+	mux.HandleFunc("POST /v1/responses", s.serveResponses)
 	mux.HandleFunc("POST /v1/messages/count_tokens", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, `{"input_tokens":100}`)
@@ -35,7 +37,7 @@ func Start() *Server {
 	return s
 }
 
-// URL is the value for ANTHROPIC_BASE_URL.
+// URL is where both APIs are served, under /v1.
 func (s *Server) URL() string { return s.http.URL }
 
 // Close drops held replies and stops listening.
@@ -74,24 +76,40 @@ func (s *Server) serveMessages(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if len(body.Tools) == 0 { // only the request for a session's title has none
-		Say(`{"title":"scripted"}`).write(w)
+		Say(`{"title":"scripted"}`).write(w, func() bool { return true })
 		return
 	}
-	request := body.request()
-	if r.Header.Get("X-Claude-Code-Agent-Id") != "" {
-		request.Seat, request.Subagent = "", true
+	if reply, ok := s.answer(r, body.request(), r.Header.Get("X-Claude-Code-Agent-Id") != ""); ok {
+		reply.write(w, func() bool { return s.pause(w, r, reply.Pause) })
 	}
-	reply := s.scriptFor(request)(request)
-	if reply.After != nil {
-		select {
-		case <-reply.After:
-		case <-r.Context().Done():
-			return
-		case <-s.done:
-			return
-		}
+}
+
+// answer records a request and waits for its reply to be due. ok is false if the caller has gone by then.
+func (s *Server) answer(r *http.Request, request Request, subagent bool) (reply Reply, ok bool) {
+	if m := seatInInstructions.FindStringSubmatch(request.System); m != nil && !subagent {
+		request.Seat = m[1]
 	}
-	reply.write(w)
+	request.At, request.Subagent = time.Now(), subagent
+	reply = s.scriptFor(request)(request)
+	return reply, s.await(r, reply.After)
+}
+
+// pause sends what there is of a reply, and holds the rest until gate is closed.
+func (s *Server) pause(w http.ResponseWriter, r *http.Request, gate <-chan struct{}) bool {
+	return gate == nil || http.NewResponseController(w).Flush() == nil && s.await(r, gate)
+}
+
+func (s *Server) await(r *http.Request, gate <-chan struct{}) bool {
+	if gate == nil {
+		return true
+	}
+	select {
+	case <-gate:
+		return true
+	case <-r.Context().Done():
+	case <-s.done:
+	}
+	return false
 }
 
 func (s *Server) scriptFor(r Request) func(Request) Reply {

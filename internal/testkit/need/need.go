@@ -12,6 +12,9 @@ import (
 // Claude is the path of the pinned Claude Code, and empty if that is not installed.
 func Claude() string { return first(filepath.Join(toolsDir(), "harness/node_modules/.bin/claude")) }
 
+// Codex is the path of the pinned Codex, and empty if that is not installed.
+func Codex() string { return first(filepath.Join(toolsDir(), "harness/node_modules/.bin/codex")) }
+
 // Postgres is the path of PostgreSQL's server, and empty if that is not installed.
 func Postgres() string {
 	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/postgres")

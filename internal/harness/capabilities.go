@@ -1,0 +1,54 @@
+package harness
+
+import (
+	"context"
+	"os/exec"
+	"regexp"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/environ"
+)
+
+// Capabilities is what a harness can do, as it is installed. One that is missing can do nothing.
+type Capabilities struct {
+	Installed bool   `json:"installed"`
+	Path      string `json:"path,omitempty"`
+	Version   string `json:"version,omitempty"`
+
+	Lead    bool `json:"lead"`    // it can sit in a lead's seat
+	Wake    bool `json:"wake"`    // mail starts a turn when it is idle
+	MidTurn bool `json:"midTurn"` // mail joins a running turn
+	Proof   bool `json:"proof"`   // its own record shows what was delivered
+	Resume  bool `json:"resume"`
+	Usage   bool `json:"usage"`  // its tokens can be counted
+	Limits  bool `json:"limits"` // a provider's limit is told from other errors
+
+	// Note says what is missing, or what to do about it.
+	Note string `json:"note,omitempty"`
+}
+
+// AgentCapabilities are those of an agent that lacks nothing, if it is installed.
+func AgentCapabilities(name, remedy string, env environ.Env) Capabilities {
+	path, err := env.LookPath(name, "/")
+	if err != nil {
+		return Capabilities{Note: remedy}
+	}
+	version, _ := Ask(path, env, "--version") // one that will not say may still run
+	return Capabilities{
+		Installed: true, Path: path, Version: regexp.MustCompile(`\d+\.\d+\S*`).FindString(version),
+		Lead: true, Wake: true, MidTurn: true, Proof: true, Resume: true, Usage: true, Limits: true,
+	}
+}
+
+// Ask runs a harness with arguments that make it print something and exit.
+func Ask(program string, env environ.Env, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env, cmd.Dir, cmd.WaitDelay = env.Anonymous(), "/", time.Second
+	out, err := cmd.Output()
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	return string(out), err
+}

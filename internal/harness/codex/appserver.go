@@ -1,0 +1,135 @@
+package codex
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/usher-fleet/usher/internal/harness"
+)
+
+// appServer is one short visit to a seat's app-server. It subscribes to nothing, so approvals stay with the TUI.
+type appServer struct {
+	harness.Conn
+	calls int
+}
+
+func connect(ctx context.Context, s harness.Session) (*appServer, error) {
+	conn, err := s.Dial(ctx, s.Socket)
+	if err != nil {
+		return nil, err
+	}
+	a := &appServer{Conn: conn}
+	hello := json.RawMessage(`{"clientInfo":{"name":"usher","version":"1"},"capabilities":{"experimentalApi":true}}`)
+	if err := a.call(ctx, "initialize", hello, &struct{}{}); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return a, nil
+}
+
+func (a *appServer) call(ctx context.Context, method string, params, result any) error {
+	a.calls++
+	err := a.Send(ctx, struct {
+		ID     int    `json:"id"`
+		Method string `json:"method"`
+		Params any    `json:"params"`
+	}{a.calls, method, params})
+	for err == nil {
+		var reply struct {
+			Method string                    `json:"method"`
+			Result json.RawMessage           `json:"result"`
+			Error  *struct{ Message string } `json:"error"`
+		}
+		switch err = a.Receive(ctx, &reply); {
+		case err != nil || reply.Method != "": // news, which every client is sent
+		case reply.Error != nil:
+			err = errors.New(reply.Error.Message)
+		default:
+			return json.Unmarshal(reply.Result, result)
+		}
+	}
+	return fmt.Errorf("%s: %w", method, err)
+}
+
+type threadRef struct {
+	ID string `json:"threadId"`
+}
+
+type thread struct {
+	ID        string `json:"id"`
+	Parent    string `json:"parentThreadId"`
+	Ephemeral bool   `json:"ephemeral"`
+	Record    string `json:"path"`
+	Dir       string `json:"cwd"`
+	UsedAt    int64  `json:"recencyAt"`
+	Status    struct {
+		Type  string   `json:"type"`
+		Flags []string `json:"activeFlags"`
+	} `json:"status"`
+}
+
+func (t thread) active() bool { return t.Status.Type == "active" }
+
+var errNoThread = errors.New("no conversation is open")
+
+// threads lists those that are loaded, and picks the one that the TUI shows. /clear leaves the old one loaded,
+// so that is taken to be the one that was last made or prompted.
+func (a *appServer) threads(ctx context.Context) (shown thread, all []thread, err error) {
+	var loaded struct{ Data []string }
+	if err := a.call(ctx, "thread/loaded/list", struct{}{}, &loaded); err != nil {
+		return shown, nil, err
+	}
+	for _, id := range loaded.Data {
+		var read struct{ Thread thread }
+		if a.call(ctx, "thread/read", threadRef{id}, &read) == nil { // it may have closed since
+			all = append(all, read.Thread)
+		}
+	}
+	own := slices.DeleteFunc(slices.Clone(all), func(t thread) bool { return t.Ephemeral || t.Parent != "" })
+	if len(own) == 0 || ctx.Err() != nil {
+		return shown, nil, cmp.Or(ctx.Err(), errNoThread)
+	}
+	// Ids sort by when they were made.
+	return slices.MaxFunc(own, func(a, b thread) int { return cmp.Or(cmp.Compare(a.UsedAt, b.UsedAt), strings.Compare(a.ID, b.ID)) }), all, nil
+}
+
+// runsUshersHooks reports whether all of them are loaded, enabled and trusted.
+func (a *appServer) runsUshersHooks(ctx context.Context, dir string) bool {
+	var listed struct {
+		Data []struct {
+			Hooks []struct {
+				Key, TrustStatus string
+				Enabled          bool
+			}
+		}
+	}
+	if a.call(ctx, "hooks/list", map[string][]string{"cwds": {dir}}, &listed) != nil || len(listed.Data) == 0 {
+		return false
+	}
+	runs := map[string]bool{}
+	for _, hook := range listed.Data[0].Hooks {
+		runs[hook.Key] = hook.Enabled && hook.TrustStatus == trusted
+	}
+	for _, event := range events {
+		if !runs[hookKey(event.key)] {
+			return false
+		}
+	}
+	return true
+}
+
+func (a *appServer) startTurn(ctx context.Context, threadID, text string) error {
+	type input struct {
+		Type string `json:"type"`
+		Text string `json:"text"`
+	}
+	return a.call(ctx, "turn/start", struct {
+		threadRef
+		Input []input `json:"input"`
+	}{threadRef{threadID}, []input{{"text", text}}}, &struct{}{})
+}

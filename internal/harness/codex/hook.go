@@ -1,0 +1,126 @@
+package codex
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/usher-fleet/usher/internal/harness"
+	"github.com/usher-fleet/usher/internal/mailtext"
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/internal/wire"
+)
+
+const maxLastWords = 4 << 10
+
+// events are those that Usher hooks, each with its name in hooks.state.
+var events = []struct {
+	name, key string
+	moment    wire.Moment
+}{
+	{"SessionStart", "session_start", wire.SessionStarted},
+	{"UserPromptSubmit", "user_prompt_submit", wire.Prompted},
+	{"PostToolUse", "post_tool_use", wire.ToolsRan},
+	{"Stop", "stop", wire.TurnEnded},
+}
+
+// hookCommand has its fields in the order in which Codex hashes them.
+type hookCommand struct {
+	// ContextLimit, at 0, lets context of any size through.
+	ContextLimit *int   `json:"additionalContextLimit,omitempty" toml:"additionalContextLimit,omitempty"`
+	Async        bool   `json:"async" toml:"-"`
+	Command      string `json:"command" toml:"command"`
+	Timeout      int    `json:"timeout" toml:"timeout"`
+	Type         string `json:"type" toml:"type"`
+}
+
+type hookGroup struct {
+	Event string        `json:"event_name" toml:"-"`
+	Hooks []hookCommand `json:"hooks" toml:"hooks"`
+}
+
+// hookOverrides add Usher's hooks, and trust those alone, by their hashes.
+func hookOverrides(usher string) (all overrides) {
+	type state struct {
+		Hash string `toml:"trusted_hash"`
+	}
+	trust := map[string]state{}
+	for _, event := range events {
+		// exec makes the hook Codex's direct child.
+		hook := hookCommand{Type: "command", Command: "exec " + text.ShellWords(usher, "hook", "codex"), Timeout: 10}
+		if event.moment != wire.TurnEnded {
+			hook.ContextLimit = new(0)
+		}
+		group := hookGroup{Event: event.key, Hooks: []hookCommand{hook}}
+		var hashed strings.Builder
+		encoder := json.NewEncoder(&hashed)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(group) // strings and numbers
+		trust[hookKey(event.key)] = state{fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(strings.TrimSpace(hashed.String()))))}
+		all = append(all, set("hooks."+event.name, []hookGroup{group}))
+	}
+	return append(all, set("hooks.state", trust))
+}
+
+func hookKey(event string) string { return "/<session-flags>/config.toml:" + event + ":0:0" }
+
+type hookInput struct {
+	Event       string `json:"hook_event_name"`
+	Session     string `json:"session_id"`
+	Transcript  string `json:"transcript_path"`
+	Dir         string `json:"cwd"`
+	Subagent    string `json:"agent_id"`
+	Prompt      string `json:"prompt"`
+	LastMessage string `json:"last_assistant_message"`
+}
+
+type hookOutput struct {
+	Decision string       `json:"decision,omitempty"`
+	Reason   string       `json:"reason,omitempty"`
+	Specific hookSpecific `json:"hookSpecificOutput,omitzero"`
+}
+
+type hookSpecific struct {
+	Event   string `json:"hookEventName"`
+	Context string `json:"additionalContext"`
+}
+
+// Hook implements harness.Agent.
+func (Harness) Hook(run harness.HookRun) int {
+	var in hookInput
+	// What a subagent's hook took, or a side conversation's, which keeps no record, the agent itself would never see.
+	if json.NewDecoder(run.Stdin).Decode(&in) != nil || in.Subagent != "" || in.Transcript == "" {
+		return 0
+	}
+	event := wire.HookEvent{
+		Session: in.Session, Record: in.Transcript, Profile: profileDir(run.Env, in.Dir), LastWords: text.Tail(in.LastMessage, maxLastWords),
+	}
+	for _, known := range events {
+		if known.name == in.Event {
+			event.Moment = known.moment
+		}
+	}
+	switch event.Moment {
+	case "":
+		return 0
+	case wire.Prompted: // the hook's own permission_mode says nothing of the sandbox
+		event.PermissionMode = string(recordedMode(in.Transcript))
+	}
+	event.Carried, event.Ring = mailtext.ParseRing(in.Prompt)
+	reply := run.Report(event)
+
+	var out hookOutput
+	switch context := briefFor(in.Prompt, run.Files) + reply.Context; {
+	case reply.Drop:
+		out.Decision, out.Reason = "block", "Usher: nothing to deliver with this wake-up."
+	case context == "":
+		return 0
+	case event.Moment == wire.TurnEnded: // blocking the stop is how a turn goes on
+		out.Decision, out.Reason = "block", context
+	default:
+		out.Specific = hookSpecific{Event: in.Event, Context: context}
+	}
+	_ = json.NewEncoder(run.Stdout).Encode(out) // mail that is not written is not in the record, and is offered again
+	return 0
+}

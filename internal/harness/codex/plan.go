@@ -1,0 +1,142 @@
+// Package codex is the harness for Codex. Each seat has an app-server of its own, which runs the conversation,
+// the hooks and the MCP servers, and a TUI attached to it. The daemon is the server's second client.
+package codex
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/harness"
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// Harness runs Codex with per-launch overrides, and edits none of the user's files.
+type Harness struct{}
+
+var (
+	_ harness.Agent   = Harness{}
+	_ harness.Greeter = Harness{}
+)
+
+const (
+	homeVariable = "CODEX_HOME"
+	install      = "Install Codex (npm install -g @openai/codex), and put it on the lead's PATH."
+	// maxOverrideBytes is under the 128 KiB that Linux allows an argument.
+	maxOverrideBytes = 120 << 10
+)
+
+var efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra"}
+
+// Plan implements harness.Harness.
+func (Harness) Plan(l harness.Launch) (plan harness.Plan, err error) {
+	if plan.Program, err = l.FindProgram("codex", install); err != nil {
+		return plan, err
+	}
+	if plan.Env, err = l.AccountEnv(homeVariable); err != nil {
+		return plan, err
+	}
+	l.Env = l.Env.Merge(plan.Env)
+	plan.Profile = profileDir(l.Env, l.Dir)
+	briefed, err := l.Briefed()
+	if err != nil {
+		return plan, err
+	}
+	user, err := takeUserFlags(l)
+	if err != nil {
+		return plan, err
+	}
+	offers, err := probe(plan.Program, l.Env)
+	if err != nil {
+		return plan, err
+	}
+	plan.Route = harness.Route{NextTurn: user.inPane || !offers.server, Roomy: true}
+	if user.profile != "" && !plan.Route.NextTurn {
+		return plan, schemas.Unsupported.Errorf("Codex's app-server takes no --profile").
+			WithHint("Give the settings with -c, or add --no-daemon to do without waking.")
+	}
+	cfg, err := readConfig(plan.Profile, l.Dir, user)
+	if err != nil {
+		return plan, err
+	}
+	allowed, err := choosePermissions(l, user, cfg)
+	if err != nil {
+		return plan, err
+	}
+	plan.PermissionMode = allowed.widest(user, cfg)
+	model, err := modelOptions(l, user)
+	if err != nil {
+		return plan, err
+	}
+	ushers, err := usherOverrides(l, &plan, cfg)
+	if err != nil {
+		return plan, err
+	}
+	overrides := slices.Concat(user.overrides.args(), ushers.args(), allowed.overrides().args(), writable(l, user, cfg).args())
+
+	plan.Argv = []string{"codex"}
+	if l.Resume != "" {
+		plan.Argv = append(plan.Argv, "resume", l.Resume)
+	}
+	switch {
+	case plan.Route.NextTurn:
+		if offers.noDaemon { // the shared one would run the seat's hooks in another pane's environment
+			plan.Argv = append(plan.Argv, "--no-daemon")
+		}
+		plan.Argv = slices.Concat(plan.Argv, overrides, allowed.flags())
+	default:
+		plan.Server = slices.Concat([]string{"codex", "app-server", "--listen", "unix://" + l.Socket}, overrides)
+		plan.Argv = slices.Concat(plan.Argv, []string{"--remote", "unix://" + l.Socket}, user.overrides.forTerminal().args())
+		// An attached TUI asks about trust only if it is told the directory, and then also where Codex's own rule would not.
+		if !cfg.trustsRepository(l.Dir) {
+			plan.Argv = append(plan.Argv, "--cd", l.Dir)
+		}
+		if l.Resume == "" {
+			plan.Argv = append(plan.Argv, allowed.flags()...)
+		} else if allowed != (permissions{}) { // the TUI refuses the flags on a resume
+			settings, _ := json.Marshal(allowed.settings(l, user, cfg)) // strings and booleans
+			plan.AddFile(l, resumeFile, string(settings))
+		}
+	}
+	plan.Argv = slices.Concat(plan.Argv, model, user.rest)
+	if briefed {
+		plan.Argv = append(plan.Argv, "--", briefPrompt(l.Lead, plan.AddFile(l, briefFile, l.Brief)))
+	}
+	return plan, nil
+}
+
+func modelOptions(l harness.Launch, user userFlags) ([]string, error) {
+	effort, err := harness.OneOf("effort", l.Effort, efforts)
+	var options []string
+	if model := cmp.Or(user.model, l.Model); model != "" {
+		options = append(options, "--model="+model)
+	}
+	if effort != "" {
+		options = append(options, overrides{set("model_reasoning_effort", effort)}.args()...)
+	}
+	return options, err
+}
+
+// usherOverrides give the launch its instructions, hooks and MCP servers.
+func usherOverrides(l harness.Launch, plan *harness.Plan, cfg config) (overrides, error) {
+	if cfg.hooksOffIn != "" {
+		return nil, schemas.HooksDisabled.Errorf("hooks are turned off in %s, and Usher's mail needs them", cfg.hooksOffIn).
+			WithHint("Remove that setting, then try again.")
+	}
+	instructions := set("developer_instructions", l.Instructions()+cfg.Instructions)
+	if len(instructions.value) > maxOverrideBytes {
+		return nil, schemas.TooLarge.Errorf("the standing instructions are over %d KiB", maxOverrideBytes>>10).WithHint("Put the bulk in AGENTS.md.")
+	}
+	// In a file, because any user can read a process's arguments.
+	bridge := plan.AddFile(l, "bridge.sh", "export "+environ.Secret+"="+text.ShellWords(l.Secret)+"\nexec "+
+		text.ShellWords(slices.Concat([]string{l.Bridge}, l.BridgeArgs())...)+"\n")
+	servers, err := serverOverrides(l, cfg, bridge)
+	return slices.Concat(overrides{instructions}, hookOverrides(l.Usher), servers), err
+}
+
+func profileDir(env environ.Env, dir string) string {
+	return harness.Absolute(cmp.Or(env.Get(homeVariable), filepath.Join(env.Get("HOME"), ".codex")), dir)
+}

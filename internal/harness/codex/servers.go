@@ -1,0 +1,58 @@
+package codex
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/harness"
+)
+
+// mcpServer is an entry of mcp_servers.
+type mcpServer struct {
+	Command string   `toml:"command,omitempty"`
+	Args    []string `toml:"args,omitempty"`
+	URL     string   `toml:"url,omitempty"`
+	Enabled *bool    `toml:"enabled,omitempty"`
+}
+
+type bridgeServer struct {
+	mcpServer
+	// Passed names the variables that it inherits: Codex keeps back all but a few.
+	Passed []string `toml:"env_vars"`
+	// Required holds the first request until the tools are there.
+	Required bool   `toml:"required"`
+	Approval string `toml:"default_tools_approval_mode"`
+	// NotIn keeps the tools in plain sight, for models that would have to search for them or call them from code.
+	NotIn    []string `toml:"omit_tools_from"`
+	Parallel bool     `toml:"supports_parallel_tool_calls"`
+}
+
+// serverOverrides add the bridge, which this script starts, and turn off the servers that the launch leaves out.
+func serverOverrides(l harness.Launch, cfg config, script string) (overrides, error) {
+	_, leave, err := l.ChooseServers(slices.Collect(maps.Keys(cfg.servers)), cfg.projectServers)
+	if err != nil {
+		return nil, err
+	}
+	all := overrides{set("mcp_servers."+harness.ServerName, bridgeServer{
+		mcpServer: mcpServer{Command: "/bin/sh", Args: []string{script}, Enabled: new(true)},
+		Passed:    append(environ.ServiceNames(), environ.Launch, environ.Seat),
+		Required:  true, Approval: "approve", NotIn: []string{"deferred", "code_mode"}, Parallel: true,
+	})}
+	for _, name := range leave {
+		if strings.Contains(name, ".") {
+			continue // no key can name it, and Codex starts no server so named
+		}
+		// Codex skips an untrusted project's file, and then refuses an entry that has no way to be reached.
+		off := mcpServer{Command: "false", Enabled: new(false)}
+		if cfg.servers[name].URL != "" {
+			off.Command, off.URL = "", "http://off.invalid"
+		}
+		all = append(all, set("mcp_servers."+name, off))
+	}
+	if l.LimitsServers() {
+		all = append(all, set("features.apps", false)) // an account's connectors are one more server
+	}
+	return all, nil
+}

@@ -1,0 +1,2 @@
+-- +goose Up
+ALTER TABLE launches ADD COLUMN route TEXT NOT NULL DEFAULT '{}';
