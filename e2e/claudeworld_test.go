@@ -3,6 +3,7 @@ package e2e
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -50,9 +51,19 @@ func (w *world) lead(seat string, flags ...string) pane {
 
 func (p pane) runLead(seat string, flags ...string) {
 	p.w.t.Helper()
-	p.enter("clear; usher claude " + text.ShellWords(append(flags, "--", "--permission-mode", "acceptEdits")...))
+	p.runLeadOf("claude", seat, flags...)
+}
+
+// runLeadOf runs a lead that may edit its folder.
+func (p pane) runLeadOf(harness, seat string, flags ...string) {
+	p.w.t.Helper()
+	mode, ready := "--permission-mode=acceptEdits", "accept edits"
+	if harness == "codex" {
+		mode, ready = "--sandbox=workspace-write", "Ask Codex"
+	}
+	p.enter("clear; usher " + harness + " " + text.ShellWords(append(flags, "--", mode)...))
 	p.w.until(seat+" to be up", func() bool { return p.w.seat(seat).Mail == schemas.MailLive })
-	p.await("accept edits")
+	p.await(ready)
 }
 
 // worker hires Claude Code as the owner's worker.
@@ -98,6 +109,7 @@ func (p pane) typeIn(s string) {
 func (p pane) enter(s string) {
 	p.w.t.Helper()
 	p.typeIn(s)
+	time.Sleep(150 * time.Millisecond) // Codex takes an Enter right after fast typing for part of a paste
 	p.press("Enter")
 }
 

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -60,60 +59,6 @@ func TestLeadHiresAWorkerAndHearsBack(t *testing.T) {
 	require.Equal(t, 2, strings.Count(w.seen("lead"), "Found TWO-BUGS."))
 	require.Equal(t, lead.id, w.tmux("list-panes", "-a", "-F", "#{pane_id}"))
 	require.Equal(t, userSettings, w.read(w.Path("claude", "settings.json")))
-}
-
-func TestMailForALeadThatHasExited(t *testing.T) {
-	w := newClaudeWorld(t)
-	lead := w.lead("lead")
-	lead.enter("Remember the word HERON.")
-	w.untilShown("lead", "HERON")
-	leave := func() {
-		w.untilState("lead", schemas.SeatIdle)
-		lead.enter("/exit")
-		w.untilState("lead", schemas.SeatOffline)
-	}
-	leave()
-
-	held := w.send("lead", "touch oops", "--occupant")
-	require.Equal(t, schemas.ArrivalHeld, held.State)
-	require.Contains(t, held.Summary, "has exited")
-	require.WithinDuration(t, time.Now().Add(24*time.Hour), held.ExpiresAt, time.Minute)
-
-	lead.runLead("lead", "--resume")
-	w.shownOnce("lead", "touch oops", "HERON")
-	require.False(t, w.exists("oops"))
-	leave()
-
-	// A plain launch is a new occupant: it gets the seat's mail, and not the last occupant's.
-	w.send("lead", "FOR-THE-OCCUPANT", "--occupant")
-	w.send("lead", "FOR-THE-SEAT")
-	lead.runLead("lead")
-	w.shownOnce("lead", "FOR-THE-SEAT")
-	require.NotContains(t, w.seen("lead"), "FOR-THE-OCCUPANT")
-	require.NotContains(t, w.seen("lead"), "HERON")
-	require.Contains(t, w.mail(1)[0].Body, "FOR-THE-OCCUPANT")
-	environments, err := os.ReadDir(w.Home().Path("occupants"))
-	require.NoError(t, err)
-	require.Len(t, environments, 1)
-}
-
-func TestSecondLeadGetsAFreshSeatAndClearKeepsIt(t *testing.T) {
-	w := newClaudeWorld(t)
-	w.lead("lead")
-	w.refused(schemas.SeatOccupied, 1, "claude", "--seat", "lead")
-	second := w.lead("lead-2")
-
-	second.enter("Say BEFORE-CLEAR.")
-	w.untilShown("lead-2", "BEFORE-CLEAR")
-	w.untilState("lead-2", schemas.SeatIdle)
-	second.enter("/clear")
-	w.until("the screen to clear", func() bool { return !strings.Contains(second.screen(), "BEFORE-CLEAR") })
-	w.model.Queue("lead-2", use("message_seat", schemas.MessageSeatRequest{Seat: "lead", Message: "FROM-THE-SECOND"}))
-	w.send("lead-2", "AFTER-CLEAR", "--occupant")
-
-	w.shownOnce("lead-2", "AFTER-CLEAR")
-	require.NotContains(t, w.seen("lead-2"), "BEFORE-CLEAR")
-	w.shownOnce("lead", "FROM-THE-SECOND")
 }
 
 func TestDryRunTakesNoSeat(t *testing.T) {

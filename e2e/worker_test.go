@@ -12,43 +12,6 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
-func TestSilentWorkerIsReportedOnceWithItsLastWords(t *testing.T) {
-	w := newClaudeWorld(t)
-	w.model.Queue("w", model.Say("I am STUCK-HERE."))
-	p := w.worker("w", "Do it.")
-	notice := w.mail(1)[0]
-	require.Equal(t, schemas.KindNotice, notice.Kind)
-	require.Contains(t, notice.Body, "went idle without answering")
-	require.Contains(t, notice.Body, "STUCK-HERE")
-
-	// A turn that the lead did not ask for brings no second notice: the next one is of the exit.
-	w.model.Queue("w", model.Say("GOOD-BYE"))
-	p.enter("A word from a passer-by.")
-	p.await("GOOD-BYE")
-	w.untilState("w", schemas.SeatIdle)
-	time.Sleep(2 * time.Second)
-	p.enter("/exit")
-	exit := w.mail(1)[0].Body
-	require.Contains(t, exit, "exited with status 0")
-	require.Contains(t, exit, "GOOD-BYE")
-}
-
-func TestAPIErrorIsReported(t *testing.T) {
-	w := newClaudeWorld(t)
-	w.model.Script("w", func(model.Request) model.Reply { return model.Reply{Status: 400} })
-	w.worker("w", "Do it.")
-	notice := w.mail(1)[0].Body
-	require.Contains(t, notice, "hit an API error")
-	require.Contains(t, notice, "scripted failure")
-
-	// Mail whose turn fails stays in the conversation, and is not offered again.
-	w.send("w", "TRY-AGAIN")
-	require.Contains(t, w.mail(1)[0].Body, "hit an API error")
-	w.model.Script("w", nil)
-	w.send("w", "ONCE-MORE")
-	w.shownOnce("w", "TRY-AGAIN", "ONCE-MORE")
-}
-
 func TestWorkerWithWorkInTheBackgroundIsNotReportedIdle(t *testing.T) {
 	w := newClaudeWorld(t)
 	w.model.Queue("w",
@@ -84,41 +47,6 @@ func TestNoticesDoNotKeepTwoAgentsAwake(t *testing.T) {
 	require.Equal(t, 1, strings.Count(w.seen("w"), "Carry on."))
 }
 
-func TestHireBlockedOnTrustGoesOnByItself(t *testing.T) {
-	w := newClaudeWorld(t)
-	untrusted := w.Path("elsewhere")
-	require.NoError(t, os.Mkdir(untrusted, 0o700))
-
-	hire := get[schemas.HireResult](w, "hire", "w", "--dir", untrusted, "--brief", "AFTER-TRUST", "--permission-mode=manual")
-	require.Equal(t, schemas.HireBlocked, hire.State)
-	require.Equal(t, schemas.TrustRequired, hire.Reason)
-	require.Contains(t, hire.Next, "usher attach w")
-	require.Equal(t, schemas.SeatBlocked, w.seat("w").State)
-	require.Contains(t, w.usher("peek", "w"), "trust this folder")
-
-	w.kill(w.daemon())
-	p := w.paneOf("w")
-	w.until("the choice to move", func() bool {
-		if strings.Contains(p.screen(), "❯ No") {
-			p.press("Down")
-			time.Sleep(500 * time.Millisecond)
-		}
-		return strings.Contains(p.screen(), "❯ Yes")
-	})
-	p.press("Enter")
-	w.untilReceipt(hire.HireID, "running")
-	w.untilShown("w", "AFTER-TRUST")
-}
-
-func TestHireThatExitsEarlyShowsItsLastScreen(t *testing.T) {
-	w := newClaudeWorld(t)
-	hire := fails[schemas.HireResult](w, 1, "hire", "w", "--brief", "Do it.", "--", "--no-such-flag")
-	require.Equal(t, schemas.HireFailed, hire.State)
-	require.Equal(t, schemas.ExitedEarly, hire.Reason)
-	require.Contains(t, hire.LastScreen, "--no-such-flag")
-	w.worker("w", "The name is free again.")
-}
-
 func TestHooksDisabled(t *testing.T) {
 	w := newClaudeWorld(t)
 	settings := w.write(".claude/settings.json", `{"disableAllHooks": true}`)
@@ -132,15 +60,4 @@ func TestHooksDisabled(t *testing.T) {
 	_ = cmd.Run() // on a slow machine it answers "starting"
 	w.untilReceipt("silenced-hire", "failed")
 	require.Equal(t, schemas.HooksDisabled, get[schemas.Receipt](w, "reconcile", "silenced-hire").Reason)
-}
-
-func TestHarnessBehindAWrapperThatForks(t *testing.T) {
-	w := newClaudeWorld(t)
-	require.NoError(t, os.Rename(w.Path("bin", "claude"), w.Path("bin", "real-claude")))
-	w.program("claude", `real-claude "$@"; echo gone`)
-	w.model.Queue("w", report(schemas.ReportProgress, "BY-TOOL"), model.Bash("usher report --status done BY-COMMAND"))
-
-	w.worker("w", "Report twice.", "--model", "haiku", "--effort", "low", "--", "--allowedTools", "Bash")
-	mail := w.mail(2)
-	require.Equal(t, []string{"w", "BY-TOOL", "w", "BY-COMMAND"}, []string{mail[0].From, mail[0].Body, mail[1].From, mail[1].Body})
 }

@@ -14,6 +14,7 @@ import (
 const (
 	briefFile    = "brief.md"
 	briefOpening = "Carry out the brief from your lead, "
+	briefEnd     = "\n--- end of the brief"
 )
 
 func briefPrompt(lead, path string) string {
@@ -30,13 +31,13 @@ func briefFor(prompt, files string) string {
 	if err != nil {
 		return ""
 	}
-	return "The brief, in your lead's words:\n\n" + string(brief) + "\n--- end of the brief\n"
+	return "The brief, in your lead's words:\n\n" + string(brief) + briefEnd + "\n"
 }
 
 // HoldsBrief implements harness.Agent.
 func (Harness) HoldsBrief(s harness.Session, brief string) bool {
 	for line := range harness.Lines[recordLine](s.Record, 0) {
-		if line.Type == responseItem && line.Payload.Role == "developer" && strings.Contains(line.Payload.text(), brief+"\n--- end of the brief") {
+		if line.Type == responseItem && line.Payload.Role == "developer" && strings.Contains(textOf(line.Payload.Content), brief+briefEnd) {
 			return true
 		}
 	}

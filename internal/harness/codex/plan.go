@@ -81,6 +81,7 @@ func (Harness) Plan(l harness.Launch) (plan harness.Plan, err error) {
 	if l.Resume != "" {
 		plan.Argv = append(plan.Argv, "resume", l.Resume)
 	}
+	plan.Argv = append(plan.Argv, model...)
 	switch {
 	case plan.Route.NextTurn:
 		if offers.noDaemon { // the shared one would run the seat's hooks in another pane's environment
@@ -101,7 +102,7 @@ func (Harness) Plan(l harness.Launch) (plan harness.Plan, err error) {
 			plan.AddFile(l, resumeFile, string(settings))
 		}
 	}
-	plan.Argv = slices.Concat(plan.Argv, model, user.rest)
+	plan.Argv = append(plan.Argv, user.rest...)
 	if briefed {
 		plan.Argv = append(plan.Argv, "--", briefPrompt(l.Lead, plan.AddFile(l, briefFile, l.Brief)))
 	}

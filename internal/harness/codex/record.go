@@ -3,14 +3,10 @@ package codex
 import (
 	"bytes"
 	"encoding/json"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/usher-fleet/usher/internal/harness"
-	"github.com/usher-fleet/usher/internal/ids"
 )
 
 const (
@@ -38,11 +34,15 @@ type item struct {
 	Output  json.RawMessage `json:"output"`
 }
 
-func (i item) text() string {
+// textOf reads a string, or a list of parts.
+func textOf(content json.RawMessage) (whole string) {
 	var parts []struct {
 		Text string `json:"text"`
 	}
-	_ = json.Unmarshal(i.Content, &parts) // another shape holds no text
+	if json.Unmarshal(content, &parts) != nil {
+		_ = json.Unmarshal(content, &whole) // another shape holds no text
+		return whole
+	}
 	var b strings.Builder
 	for _, part := range parts {
 		b.WriteString(part.Text)
@@ -55,18 +55,19 @@ func (l recordLine) answers() bool {
 	return l.Type == responseItem && (l.Payload.Role == "assistant" || l.Payload.Type == "reasoning" || strings.HasSuffix(l.Payload.Type, "_call"))
 }
 
-// maxToolOutput is under what Codex passes on of a tool's output, for any model. It cuts the middle from more.
-const maxToolOutput = 10_000
-
 // shows reports whether the line puts marker, and all that comes before it, in front of the model.
 func (l recordLine) shows(marker []byte) bool {
 	if l.Type != responseItem || l.answers() {
 		return false
 	}
-	if output := l.Payload.Output; bytes.Contains(output, marker) {
-		return len(output) <= maxToolOutput && !regexp.MustCompile(`…\d+ (tokens|chars) truncated…`).Match(output)
-	}
-	return bytes.Contains(l.Payload.Content, marker)
+	return bytes.Contains(l.Payload.Content, marker) || bytes.Contains(l.Payload.Output, marker) && !wasCut(textOf(l.Payload.Output))
+}
+
+// wasCut recognises the note that Codex leaves in the middle of a long output. Elsewhere, it is mail that quotes one.
+func wasCut(output string) bool {
+	const slack = 400 // for the heading that a command's output is given
+	middle := output[max(len(output)/2-slack, 0):min(len(output)/2+slack, len(output))]
+	return len(output) > 4*slack && regexp.MustCompile(`…\d+ (tokens|chars) truncated…`).MatchString(middle)
 }
 
 // Judge implements harness.Agent. Text was shown if the model answered a request that was made after it.
@@ -114,62 +115,4 @@ func recordedMode(record string) harness.Mode {
 		}
 	}
 	return ""
-}
-
-type usageLine struct {
-	At      time.Time `json:"timestamp"`
-	Type    string    `json:"type"`
-	Payload struct {
-		Thread string `json:"thread_id"`
-		Usage  struct {
-			Input  int64 `json:"input_tokens"` // the cached too
-			Cached int64 `json:"cached_input_tokens"`
-			Output int64 `json:"output_tokens"`
-		} `json:"usage"`
-		Response string `json:"response_id"`
-		Item     struct {
-			Subagents []string `json:"receiver_thread_ids"`
-			Subagent  string   `json:"agent_thread_id"`
-		} `json:"item"`
-	} `json:"payload"`
-}
-
-// Usage implements harness.Agent. A subagent has a record of its own, which is found by the id in its parent's.
-func (Harness) Usage(record, cursor string) (harness.Tokens, string) {
-	meter := harness.NewMeter(record, cursor)
-	files := []string{record}
-	for file := range meter.Files {
-		if file != record {
-			files = append(files, file)
-		}
-	}
-	for i := 0; i < len(files); i++ {
-		for line, end := range harness.Lines[usageLine](files[i], meter.Files[files[i]].Offset) {
-			p, tally := line.Payload, ""
-			// A subagent's record may open with a copy of its parent's.
-			if line.Type == "token_usage_record" && strings.Contains(filepath.Base(files[i]), p.Thread) {
-				tally = p.Response + line.At.String()
-			}
-			meter.Count(files[i], end, tally, harness.Tokens{Input: p.Usage.Input - p.Usage.Cached, Cached: p.Usage.Cached, Output: p.Usage.Output})
-			for _, thread := range append(p.Item.Subagents, p.Item.Subagent) {
-				if file := siblingRecord(record, thread); file != "" && !slices.Contains(files, file) {
-					files = append(files, file)
-					meter.Files[file] = harness.Reading{}
-				}
-			}
-		}
-	}
-	return meter.Result()
-}
-
-// siblingRecord finds another thread's record in the same sessions/YEAR/MONTH/DAY tree.
-func siblingRecord(record, thread string) string {
-	if !ids.Plain(thread) {
-		return ""
-	}
-	found, _ := filepath.Glob(filepath.Join(record, "../../../..", "*/*/*", "rollout-*-"+thread+".jsonl"))
-	if len(found) == 0 {
-		return ""
-	}
-	return found[0]
 }

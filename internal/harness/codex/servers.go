@@ -25,9 +25,17 @@ type bridgeServer struct {
 	Required bool   `toml:"required"`
 	Approval string `toml:"default_tools_approval_mode"`
 	// NotIn keeps the tools in plain sight, for models that would have to search for them or call them from code.
-	NotIn    []string `toml:"omit_tools_from"`
-	Parallel bool     `toml:"supports_parallel_tool_calls"`
+	NotIn    []string             `toml:"omit_tools_from"`
+	Parallel bool                 `toml:"supports_parallel_tool_calls"`
+	Tools    map[string]toolLimit `toml:"tools"`
 }
+
+type toolLimit struct {
+	OutputTokens int `toml:"output_token_limit"`
+}
+
+// inboxTokens holds the largest message. By default Codex cuts the middle from a page of 12 KB or more, for some models.
+const inboxTokens = 40_000
 
 // serverOverrides add the bridge, which this script starts, and turn off the servers that the launch leaves out.
 func serverOverrides(l harness.Launch, cfg config, script string) (overrides, error) {
@@ -39,6 +47,7 @@ func serverOverrides(l harness.Launch, cfg config, script string) (overrides, er
 		mcpServer: mcpServer{Command: "/bin/sh", Args: []string{script}, Enabled: new(true)},
 		Passed:    append(environ.ServiceNames(), environ.Launch, environ.Seat),
 		Required:  true, Approval: "approve", NotIn: []string{"deferred", "code_mode"}, Parallel: true,
+		Tools: map[string]toolLimit{"inbox": {inboxTokens}},
 	})}
 	for _, name := range leave {
 		if strings.Contains(name, ".") {

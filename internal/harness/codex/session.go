@@ -63,6 +63,9 @@ func (Harness) Observe(s harness.Session) (harness.Status, bool) {
 	if err != nil {
 		return status, false
 	}
+	if !recorded {
+		status.Since = time.Unix(shown.UsedAt, 0)
+	}
 	for _, t := range all { // a subagent's dialog is on the same screen
 		for _, flag := range t.Status.Flags {
 			if detail, ok := waitingFor[flag]; ok {

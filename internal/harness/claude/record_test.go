@@ -1,0 +1,59 @@
+package claude
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher-fleet/usher/internal/harness"
+)
+
+func record(t *testing.T, lines ...string) string {
+	path := filepath.Join(t.TempDir(), "session.jsonl")
+	require.NoError(t, os.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o600))
+	return path
+}
+
+func TestJudge(t *testing.T) {
+	const mail = `{"type":"attachment","uuid":"mail","parentUuid":"root","attachment":{"type":"hook_additional_context","content":["offer_x"]}}`
+	for _, c := range []struct {
+		want  harness.Verdict
+		lines []string
+	}{
+		{harness.Absent, []string{`{"type":"queue-operation","uuid":"q","content":"offer_x"}`}},
+		{harness.Unanswered, []string{mail}},
+		{harness.Unanswered, []string{mail, `{"type":"assistant","uuid":"a","parentUuid":"mail","isApiErrorMessage":true}`}},
+		{harness.Unanswered, []string{mail, `{"type":"assistant","uuid":"a","parentUuid":"mail","isSidechain":true}`}},
+		{harness.Shown, []string{mail, `{torn`, `{"type":"assistant","uuid":"a","parentUuid":"mail"}`}},
+		{harness.Abandoned, []string{mail, `{"type":"assistant","uuid":"a","parentUuid":"root"}`}},
+		{harness.Undecidable, []string{mail, `{"type":"system","subtype":"compact_boundary","uuid":"c"}`}},
+	} {
+		require.Equal(t, c.want, Harness{}.Judge(record(t, c.lines...), 0, "offer_x"), c.lines)
+	}
+}
+
+func TestUsageCountsAReplyOnceAtItsHighest(t *testing.T) {
+	const usage = `"usage":{"input_tokens":10,"cache_creation_input_tokens":5,"cache_read_input_tokens":900,"output_tokens":`
+	path := record(t, `{"message":{"id":"a",`+usage+`1}}}`, `{"type":"user","message":{}}`, `{"message":{"id":"a",`+usage+`7}}}`, `{"message":{"id":"b",`+usage+`2}}}`)
+	used, _ := Harness{}.Usage(path, `{"record":"another","files":{}}`)
+	require.Equal(t, harness.Tokens{Input: 30, Cached: 1800, Output: 9}, used)
+	require.EqualValues(t, 39, used.Total())
+}
+
+func TestResetTime(t *testing.T) {
+	now := time.Date(2026, 12, 30, 14, 0, 0, 0, time.UTC)
+	for message, want := range map[string]string{
+		"You've hit your limit · resets 3pm (UTC)":    "2026-12-30T15:01:00Z",
+		"resets 1:30am (Asia/Tokyo)":                  "2026-12-30T16:31:00Z",
+		"resets Jan 2, 9am (UTC)":                     "2027-01-02T09:01:00Z",
+		"resets Jan 2, 2027 at 9:15am":                "2027-01-02T09:16:00Z",
+		"API Error: Request rejected (429) · not now": "0001-01-01T00:00:00Z",
+	} {
+		limit := limitOf(hookInput{Error: "rate_limit", LastMessage: message}, now)
+		require.Equal(t, want, limit.ResetsAt.UTC().Format(time.RFC3339), message)
+	}
+}

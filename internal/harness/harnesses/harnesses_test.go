@@ -1,0 +1,106 @@
+package harnesses
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/harness"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func agents() (all []harness.Agent) {
+	for _, name := range Names() {
+		if agent, ok := Agent(name); ok {
+			all = append(all, agent)
+		}
+	}
+	return all
+}
+
+func TestHooksDoNotLoadAnHTTPClient(t *testing.T) {
+	deps, err := exec.Command("go", "list", "-deps", ".").Output()
+	require.NoError(t, err)
+	require.NotContains(t, strings.Fields(string(deps)), "net/http")
+}
+
+func TestMissingAgentSaysHowToInstallIt(t *testing.T) {
+	env := environ.Env{"PATH=" + t.TempDir()}
+	for _, agent := range agents() {
+		can := agent.Capabilities(env)
+		require.Equal(t, harness.Capabilities{Note: can.Note}, can)
+		require.Contains(t, can.Note, "npm install")
+		_, err := agent.Plan(harness.Launch{Env: env})
+		require.Equal(t, schemas.HarnessUnavailable, schemas.CodeOf(err))
+	}
+}
+
+func FuzzHook(f *testing.F) {
+	for _, event := range []string{
+		`"UserPromptSubmit","prompt":"[Usher ring offer_abc] x"`, `"Stop","last_assistant_message":"\u0000é"`, `"PostToolUse","agent_id":"a"`,
+		`"StopFailure","error":"rate_limit","last_assistant_message":"resets Feb 31, 13:99pm (../x)"`, `"SessionStart"`, `7`,
+		`"PreToolUse","agent_id":"a","tool_name":"Bash","tool_input":{"command":"usher inbox"}`,
+	} {
+		f.Add(`{"session_id":"s","transcript_path":"/none","hook_event_name":` + event + `}`)
+	}
+	f.Add(`{"torn`)
+	f.Fuzz(func(t *testing.T, input string) {
+		for _, agent := range agents() {
+			var out bytes.Buffer
+			reports := 0
+			status := agent.Hook(harness.HookRun{
+				Stdin: strings.NewReader(input), Stdout: &out, Stderr: io.Discard, Files: t.TempDir(),
+				Report: func(wire.HookEvent) wire.HookReply { reports++; return wire.HookReply{Context: "MAIL"} },
+			})
+			require.Zero(t, status)
+			require.LessOrEqual(t, reports, 1)
+			require.True(t, out.Len() == 0 || json.Valid(out.Bytes()))
+			require.True(t, reports == 0 || strings.Contains(out.String(), "MAIL"), "mail that is taken is passed on")
+		}
+	})
+}
+
+func FuzzRecord(f *testing.F) {
+	f.Add(`{"type":"user","uuid":"1","message":{"content":"offer_x"}}
+{"type":"assistant","uuid":"2","parentUuid":"1","message":{"id":"m","usage":{"input_tokens":7,"output_tokens":-1}}}
+`, uint(70))
+	f.Add(`{"type":"response_item","payload":{"type":"function_call_output","output":"offer_x"}}
+{"type":"token_usage_record","payload":{"response_id":"r","usage":{"input_tokens":7}}}
+{"payload":{"type":"task_complete","error":{"message":"again at 99:99 PM","codex_error_info":"usage_limit_exceeded"}}}
+`, uint(120))
+	f.Add("null\n[]\n{\"payload\":3}\n", uint(2))
+	f.Fuzz(func(t *testing.T, content string, cut uint) {
+		content += "\n"
+		written := content[:cut%uint(len(content))]
+		if json.Valid([]byte(written[strings.LastIndexByte(written, '\n')+1:])) {
+			t.Skip("no harness writes a line whose first part is a line too")
+		}
+		for _, agent := range agents() {
+			record := filepath.Join(t.TempDir(), "record.jsonl")
+			// A record is read while it is written, and a line may be cut anywhere.
+			require.NoError(t, os.WriteFile(record, []byte(written), 0o600))
+			first, cursor := agent.Usage(record, "")
+			require.NoError(t, os.WriteFile(record, []byte(content), 0o600))
+			rest, cursor := agent.Usage(record, cursor)
+			whole, _ := agent.Usage(record, "")
+			again, _ := agent.Usage(record, cursor)
+			require.Zero(t, again)
+			require.Equal(t, whole, first.Plus(rest))
+			if !strings.Contains(content, "offer_x") {
+				require.Equal(t, harness.Absent, agent.Judge(record, 0, "offer_x"))
+			}
+			require.Equal(t, harness.Undecidable, agent.Judge(record, int64(len(content))+1, "offer_x"))
+			require.NotEqual(t, harness.Undecidable, agent.Judge(record, int64(len(content)), "offer_x"))
+			agent.HoldsBrief(harness.Session{Record: record}, content)
+		}
+	})
+}
