@@ -187,7 +187,7 @@ func TestWorkerLoadsOnlyTheServersItShould(t *testing.T) {
 }
 
 func TestTokensAreCountedOnce(t *testing.T) {
-	onEachHarness(t, func(t *testing.T, w harnessWorld) {
+	onEachHarness(t, func(_ *testing.T, w harnessWorld) {
 		w.model.Queue("w", model.Reply{Text: "Two at once.", Calls: append(model.Bash("true").Calls, model.Bash("pwd").Calls...)})
 		b := w.launch(harness.Launch{Brief: "Work.", PermissionMode: "manual"})
 		var total harness.Tokens

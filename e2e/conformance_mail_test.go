@@ -139,7 +139,7 @@ func TestMailTakenAsThePersonPressesEscapeComesLater(t *testing.T) {
 	t.Parallel()
 	for _, event := range []string{"UserPromptSubmit", "PostToolUse"} {
 		t.Run(event, func(t *testing.T) {
-			onEachHarness(t, func(t *testing.T, w harnessWorld) {
+			onEachHarness(t, func(_ *testing.T, w harnessWorld) {
 				w.userHook(event, `rm slow 2>/dev/null && sleep 20; true`)
 				p := w.idleWorker("w")
 				thinking := make(chan struct{})
