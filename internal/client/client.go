@@ -43,8 +43,8 @@ func New() (*Client, error) {
 	}
 	dir, _ := os.Getwd() // a deleted directory matters only to a hire, which says so
 	origin := wire.Origin{
-		Dir: dir, Zone: env.Get("TZ"),
-		Launch: env.Get(environ.Launch), HarnessPID: env.Get(environ.HarnessPID), Subagent: env.Get(environ.Subagent) != "",
+		Dir: dir, Zone: env.Get("TZ"), Launch: env.Get(environ.Launch), Subagent: env.BySubagent(),
+		HarnessPID: env.Get(environ.HarnessPID), HarnessSession: env.Get(environ.HarnessSession),
 	}
 	return &Client{Home: h, Env: env, Origin: origin}, nil
 }

@@ -53,7 +53,7 @@ func (t txn) take(seat ledger.Seat, o ledger.Offer, w window) schemas.Page[schem
 	if o.LaunchID != "" {
 		// A harness cuts a long result short, and may keep its end, which would pass for proof.
 		w.bytes = min(w.bytes, hookBudget)
-		if _, large := t.largeMail(seat.ID); large {
+		if _, large := t.largeMail(t.Launch(o.LaunchID)); large {
 			waiting = nil
 			t.queueLocal(WakeWork, seat.ID, t.Launch(o.LaunchID), "large_mail_waits")
 		}

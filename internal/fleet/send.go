@@ -194,6 +194,8 @@ func (t txn) arrival(to ledger.Seat, d ledger.Delivery) (schemas.Arrival, string
 		return schemas.ArrivalNextTool, fmt.Sprintf("%s is blocked (%s), and gets it once that is answered.", to.Name, l.Detail)
 	case l.State == schemas.SeatBusy:
 		return schemas.ArrivalNextTool, fmt.Sprintf("%s is busy, and gets it at its next tool boundary.", to.Name)
+	case l.Route.V.NextTurn:
+		return schemas.ArrivalNextTurn, fmt.Sprintf("%s cannot be woken, and gets it at its next turn.", to.Name)
 	case !d.Urgent:
 		return schemas.ArrivalNextTurn, fmt.Sprintf("%s is idle, and this does not wake it: it waits for its next turn. Priority 0 would.", to.Name)
 	}

@@ -79,6 +79,7 @@ CREATE TABLE launches (
     node        TEXT NOT NULL,
     harness     TEXT NOT NULL,
     wakeable    BOOLEAN NOT NULL,
+    route       TEXT NOT NULL,
     host        TEXT NOT NULL,
     place       TEXT NOT NULL,
     secret      TEXT NOT NULL,
