@@ -38,3 +38,8 @@ func (a *Activities) SendReminder(ctx context.Context, id string) (fleet.Progres
 func (a *Activities) ArchiveIfQuiet(ctx context.Context, threadID string) (fleet.Progress, error) {
 	return a.fleet.ArchiveIfQuiet(ctx, threadID)
 }
+
+// RetireIfIdle retires a seat that has been offline for long enough with no open work.
+func (a *Activities) RetireIfIdle(ctx context.Context, seatID string) (fleet.Progress, error) {
+	return a.fleet.RetireIfIdle(ctx, seatID)
+}

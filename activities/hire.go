@@ -9,22 +9,42 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
-// ReadHire says how a hire stands.
-func (a *Activities) ReadHire(ctx context.Context, id string) (fleet.HireStatus, error) {
-	h, err := a.fleet.Hiring(ctx, id)
-	return h.Status, err
+// Admit says how a hire stands, and whether it must wait for room or for the fleet to be unpaused.
+func (a *Activities) Admit(ctx context.Context, id string) (fleet.HireStatus, error) {
+	return a.fleet.Admit(ctx, id)
 }
 
-// OpenPane finds or makes the pane whose launcher will claim the hire. A refusal fails the hire.
+// MakeWorktree finds or makes a hire's worktree, and runs its set-up. Ending the hire meanwhile stops that.
+func (a *Activities) MakeWorktree(ctx context.Context, id string) (fleet.HireStatus, error) {
+	return a.prepare(ctx, id, func(h fleet.Hiring) error {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		go func() {
+			defer cancel()
+			a.fleet.AwaitStartsEnd(ctx, id)
+		}()
+		defer failpoint.Reach("worktree-made")
+		return a.node.MakeWorktree(ctx, h)
+	})
+}
+
+// OpenPane finds or makes the pane whose launcher will claim the hire.
 func (a *Activities) OpenPane(ctx context.Context, id string) (fleet.HireStatus, error) {
+	return a.prepare(ctx, id, func(h fleet.Hiring) error {
+		failpoint.Reach("pane-opening")
+		defer failpoint.Reach("pane-opened")
+		return a.node.OpenPane(ctx, h)
+	})
+}
+
+// prepare takes a step for a hire that has not been claimed. A refusal fails the hire; any other error is tried again.
+func (a *Activities) prepare(ctx context.Context, id string, step func(fleet.Hiring) error) (fleet.HireStatus, error) {
 	defer heartbeat(ctx)()
 	h, err := a.fleet.Hiring(ctx, id)
 	if err != nil || h.Status.Claimed || !h.Status.Starting() {
 		return h.Status, err
 	}
-	failpoint.Reach("pane-opening")
-	err = a.node.OpenPane(ctx, h)
-	failpoint.Reach("pane-opened")
+	err = step(h)
 	if refusal, ok := errors.AsType[*schemas.Error](err); ok && ctx.Err() == nil {
 		return a.fleet.FailHire(ctx, id, refusal.Code, refusal.Message, "")
 	}

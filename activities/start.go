@@ -8,6 +8,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet"
 	"github.com/usher-fleet/usher/internal/harness"
 	"github.com/usher-fleet/usher/internal/harness/harnesses"
+	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -38,12 +39,14 @@ func (a *Activities) WatchStart(ctx context.Context, id string) (fleet.HireStatu
 		}
 		l, pause := h.Launch, screenEvery
 		agent, converses := harnesses.Agent(l.Harness)
+		// A lead has no brief, and a conversation that goes on has had it.
+		resumed := h.Hire.Kind == ledger.Resumption && (h.Seat.Kind == schemas.SeatLead || h.Occupant.Session != "")
 		switch {
-		case !converses && l.Child != "", converses && agent.HoldsBrief(a.node.Session(l), h.Hire.Request.V.Brief):
+		case !converses && l.Child != "", resumed && l.Bound != "" && l.Live(), converses && !resumed && agent.HoldsBrief(a.node.Session(l), h.Hire.Request.V.Brief):
 			failpoint.Reach("brief-proven")
 			return a.fleet.AdvanceHire(ctx, id, schemas.HireRunning)
 		case !l.Live():
-			return a.fleet.FailHire(ctx, id, schemas.ExitedEarly, "it "+l.Detail+" before it had its brief", "")
+			return a.fleet.FailHire(ctx, id, schemas.ExitedEarly, "it "+l.Detail+" before it was ready", "")
 		case l.Bound != "" && h.Status.State == schemas.HireBlocked:
 			_, err = a.fleet.AdvanceHire(ctx, id, schemas.HireStarting)
 		case l.Bound != "":

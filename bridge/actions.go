@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/client"
 	"github.com/usher-fleet/usher/internal/contract"
+	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -23,7 +25,27 @@ type action struct {
 	read   func(*client.Client, json.RawMessage) (operation, error)
 }
 
+// do is an action that the daemon carries out.
 func do[Req, Res any](name string, op schemas.Op[Req, Res]) action {
+	return newAction(name, func(c *client.Client, args Req) operation {
+		return operation{request: client.NewRequest(c, op, "", args), changes: op.Changes}
+	})
+}
+
+// doHere is an action that the bridge carries out itself, and that is safe to repeat.
+func doHere[Req, Res any](name string, work func(ctx context.Context, c *client.Client, callID string, args Req) (Res, error)) action {
+	return newAction(name, func(c *client.Client, args Req) operation {
+		return operation{request: wire.Request{Origin: c.Origin}, here: func(ctx context.Context, req wire.Request) (json.RawMessage, error) {
+			res, err := work(ctx, &client.Client{Home: c.Home, Env: c.Env, Origin: req.Origin}, req.CallID, args)
+			if err != nil {
+				return nil, err
+			}
+			return json.Marshal(res)
+		}}
+	})
+}
+
+func newAction[Req any](name string, operate func(*client.Client, Req) operation) action {
 	schema := contract.Schema(reflect.TypeFor[Req]())
 	return action{name: name, schema: schema, read: func(c *client.Client, raw json.RawMessage) (operation, error) {
 		var args Req
@@ -31,7 +53,7 @@ func do[Req, Res any](name string, op schemas.Op[Req, Res]) action {
 			return operation{}, schemas.InvalidArgument.Errorf("cannot read the arguments: %.200s", strings.TrimPrefix(err.Error(), "json: ")).
 				WithHint("%s takes: %s.", name, strings.Join(schema.PropertyOrder, ", "))
 		}
-		return operation{request: client.NewRequest(c, op, "", args), changes: op.Changes}, nil
+		return operate(c, args), nil
 	}}
 }
 

@@ -32,8 +32,9 @@ type bridge struct {
 func Main() int {
 	seat := flag.String("seat", "", "act as this `seat`; for the owner's own MCP clients")
 	worker := flag.Bool("worker", false, "list a worker's tools")
+	mayHire := flag.Bool("may-hire", false, "list a lead's tools as well")
 	flag.Parse()
-	if err := run(context.Background(), *seat, *worker); err != nil {
+	if err := run(context.Background(), *seat, *worker, *mayHire || !*worker); err != nil {
 		failure := schemas.AsError(err)
 		fmt.Fprintf(os.Stderr, "usher: %s\n%s\n", failure.Message, failure.Hint)
 		return 1
@@ -41,7 +42,7 @@ func Main() int {
 	return 0
 }
 
-func run(ctx context.Context, seat string, worker bool) error {
+func run(ctx context.Context, seat string, worker, mayHire bool) error {
 	daemon, err := client.New()
 	if err != nil {
 		return err
@@ -56,7 +57,7 @@ func run(ctx context.Context, seat string, worker bool) error {
 			return err
 		}
 		// The id stays this seat's, even if another takes its name.
-		daemon.Origin.As, worker = me.SeatID, me.Kind == schemas.SeatWorker
+		daemon.Origin.As, worker, mayHire = me.SeatID, me.Kind == schemas.SeatWorker, me.MayHire
 	case ids.Plain(daemon.Origin.Launch):
 		// The daemon is not asked anything yet: a slow start would miss the agent's first request.
 		daemon.Origin.Bridge, daemon.Origin.Secret = true, daemon.Env.Get(environ.Secret)
@@ -67,15 +68,19 @@ func run(ctx context.Context, seat string, worker bool) error {
 	}
 
 	mcp := server.NewMCPServer("usher", build.Version(), server.WithToolCapabilities(false), server.WithRecovery())
-	mcp.AddTools(b.tools(worker)...)
+	mcp.AddTools(b.tools(worker, mayHire)...)
 	stdio := server.NewStdioServer(mcp)
 	server.WithWorkerPoolSize(callsAtOnce)(stdio)
 	return stdio.Listen(ctx, os.Stdin, b.out)
 }
 
-func (b *bridge) tools(worker bool) []server.ServerTool {
+func (b *bridge) tools(worker, mayHire bool) []server.ServerTool {
+	tools := b.mailTools()
 	if worker {
-		return append(b.mailTools(), b.workerTools()...)
+		tools = append(tools, b.workerTools()...)
 	}
-	return append(b.mailTools(), b.leadTools()...)
+	if mayHire {
+		tools = append(tools, b.leadTools()...)
+	}
+	return tools
 }

@@ -1,10 +1,17 @@
 package bridge
 
 import (
+	"context"
+
 	"github.com/mark3labs/mcp-go/server"
 
+	"github.com/usher-fleet/usher/internal/client"
+	"github.com/usher-fleet/usher/internal/landing"
 	"github.com/usher-fleet/usher/schemas"
 )
+
+// maxDiffBytes is about what a harness shows of one result.
+const maxDiffBytes = 32 << 10
 
 // leadTools are for a seat that may hire.
 func (b *bridge) leadTools() []server.ServerTool {
@@ -13,10 +20,16 @@ func (b *bridge) leadTools() []server.ServerTool {
 			"Start a worker with a brief, exactly once. It answers within 30 seconds; if the state is still starting or queued, "+
 				"a later failure will wake you. So will the worker's report: end your turn rather than wait."),
 		b.toolOf("handoff", "Give an assignment to a seat that exists; hire_agent does the same for a new one. "+
-			"You are told when it is acknowledged, accepted and done, or warned if it is not in time. Report is for a handoff given to you.",
+			"You are told when it is acknowledged, accepted and done, or warned if it is not in time. Report is for a handoff given to you. "+
+			"Diff, land and tidy are for workers' worktrees; resume brings offline workers back; adopt takes on an orphan.",
 			do("give", schemas.HandOff), do("show", schemas.ShowHandoff), do("list", schemas.ListHandoffs),
-			do("cancel", schemas.CancelHandoff), do("report", schemas.MessageLead)),
+			do("cancel", schemas.CancelHandoff), do("report", schemas.MessageLead),
+			doHere("diff", diff), doHere("land", landing.Land), doHere("tidy", landing.Tidy), do("resume", schemas.Resume), do("adopt", schemas.Adopt)),
 		b.tool(do("dismiss_agent", schemas.Dismiss),
-			"End a worker of yours, and everything that it started. Its name is then free."),
+			"End a worker of yours, and everything that it started. Its name is then free; its worktree stays."),
 	}
+}
+
+func diff(ctx context.Context, c *client.Client, _ string, req schemas.DiffRequest) (schemas.DiffResult, error) {
+	return landing.Diff(ctx, c, req, maxDiffBytes)
 }

@@ -19,6 +19,8 @@ import (
 type operation struct {
 	request wire.Request
 	changes bool
+	// here, when set, does the work in place of the daemon.
+	here func(context.Context, wire.Request) (json.RawMessage, error)
 }
 
 // serve makes a tool whose calls read turns into operations.
@@ -33,6 +35,9 @@ func (b *bridge) serve(name, description string, schema *jsonschema.Schema, read
 			}
 			if err != nil {
 				return failure(err), nil
+			}
+			if op.here != nil {
+				return resultOf(op.here(ctx, op.request)), nil
 			}
 			// A call that has begun is seen through, so that its result is there when the client asks again.
 			return b.send(context.WithoutCancel(ctx), op), nil
@@ -60,10 +65,7 @@ func (b *bridge) send(ctx context.Context, op operation) *mcp.CallToolResult {
 	}
 	var answer json.RawMessage
 	err := b.daemon.Send(ctx, op.request, &answer)
-	result := mcp.NewToolResultStructured(answer, string(answer))
-	if err != nil {
-		result = failure(err)
-	}
+	result := resultOf(answer, err)
 
 	var page struct{ Offer string }
 	switch {
@@ -80,6 +82,13 @@ func (b *bridge) send(ctx context.Context, op operation) *mcp.CallToolResult {
 		})
 	}
 	return result
+}
+
+func resultOf(answer json.RawMessage, err error) *mcp.CallToolResult {
+	if err != nil {
+		return failure(err)
+	}
+	return mcp.NewToolResultStructured(answer, string(answer))
 }
 
 // failure says the same in both forms: for an error, a harness shows the model the text.

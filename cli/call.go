@@ -18,6 +18,12 @@ func (a *app) changing(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
+// newCall is the id that --call-id gave, or else a new one.
+func (a *app) newCall() (string, error) {
+	id := cmp.Or(a.callID, ids.New("call"))
+	return id, ids.CheckCall(id)
+}
+
 // ask runs an operation that changes nothing, and prints its result.
 func ask[Req, Res any](a *app, op schemas.Op[Req, Res], args Req, render func(*screen, Res)) error {
 	res, err := client.Do(a.ctx, a.daemon, op, "", args)
@@ -29,8 +35,8 @@ func ask[Req, Res any](a *app, op schemas.Op[Req, Res], args Req, render func(*s
 
 // call runs a changing operation, and prints its result. It stays in the journal until that is done.
 func call[Req, Res any](a *app, op schemas.Op[Req, Res], args Req, render func(*screen, Res)) (res Res, err error) {
-	id := cmp.Or(a.callID, ids.New("call"))
-	if err := ids.CheckCall(id); err != nil {
+	id, err := a.newCall()
+	if err != nil {
 		return res, err
 	}
 	if err := a.daemon.Home.Create(); err != nil {

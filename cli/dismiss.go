@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/usher-fleet/usher/schemas"
@@ -11,16 +13,9 @@ func (a *app) dismissCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dismiss (NAME | --all)",
 		Short: "End a worker and all that it started, and free its name",
-		Args: func(cmd *cobra.Command, args []string) error {
-			if req.All {
-				return cobra.MaximumNArgs(0)(cmd, args)
-			}
-			return cobra.ExactArgs(1)(cmd, args)
-		},
+		Args:  nameOrAll(&req.All),
 		RunE: func(_ *cobra.Command, args []string) error {
-			if !req.All {
-				req.Name = args[0]
-			}
+			req.Name = strings.Join(args, "")
 			return tell(a, schemas.Dismiss, req)
 		},
 	}

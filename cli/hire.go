@@ -33,20 +33,45 @@ func (a *app) hireCommand() *cobra.Command {
 }
 
 func hireFlags(cmd *cobra.Command, req *schemas.HireRequest) {
-	cmd.Flags().StringVar(&req.Harness, "harness", "", "claude (default), or command to run ARGV")
-	cmd.Flags().StringVar(&req.Host, "host", "", "tmux (default), or process for a command with no terminal")
+	cmd.Flags().StringVar(&req.Harness, "harness", "", "claude (default), codex, or command to run ARGV")
+	cmd.Flags().StringVar(&req.Host, "host", "", "tmux, herdr, or process for a command with no terminal (default: the one you are in, else tmux)")
 	cmd.Flags().StringVar(&req.WorkingDirectory, "dir", "", "the `directory` to work in (default: this one)")
 	cmd.Flags().StringVar(&req.Role, "role", "", "a few words, such as reviewer")
 	cmd.Flags().StringVar(&req.Model, "model", "", "the harness's name for a model")
 	cmd.Flags().StringVar(&req.Effort, "effort", "", "low, medium, high, xhigh or max")
 	cmd.Flags().StringVar(&req.PermissionMode, "permission-mode", "", "the harness's permission `mode` (default: the lead's)")
+	profileFlags(cmd, &req.Profile, &req.MCPServers)
+	cmd.Flags().VarPF(optional{&req.Worktree}, "worktree", "", "give it a git worktree and branch of its own").NoOptDefVal = "true"
+	cmd.Flags().StringVar(&req.Base, "base", "", "what the worktree starts from: a `ref`, or a seat for its branch (default: your HEAD)")
+	cmd.Flags().BoolVar(&req.Replace, "replace", false, "put it in the existing seat of that name, with its threads and open handoffs")
+	cmd.Flags().BoolVar(&req.Queue, "queue", false, "at a cap on workers, wait for room")
+	cmd.Flags().StringVar(&req.TimeLimit, "time-limit", "", "stop it after this `time`")
+	cmd.Flags().Int64Var(&req.TokenLimit, "token-limit", 0, "stop it after this many `tokens`")
+	cmd.Flags().StringVar(&req.Place, "place", "", "tab (default), or right or down for a split")
+	paneFlags(cmd, &req.Tab, &req.Space)
 	handoffFlags(cmd, &req.HandoffOptions)
+}
+
+func profileFlags(cmd *cobra.Command, profile *string, servers *[]string) {
+	cmd.Flags().StringVar(profile, "profile", "", "a `role` from config.toml, which fills in what you leave out")
+	cmd.Flags().StringSliceVar(servers, "mcp-servers", nil, "the MCP `servers` to load besides Usher's")
+}
+
+func paneFlags(cmd *cobra.Command, tab, space *string) {
+	cmd.Flags().StringVar(tab, "tab", "", "the `name` of the pane's tab or tmux window")
+	cmd.Flags().StringVar(space, "space", "", "the `name` of the pane's Herdr workspace or tmux session")
 }
 
 func renderHire(s *screen, res schemas.HireResult) {
 	s.guidance(res.Guidance)
 	if res.LastScreen != "" {
 		s.line("Its last screen:\n%s", text.Quote(res.LastScreen))
+	}
+	if res.Branch != "" {
+		s.line("Worktree: %s, on %s", res.Path, res.Branch)
+	}
+	if res.Warning != "" {
+		s.line("Warning: %s", res.Warning)
 	}
 	s.line("Hire: %s", res.HireID)
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"os/signal"
 	"strings"
 	"syscall"
@@ -9,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/usher-fleet/usher/internal/client"
-	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/mailtext"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
@@ -38,8 +36,8 @@ func (a *app) inboxCommand() *cobra.Command {
 }
 
 func (a *app) runInbox(req schemas.InboxRequest) error {
-	id := cmp.Or(a.callID, ids.New("call"))
-	if err := ids.CheckCall(id); err != nil {
+	id, err := a.newCall()
+	if err != nil {
 		return err
 	}
 	res, err := client.Do(a.ctx, a.daemon, schemas.Inbox, id, req)

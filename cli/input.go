@@ -3,6 +3,7 @@ package cli
 import (
 	"io"
 	"os"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -76,6 +77,29 @@ func given[T any](cmd *cobra.Command, flag string, value *T) *T {
 		return nil
 	}
 	return value
+}
+
+// nameOrAll takes one name, or none with --all.
+func nameOrAll(all *bool) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if *all {
+			return cobra.MaximumNArgs(0)(cmd, args)
+		}
+		return cobra.ExactArgs(1)(cmd, args)
+	}
+}
+
+// optional is a boolean flag that tells false from left out.
+type optional struct{ value **bool }
+
+func (optional) String() string   { return "false" }
+func (optional) Type() string     { return "bool" }
+func (optional) IsBoolFlag() bool { return true }
+
+func (o optional) Set(s string) error {
+	set, err := strconv.ParseBool(s)
+	*o.value = &set
+	return err
 }
 
 // beforeDash checks the arguments before any --. Those after it are another program's.

@@ -36,6 +36,7 @@ func (a *app) leadCommand(harness, title, exampleArgs string) *cobra.Command {
 	cmd.Flags().BoolVar(&req.New, "new", false, "make a fresh lead seat")
 	cmd.Flags().BoolVar(&req.Resume, "resume", false, "go on with the seat's last conversation")
 	cmd.Flags().BoolVar(&req.DryRun, "dry-run", false, "print the command and its files, and start nothing")
+	profileFlags(cmd, &req.Profile, &req.MCPServers)
 	cmd.MarkFlagsMutuallyExclusive("seat", "new")
 	cmd.MarkFlagsMutuallyExclusive("resume", "new")
 	return a.changing(cmd)

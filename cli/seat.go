@@ -9,7 +9,7 @@ import (
 )
 
 func (a *app) seatCommand() *cobra.Command {
-	return group("seat", "Make and change seats", a.seatCreateCommand(), a.seatThresholdCommand(), a.seatRetireCommand())
+	return group("seat", "Make and change seats", a.seatCreateCommand(), a.seatThresholdCommand(), a.seatRetireCommand(), a.seatRebindCommand(), a.seatAdoptCommand())
 }
 
 func (a *app) seatCreateCommand() *cobra.Command {
@@ -59,4 +59,40 @@ func (a *app) seatRetireCommand() *cobra.Command {
 			return tell(a, schemas.Retire, schemas.SeatRef{Seat: args[0]})
 		},
 	})
+}
+
+func (a *app) seatRebindCommand() *cobra.Command {
+	var req schemas.RebindRequest
+	cmd := &cobra.Command{
+		Use:   "rebind NAME",
+		Short: "Point an offline seat at another directory, conversation or environment; with no flag, at this directory",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			req.Seat = args[0]
+			_, err := call(a, schemas.Rebind, req, func(s *screen, seat schemas.Seat) {
+				s.line("Rebound %s, in the workspace %s. `usher resume %[1]s` brings it back.", seat.Name, seat.Workspace)
+			})
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&req.Directory, "dir", "", "the `directory` to resume it in, in place of any worktree")
+	cmd.Flags().StringVar(&req.Session, "session", "", "the harness's `id` of the conversation to resume")
+	cmd.Flags().BoolVar(&req.Env, "env", false, "give it your present environment")
+	return a.changing(cmd)
+}
+
+func (a *app) seatAdoptCommand() *cobra.Command {
+	var req schemas.AdoptRequest
+	cmd := &cobra.Command{
+		Use:   "adopt NAME",
+		Short: "Give an orphaned worker a new lead",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			req.Seat = args[0]
+			_, err := call(a, schemas.Adopt, req, func(s *screen, seat schemas.Seat) { s.line("The lead of %s is %s.", seat.Name, seat.Lead) })
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&req.Lead, "lead", "", "its new lead's `seat` (default: you)")
+	return a.changing(cmd)
 }

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/usher-fleet/usher/internal/mailtext"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -23,7 +25,7 @@ func (a *app) seatsCommand() *cobra.Command {
 }
 
 func renderSeats(s *screen, page schemas.Page[schemas.Seat]) {
-	table(s, page.Items, "No seats yet. `usher claude` opens a lead.", "NAME STATE FOR MAIL LEAD RUNS WORKSPACE", func(seat schemas.Seat) []string {
+	table(s, page.Items, "No seats yet. `usher claude` opens a lead.", "NAME STATE FOR MAIL LEAD RUNS TOKENS WHERE", func(seat schemas.Seat) []string {
 		state, mail := string(seat.State), string(seat.Mail)
 		if seat.Detail != "" {
 			state += " (" + seat.Detail + ")"
@@ -31,7 +33,17 @@ func renderSeats(s *screen, page schemas.Page[schemas.Seat]) {
 		if seat.Waiting > 0 {
 			mail += fmt.Sprintf(", %d waiting", seat.Waiting)
 		}
-		return []string{seat.Name, state, ago(seat.Since), mail, seat.Lead, strings.Trim(seat.Harness+"/"+seat.Host, "/"), seat.Workspace}
+		if seat.Held != "" {
+			mail += " (held: " + seat.Held + ")"
+		}
+		tokens, where := "", seat.Workspace
+		if seat.Tokens > 0 {
+			tokens = strconv.FormatInt(seat.Tokens, 10)
+		}
+		if seat.Worktree != nil {
+			where = mailtext.Worktree(*seat.Worktree)
+		}
+		return []string{seat.Name, state, ago(seat.Since), mail, seat.Lead, strings.Trim(seat.Harness+"/"+seat.Host, "/"), tokens, where}
 	})
 	s.more(page.NextCursor)
 }

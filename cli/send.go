@@ -6,19 +6,23 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/usher-fleet/usher/internal/client"
+	"github.com/usher-fleet/usher/internal/host"
+	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
 )
 
 func (a *app) sendCommand() *cobra.Command {
 	var req schemas.SendRequest
+	var pane host.Address
 	cmd := &cobra.Command{
-		Use:   "send (THREAD | --seat NAME) (--body TEXT | --file F | --stdin)",
+		Use:   "send (THREAD | --seat NAME | --pane NAME) (--body TEXT | --file F | --stdin)",
 		Short: "Send a message",
 		Example: `  usher send --seat reviewer --body "Look at the tests too."
   git diff | usher send api --stdin --require-ack reviewer --deadline 90s`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if (req.Seat != "") == (len(args) > 0) {
-				return errors.New("give a thread or --seat, but not both")
+			if (req.Seat+pane.Pane != "") == (len(args) > 0) {
+				return errors.New("give one of a thread, --seat and --pane")
 			}
 			return cobra.MaximumNArgs(1)(cmd, args)
 		},
@@ -26,6 +30,9 @@ func (a *app) sendCommand() *cobra.Command {
 	body := bodyFlags(cmd)
 	cmd.MarkFlagsOneRequired("body", "file", "stdin")
 	cmd.Flags().StringVar(&req.Seat, "seat", "", "write to this `seat`, in your direct channel")
+	cmd.Flags().StringVar(&pane.Pane, "pane", "", "write to the seat that runs in the pane with this `name`")
+	paneFlags(cmd, &pane.Tab, &pane.Space)
+	cmd.MarkFlagsMutuallyExclusive("seat", "pane")
 	cmd.Flags().BoolVar(&req.Occupant, "occupant", false, "for the seat's present occupant alone; it expires if that never runs again")
 	priority := cmd.Flags().IntP("priority", "p", 0, "0 to 9; an idle seat wakes at or under its threshold (default 1; for the owner, 0)")
 	nudge := cmd.Flags().Bool("nudge", false, "the same as -p 0")
@@ -36,6 +43,13 @@ func (a *app) sendCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if req.Thread, req.Priority = strings.Join(args, ""), given(cmd, "priority", priority); *nudge {
 			req.Priority = new(0)
+		}
+		if pane != (host.Address{}) { // with --tab or --space, --seat is a pane's name too
+			pane.Pane += req.Seat
+			found, err := client.Do(a.ctx, a.daemon, wire.FindPane, "", pane)
+			if req.Seat = found.SeatID; err != nil {
+				return err
+			}
 		}
 		if req.Body, err = body.read(a.stdin); err == nil {
 			_, err = call(a, schemas.Send, req, renderSent)

@@ -36,7 +36,9 @@ func TestEveryWorkflowEnds(t *testing.T) {
 	w.send("absent", "x", "--require-ack=absent", "--deadline=1s")
 	w.send("absent", "x", "--occupant")
 	w.usher("remind", "in 1s", "x")
-	w.usher("dismiss", "w")
+	w.script("brief", "true")
+	w.untilState("brief", schemas.SeatOffline)
+	w.usher("dismiss", "--all")
 	w.until("the reminder", func() bool { return strings.Contains(w.usher("inbox"), "reminder from") })
 
 	c := w.temporal()
@@ -51,7 +53,7 @@ func TestEveryWorkflowEnds(t *testing.T) {
 				return false
 			}
 		}
-		return len(kinds) == 10
+		return len(kinds) == 11
 	})
 	if !*saveHistories {
 		return

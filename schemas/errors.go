@@ -28,6 +28,8 @@ const (
 	NameTaken          Code = "name_taken"
 	SeatOccupied       Code = "seat_occupied"
 	EndedSeat          Code = "seat_ended"
+	AtCapacity         Code = "at_capacity"
+	ModeTooWide        Code = "mode_too_wide"
 	NoLead             Code = "no_lead"
 	CallIDReused       Code = "call_id_reused"
 	CallSealed         Code = "call_sealed"
@@ -47,6 +49,8 @@ const (
 	TrustRequired Code = "trust_required"
 	StartupDialog Code = "startup_dialog"
 	ExitedEarly   Code = "exited_early"
+	TimeLimit     Code = "time_limit"
+	TokenLimit    Code = "token_limit"
 	StartTimedOut Code = "start_timed_out"
 )
 

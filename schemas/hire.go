@@ -5,13 +5,24 @@ type HireRequest struct {
 	Name             string   `json:"name" jsonschema:"the worker's seat: letters, digits, - and _"`
 	Brief            string   `json:"brief" jsonschema:"the whole task; the worker sees nothing else of your conversation (256 KiB at most)"`
 	Role             string   `json:"role,omitempty" jsonschema:"a few words, such as reviewer"`
-	Harness          string   `json:"harness,omitempty" jsonschema:"claude (default), or command to run args as a program"`
-	Host             string   `json:"host,omitempty" jsonschema:"tmux (default), or process for a command with no terminal"`
+	Harness          string   `json:"harness,omitempty" jsonschema:"claude (default), codex, or command to run args as a program"`
+	Host             string   `json:"host,omitempty" jsonschema:"tmux, herdr, or process for a command with no terminal (default: your own)"`
 	WorkingDirectory string   `json:"workingDirectory,omitempty" jsonschema:"default: your own directory"`
 	Model            string   `json:"model,omitempty"`
 	Effort           string   `json:"effort,omitempty"`
-	PermissionMode   string   `json:"permissionMode,omitempty" jsonschema:"default: your own"`
+	PermissionMode   string   `json:"permissionMode,omitempty" jsonschema:"default: your own; never wider"`
 	Args             []string `json:"args,omitempty" jsonschema:"more arguments for the harness; for command, the whole argv"`
+	Profile          string   `json:"profile,omitempty" jsonschema:"a role from the owner's settings, which fills in what you leave out"`
+	MCPServers       []string `json:"mcpServers,omitzero" jsonschema:"the MCP servers to load besides Usher's (default: the project's)"`
+	Worktree         *bool    `json:"worktree,omitempty" jsonschema:"give it a git worktree and branch of its own"`
+	Base             string   `json:"base,omitempty" jsonschema:"what that starts from: a ref, or a worker for its branch (default: your HEAD)"`
+	Replace          bool     `json:"replace,omitempty" jsonschema:"put it in the existing seat of that name, with its threads and open handoffs"`
+	Queue            bool     `json:"queue,omitempty" jsonschema:"at a cap on workers, wait for room"`
+	TimeLimit        string   `json:"timeLimit,omitempty" jsonschema:"stop it after this long, such as 2h"`
+	TokenLimit       int64    `json:"tokenLimit,omitempty"`
+	Place            string   `json:"place,omitempty" jsonschema:"tab (default), or right or down for a split"`
+	Tab              string   `json:"tab,omitempty" jsonschema:"a tab or tmux window to put it in"`
+	Space            string   `json:"space,omitempty" jsonschema:"a Herdr workspace or tmux session to put it in"`
 	HandoffOptions
 }
 
@@ -38,6 +49,9 @@ type HireResult struct {
 	ExitStatus *int          `json:"exitStatus,omitempty" jsonschema:"128 + n after signal n"`
 	ThreadID   string        `json:"threadId,omitempty" jsonschema:"with a handoff's options: where its assignment is"`
 	Membership InviteOutcome `json:"membership,omitempty"`
+	Branch     string        `json:"branch,omitempty" jsonschema:"of its worktree"`
+	Path       string        `json:"path,omitempty"`
+	Warning    string        `json:"warning,omitempty"`
 	Guidance
 }
 
@@ -49,8 +63,9 @@ type DismissRequest struct {
 
 // DismissResult names the seats that were dismissed.
 type DismissResult struct {
-	CallID   string   `json:"callId"`
-	Seats    []string `json:"seats"`
-	Verified bool     `json:"verified" jsonschema:"their processes are known to be gone"`
+	CallID    string        `json:"callId"`
+	Seats     []string      `json:"seats"`
+	Verified  bool          `json:"verified" jsonschema:"their processes are known to be gone"`
+	Worktrees []TidyVerdict `json:"worktrees,omitempty" jsonschema:"the worktrees that they leave, and what tidying would do with each"`
 	Guidance
 }

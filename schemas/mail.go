@@ -31,22 +31,23 @@ const (
 
 // Message is one piece of mail.
 type Message struct {
-	MessageID    string       `json:"messageId"`
-	ThreadID     string       `json:"threadId"`
-	Seq          int64        `json:"seq" jsonschema:"its place in its thread"`
-	Kind         MessageKind  `json:"kind"`
-	Status       ReportStatus `json:"status,omitempty"`
-	From         string       `json:"from"`
-	FromKind     SeatKind     `json:"fromKind"`
-	Priority     int          `json:"priority"`
-	SentAt       time.Time    `json:"sentAt"`
-	Thread       string       `json:"thread,omitempty" jsonschema:"the name of a group thread"`
-	InvitationID string       `json:"invitationId,omitempty"`
-	HandoffID    string       `json:"handoffId,omitempty"`
-	RelaysUser   bool         `json:"relaysUser,omitempty" jsonschema:"its sender claims to pass on the owner's words"`
-	AckDueAt     time.Time    `json:"ackDueAt,omitzero" jsonschema:"set in an inbox when its ACK was asked for"`
-	Body         string       `json:"body"`
-	Truncated    bool         `json:"truncated,omitempty" jsonschema:"the body is cut off; inbox with messageId gives all of it"`
+	MessageID    string          `json:"messageId"`
+	ThreadID     string          `json:"threadId"`
+	Seq          int64           `json:"seq" jsonschema:"its place in its thread"`
+	Kind         MessageKind     `json:"kind"`
+	Status       ReportStatus    `json:"status,omitempty"`
+	From         string          `json:"from"`
+	FromKind     SeatKind        `json:"fromKind"`
+	Priority     int             `json:"priority"`
+	SentAt       time.Time       `json:"sentAt"`
+	Thread       string          `json:"thread,omitempty" jsonschema:"the name of a group thread"`
+	InvitationID string          `json:"invitationId,omitempty"`
+	HandoffID    string          `json:"handoffId,omitempty"`
+	RelaysUser   bool            `json:"relaysUser,omitempty" jsonschema:"its sender claims to pass on the owner's words"`
+	AckDueAt     time.Time       `json:"ackDueAt,omitzero" jsonschema:"set in an inbox when its ACK was asked for"`
+	Body         string          `json:"body"`
+	Truncated    bool            `json:"truncated,omitempty" jsonschema:"the body is cut off; inbox with messageId gives all of it"`
+	Worktree     *WorktreeStatus `json:"worktree,omitempty" jsonschema:"in a report: its sender's, as it stood"`
 }
 
 // SendRequest sends a message to a thread, or to a seat in the pair's direct channel.

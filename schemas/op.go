@@ -14,6 +14,11 @@ var (
 	Hire         = Op[HireRequest, HireResult]{Name: "hire", Changes: true}
 	Dismiss      = Op[DismissRequest, DismissResult]{Name: "dismiss", Changes: true}
 	Retire       = Op[SeatRef, DismissResult]{Name: "retire", Changes: true}
+	Resume       = Op[ResumeRequest, ResumeResult]{Name: "resume", Changes: true}
+	Adopt        = Op[AdoptRequest, Seat]{Name: "adopt", Changes: true}
+	Rebind       = Op[RebindRequest, Seat]{Name: "rebind", Changes: true}
+	Pause        = Op[struct{}, PauseResult]{Name: "pause", Changes: true}
+	Unpause      = Op[struct{}, PauseResult]{Name: "unpause", Changes: true}
 	CreateSeat   = Op[CreateSeatRequest, Seat]{Name: "create_seat", Changes: true}
 	SetThreshold = Op[ThresholdRequest, Seat]{Name: "set_threshold", Changes: true}
 	ListSeats    = Op[ListSeatsRequest, Page[Seat]]{Name: "list_seats"}

@@ -23,6 +23,7 @@ const (
 	SeatIdle     SeatState = "idle"
 	SeatBusy     SeatState = "busy"
 	SeatBlocked  SeatState = "blocked"
+	SeatLimited  SeatState = "limited" // by its provider's rate or usage limit
 	SeatOffline  SeatState = "offline"
 	SeatEnded    SeatState = "ended"
 )
@@ -39,21 +40,25 @@ const (
 
 // Seat is a named, durable identity.
 type Seat struct {
-	SeatID    string    `json:"seatId"`
-	Name      string    `json:"name"`
-	Kind      SeatKind  `json:"kind"`
-	State     SeatState `json:"state"`
-	Since     time.Time `json:"since"`
-	Detail    string    `json:"detail,omitempty" jsonschema:"what it is blocked on, or how it exited"`
-	Mail      MailRoute `json:"mail"`
-	Waiting   int       `json:"waiting" jsonschema:"messages not yet delivered to it"`
-	Threshold int       `json:"threshold" jsonschema:"mail at or under this priority wakes it"`
-	Role      string    `json:"role,omitempty"`
-	Lead      string    `json:"lead,omitempty"`
-	HireID    string    `json:"hireId,omitempty"`
-	Harness   string    `json:"harness,omitempty"`
-	Host      string    `json:"host,omitempty"`
-	Workspace string    `json:"workspace"`
+	SeatID    string          `json:"seatId"`
+	Name      string          `json:"name"`
+	Kind      SeatKind        `json:"kind"`
+	State     SeatState       `json:"state"`
+	Since     time.Time       `json:"since"`
+	Detail    string          `json:"detail,omitempty" jsonschema:"what it is blocked on, or how it exited"`
+	Mail      MailRoute       `json:"mail"`
+	Waiting   int             `json:"waiting" jsonschema:"messages not yet delivered to it"`
+	Threshold int             `json:"threshold" jsonschema:"mail at or under this priority wakes it"`
+	Role      string          `json:"role,omitempty"`
+	Lead      string          `json:"lead,omitempty"`
+	HireID    string          `json:"hireId,omitempty"`
+	Harness   string          `json:"harness,omitempty"`
+	Host      string          `json:"host,omitempty"`
+	Workspace string          `json:"workspace"`
+	MayHire   bool            `json:"mayHire,omitempty"`
+	Held      string          `json:"held,omitempty" jsonschema:"why nothing wakes it now"`
+	Tokens    int64           `json:"tokens,omitempty" jsonschema:"its occupant's fresh input and output so far"`
+	Worktree  *WorktreeStatus `json:"worktree,omitempty"`
 }
 
 // CreateSeatRequest makes a seat for a script, in the caller's workspace.

@@ -37,6 +37,7 @@ const (
 
 // Landing is the outcome of landing one branch.
 type Landing struct {
+	Seat      string    `json:"seat"`
 	Branch    string    `json:"branch"`
 	State     LandState `json:"state"`
 	Commit    string    `json:"commit,omitempty" jsonschema:"the target's commit with this branch in it"`
@@ -56,8 +57,46 @@ const (
 
 // TidyVerdict is the judgement on one worktree.
 type TidyVerdict struct {
+	Seat   string     `json:"seat"`
+	SeatID string     `json:"seatId"`
 	Path   string     `json:"path"`
 	Branch string     `json:"branch"`
 	Action TidyAction `json:"action"`
 	Reason string     `json:"reason"`
+}
+
+// DiffRequest asks for a worker's work since its base.
+type DiffRequest struct {
+	Seat string `json:"seat"`
+	Stat bool   `json:"stat,omitempty" jsonschema:"a line to each file, in place of the patch"`
+}
+
+// DiffResult is committed, uncommitted and untracked work alike.
+type DiffResult struct {
+	Seat      string         `json:"seat"`
+	Worktree  WorktreeStatus `json:"worktree"`
+	Diff      string         `json:"diff"`
+	Truncated bool           `json:"truncated,omitempty"`
+}
+
+// LandRequest merges workers' branches, in order, into the branch that the caller has checked out.
+type LandRequest struct {
+	Seats []string `json:"seats"`
+}
+
+// LandResult has a row for each branch.
+type LandResult struct {
+	Items []Landing `json:"items"`
+	Guidance
+}
+
+// TidyRequest removes the worktrees that are clean, merged and unused.
+type TidyRequest struct {
+	DryRun bool `json:"dryRun,omitempty"`
+}
+
+// TidyResult has a row for each worktree.
+type TidyResult struct {
+	Items []TidyVerdict `json:"items"`
+	Guidance
 }

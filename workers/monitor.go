@@ -10,6 +10,7 @@ import (
 
 const (
 	checkEvery = 500 * time.Millisecond
+	countEvery = 2 * time.Second
 	sweepEvery = 10 * time.Minute
 	// maxClockStep is how far back the clock may be set before Temporal's timers count as stalled.
 	maxClockStep = 10 * time.Second
@@ -17,7 +18,7 @@ const (
 
 // monitor records what no hook or launcher reports. It returns when ctx ends, or the home is removed.
 func (d *daemon) monitor(ctx context.Context) {
-	var swept time.Time
+	var counted, swept time.Time
 	for last := time.Now(); pause(ctx, checkEvery); {
 		if _, err := os.Stat(d.home.Path("daemon.lock")); errors.Is(err, fs.ErrNotExist) {
 			return
@@ -28,6 +29,10 @@ func (d *daemon) monitor(ctx context.Context) {
 		}
 		last = now
 		d.note("check the launches", d.node.CheckAll(ctx))
+		if time.Since(counted) > countEvery {
+			counted = now
+			d.note("count tokens", d.node.CountTokens(ctx))
+		}
 		if time.Since(swept) > sweepEvery {
 			swept = now
 			d.node.SweepEnvs(ctx)

@@ -22,14 +22,19 @@ type route struct {
 func (d *daemon) routes() routes {
 	r, f := routes{}, d.fleet
 	forCaller(r, f, schemas.Hire, d.node.Hire)
-	forCaller(r, f, schemas.Dismiss, sweeping(d, f.Dismiss))
-	forCaller(r, f, schemas.Retire, sweeping(d, f.Retire))
+	forCaller(r, f, schemas.Dismiss, d.node.Dismiss)
+	forCaller(r, f, schemas.Retire, d.node.Retire)
+	forCaller(r, f, schemas.Resume, d.node.Resume)
+	forCaller(r, f, schemas.Rebind, d.node.Rebind)
+	forCaller(r, f, schemas.Adopt, f.Adopt)
+	forCaller(r, f, schemas.Pause, f.Pause)
+	forCaller(r, f, schemas.Unpause, f.Unpause)
 	forCaller(r, f, schemas.CreateSeat, f.CreateSeat)
-	forCaller(r, f, schemas.ListSeats, f.ListSeats)
+	forCaller(r, f, schemas.ListSeats, d.node.ListSeats)
 	forCaller(r, f, schemas.Peek, d.node.Peek)
 	forCaller(r, f, schemas.Send, f.Send)
 	forCaller(r, f, schemas.MessageSeat, f.MessageSeat)
-	forCaller(r, f, schemas.MessageLead, f.MessageLead)
+	forCaller(r, f, schemas.MessageLead, d.node.MessageLead)
 	forCaller(r, f, schemas.Inbox, f.Inbox)
 	forCaller(r, f, schemas.SetThreshold, f.SetThreshold)
 	forCaller(r, f, schemas.Read, f.Read)
@@ -67,6 +72,9 @@ func (d *daemon) routes() routes {
 	forCaller(r, f, schemas.TemporalEnv, d.temporalEnv)
 	forCaller(r, f, wire.OpenLead, d.node.OpenLead)
 	forCaller(r, f, wire.Attach, d.node.Attach)
+	forCaller(r, f, wire.FindPane, d.node.FindPane)
+	forCaller(r, f, wire.Worktrees, f.Worktrees)
+	forCaller(r, f, wire.NoteWorktrees, f.NoteWorktrees)
 	forCaller(r, f, wire.ConfirmInbox, f.ConfirmInbox)
 	forCaller(r, f, wire.Whoami, f.Whoami)
 
@@ -131,14 +139,6 @@ func (d *daemon) attend(ctx context.Context, p fleet.Peer, req wire.AttendReques
 	}
 	<-ctx.Done()
 	return struct{}{}, ctx.Err()
-}
-
-// sweeping follows an operation that ends occupants by removing their saved environments.
-func sweeping[Req, Res any](d *daemon, handle func(context.Context, fleet.Call, Req) (Res, error)) func(context.Context, fleet.Call, Req) (Res, error) {
-	return func(ctx context.Context, c fleet.Call, req Req) (Res, error) {
-		defer d.node.SweepEnvs(ctx)
-		return handle(ctx, c, req)
-	}
 }
 
 func (d *daemon) temporalEnv(ctx context.Context, c fleet.Call, _ struct{}) (schemas.Temporal, error) {

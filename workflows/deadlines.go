@@ -22,3 +22,8 @@ func reminder(ctx workflow.Context, in Input) error {
 func archive(ctx workflow.Context, in Input) error {
 	return begin(ctx, in).repeat("archiving the thread if quiet", steps.ArchiveIfQuiet)
 }
+
+// retire waits until a seat has been offline for long enough with no open work, and ends it.
+func retire(ctx workflow.Context, in Input) error {
+	return begin(ctx, in).repeat("retiring the seat if idle", steps.RetireIfIdle)
+}

@@ -21,10 +21,19 @@ type hireResult struct {
 	Reason schemas.Code      `json:"reason,omitempty"`
 }
 
-// hire starts a worker, tells its lead what becomes of it, and stops it when its seat ends.
+// hire starts a worker, tells its lead what becomes of it, and stops it when it is no longer wanted.
 func hire(ctx workflow.Context, in Input) (hireResult, error) {
 	p := begin(ctx, in)
-	h := quick[fleet.HireStatus](p, "reading the hire", steps.ReadHire)
+	var h fleet.HireStatus
+	for p.look() {
+		if h = quick[fleet.HireStatus](p, "asking for room", steps.Admit); !h.Held {
+			break
+		}
+		p.wait(h.WaitingFor, h.Recheck)
+	}
+	if h.Starting() && h.NeedsWorktree {
+		h = slow[fleet.HireStatus](p, "making the worktree", "git, and the set-up command", steps.MakeWorktree)
+	}
 
 	for rounds := 0; h.Starting() && p.look(); {
 		if !h.Claimed {

@@ -42,4 +42,5 @@ func Register(r Registry) {
 	register(fleet.HandoffWork, handoff)
 	register(fleet.ReminderWork, reminder)
 	register(fleet.ArchiveWork, archive)
+	register(fleet.RetireWork, retire)
 }

@@ -73,7 +73,7 @@ func (c *Client) Send(ctx context.Context, req wire.Request, result any) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	req.Upgrade = build.Version()
-	if wire.NeedsEnv(req.Op) || req.Op == schemas.HandOffToHire.Name {
+	if wire.NeedsEnv(req.Op) {
 		req.Origin.Env = c.Env.Encode()
 	}
 

@@ -41,6 +41,17 @@ type Config struct {
 		// DismissGrace is the time between SIGTERM and SIGKILL.
 		DismissGrace Duration `toml:"dismiss_grace"`
 	} `toml:"hire"`
+	Seats struct {
+		// RetireAfter is how long an agent's seat with no open work may be offline.
+		RetireAfter Duration `toml:"retire_after"`
+	} `toml:"seats"`
+	Worktree struct {
+		// Setup is a shell command that is run in each new worktree, and Check one that each landing must pass.
+		Setup string `toml:"setup"`
+		Check string `toml:"check"`
+	} `toml:"worktree"`
+	Limits   Limits             `toml:"limits"`
+	Profiles map[string]Profile `toml:"profiles"`
 	Database struct {
 		// URL puts the ledger in PostgreSQL rather than in ledger.db.
 		URL string `toml:"url"`
@@ -59,6 +70,8 @@ func Default() Config {
 	c.Threads.InviteDeadline.Duration = 5 * time.Minute
 	c.Threads.ArchiveAfter.Duration = time.Hour
 	c.Notify.Desktop = true
+	c.Seats.RetireAfter.Duration = 7 * 24 * time.Hour
+	c.Limits = Limits{WorkersPerLead: 8, Workers: 64, Depth: 1, Commands: true, Wakes: 40, WakesPer: Duration{10 * time.Minute}, Backoff: Duration{time.Minute}}
 	c.Hire.DismissGrace.Duration = 3 * time.Second
 	c.Temporal.Retention.Duration = 7 * 24 * time.Hour
 	return c
@@ -104,8 +117,8 @@ func (c *Config) parse(data []byte) error {
 		line, _ := malformed.Position()
 		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(malformed.Error(), "toml: "))
 	}
-	if err == nil && (c.Mail.WakeThreshold < 0 || c.Mail.WakeThreshold > schemas.MaxPriority) {
-		return fmt.Errorf("mail.wake_threshold is not from 0 to %d", schemas.MaxPriority)
+	if err != nil {
+		return err
 	}
-	return err
+	return c.check()
 }

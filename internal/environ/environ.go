@@ -30,7 +30,13 @@ const (
 )
 
 // Terminal lists the variables that describe where a process runs, not whom it runs for.
-var Terminal = []string{"TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES"}
+var Terminal = []string{
+	"TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES", "TMUX", "TMUX_PANE",
+	"HERDR_ENV", "HERDR_SOCKET_PATH", "HERDR_CLIENT_SOCKET_PATH", "HERDR_SESSION", "HERDR_BIN_PATH",
+	"HERDR_WORKSPACE_ID", "HERDR_TAB_ID", "HERDR_PANE_ID",
+	"HERDR_PLUGIN_ID", "HERDR_PLUGIN_ROOT", "HERDR_PLUGIN_CONFIG_DIR", "HERDR_PLUGIN_STATE_DIR",
+	"HERDR_PLUGIN_CONTEXT_JSON", "HERDR_PLUGIN_ENTRYPOINT_ID", "HERDR_PLUGIN_ACTION_ID",
+}
 
 var identity = []string{
 	Launch, Seat, BriefFile, Secret, Subagent, HarnessPID,

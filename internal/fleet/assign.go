@@ -111,7 +111,7 @@ func (t txn) assignByBrief(hire ledger.Hire, m ledger.Message, results string) {
 		hire.Request.V.Brief += "\n\nThe results of the work that came before yours, each in its sender's words:\n" + results
 		t.SaveHire(hire)
 	}
-	t.startHire(hire)
+	t.startHire(hire.ID)
 }
 
 // briefProven settles an assignment that was a brief, once the worker's own record holds it.
@@ -144,7 +144,11 @@ func (t txn) endHandoff(h ledger.Handoff, state schemas.HandoffState, why string
 	for _, id := range t.Dependants(h.ID) {
 		t.Signal(HandoffWork, id, "prerequisite_ended")
 	}
-	if hire := t.Hire(h.ID); starting(hire.State) && t.Launch(hire.LaunchID).Launcher == "" {
+	switch hire := t.Hire(h.ID); {
+	case !starting(hire.State) || t.Launch(hire.LaunchID).Launcher != "":
+	case hire.Kind == ledger.Replacement:
+		t.vacate(t.Seat(h.SeatID), "its handoff is "+string(state))
+	default:
 		t.dismiss(t.Seat(h.FromID), t.Seat(h.SeatID), "its handoff is "+string(state))
 	}
 }

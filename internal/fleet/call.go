@@ -22,6 +22,8 @@ type Call struct {
 	Op string
 	// Args is the request's JSON, which with Op and the caller tells a resend from a reuse of the id.
 	Args []byte
+	// Worktree is how the caller's own stands, for a report.
+	Worktree *schemas.WorktreeStatus
 }
 
 func (c Call) fingerprint() string { return ids.Derive("args", c.Seat.ID, c.Op, string(c.Args)) }

@@ -29,6 +29,20 @@ func (c Caller) oversees(seat ledger.Seat) bool {
 	return c.IsOwner() || seat.ID == c.Seat.ID || seat.LeadID == c.Seat.ID
 }
 
+// manages reports whether the caller may end, resume or replace a seat.
+func manages(c Caller, seat ledger.Seat) bool {
+	return seat.LeadID == c.Seat.ID || c.IsOwner() && seat.ID != ledger.OwnerID && seat.ID != ledger.UsherID
+}
+
+// managedSeat finds an open seat that the caller manages.
+func (t txn) managedSeat(c Caller, ref string) (ledger.Seat, error) {
+	seat, err := t.openSeat(c, ref)
+	if err == nil && !manages(c, seat) {
+		err = schemas.NotAllowed.Errorf("%s is not your worker", seat.Name).WithHint("Only its lead or the owner may do that.")
+	}
+	return seat, err
+}
+
 // Peer is the process at the other end of the socket.
 type Peer struct {
 	// Lineage is the process and its ancestors, nearest first.
@@ -57,6 +71,9 @@ func (f *Fleet) Identify(ctx context.Context, p Peer) (Caller, error) {
 			return t.owner(p)
 		}
 		seat := t.Seat(launch.SeatID)
+		if seat.LaunchID != launch.ID {
+			return Caller{}, stray("this process belongs to an agent that has been replaced")
+		}
 		if p.As != "" && fold(p.As) != seat.Name && p.As != seat.ID {
 			return Caller{}, schemas.NotAllowed.Errorf("this process belongs to the seat %s, and only the owner may act as another", seat.Name).
 				WithHint("Leave out --as.")

@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
 )
 
 // dismissal is a dismissal's result until it has been answered.
 type dismissal struct {
-	Seats []string `json:"seats"`
-	Hires []string `json:"hires,omitempty"`
+	SeatIDs []string `json:"seatIds"`
 }
 
 // Dismiss ends seats, and answers once their Hire workflows have seen everything in them gone.
@@ -21,39 +21,51 @@ func (f *Fleet) Dismiss(ctx context.Context, c Call, req schemas.DismissRequest)
 	return f.endSeats(ctx, c, "Dismissed", func(t txn) ([]ledger.Seat, error) { return t.toDismiss(c.Caller, req) })
 }
 
-// Retire is Dismiss for a seat in which no agent runs.
+// Retire is Dismiss for a seat in which nothing runs. Its workers go on as orphans, and report to the owner until adopted.
 func (f *Fleet) Retire(ctx context.Context, c Call, req schemas.SeatRef) (schemas.DismissResult, error) {
 	return f.endSeats(ctx, c, "Retired", func(t txn) ([]ledger.Seat, error) {
-		seats, err := t.toDismiss(c.Caller, schemas.DismissRequest{Name: req.Seat})
-		if err == nil && t.Launch(seats[0].LaunchID).Live() {
-			return nil, schemas.SeatOccupied.Errorf("%s has been %s", seats[0].Name, t.known(seats[0])).WithHint("`usher dismiss %s` ends it too.", seats[0].Name)
+		seat, err := t.managedSeat(c.Caller, req.Seat)
+		if err == nil && t.Launch(seat.LaunchID).Live() {
+			err = schemas.SeatOccupied.Errorf("%s has been %s", seat.Name, t.known(seat)).WithHint("`usher dismiss %s` ends that too.", seat.Name)
 		}
-		return seats, err
+		return []ledger.Seat{seat}, err
 	})
 }
 
 func (f *Fleet) endSeats(ctx context.Context, c Call, verb string, choose func(txn) ([]ledger.Seat, error)) (schemas.DismissResult, error) {
-	d, err := once(ctx, f, c, func(t txn) (dismissal, string, error) {
+	d, err := once(ctx, f, c, func(t txn) (d dismissal, ref string, err error) {
 		seats, err := choose(t)
-		d, ref := dismissal{Seats: []string{}}, ""
-		for _, seat := range seats {
-			d.Seats, ref = append(d.Seats, seat.Name), seat.ID
-			if hireID := t.dismiss(c.Seat, t.Seat(seat.ID), fmt.Sprintf("it was %s by %s", strings.ToLower(verb), c.Seat.Name)); hireID != "" {
-				d.Hires = append(d.Hires, hireID)
-			}
+		if err != nil {
+			return d, "", err
 		}
-		return d, ref, err
+		for _, seat := range seats {
+			d.SeatIDs, ref = append(d.SeatIDs, seat.ID), seat.ID
+			t.dismiss(c.Seat, t.Seat(seat.ID), fmt.Sprintf("it was %s by %s", strings.ToLower(verb), c.Seat.Name))
+		}
+		return d, ref, nil
 	})
 	if err != nil {
 		return schemas.DismissResult{}, err
 	}
 	stopped := func(t txn) bool {
-		return !slices.ContainsFunc(d.Hires, func(id string) bool { return !t.Hire(id).Stopped })
+		return !slices.ContainsFunc(d.SeatIDs, func(id string) bool { return len(t.UnstoppedHires(id)) > 0 })
 	}
 	return answer(ctx, f, c, stopped, func(t txn) schemas.DismissResult {
-		res := schemas.DismissResult{CallID: c.ID, Seats: d.Seats, Verified: stopped(t)}
-		switch res.Summary = verb + " " + strings.Join(d.Seats, ", ") + "."; {
-		case len(d.Seats) == 0:
+		res := schemas.DismissResult{CallID: c.ID, Seats: []string{}, Verified: stopped(t)}
+		for _, id := range d.SeatIDs {
+			name := t.Seat(id).Name
+			res.Seats = append(res.Seats, name)
+			if w := t.Worktree(id); w.Made && w.RemovedAt == 0 {
+				res.Worktrees = append(res.Worktrees, schemas.TidyVerdict{
+					Seat: name, SeatID: id, Path: w.Tree.V.Path, Branch: w.Tree.V.Branch, Action: schemas.TidyKeep, Reason: "it has not been looked at",
+				})
+			}
+			if orphans := t.Workers(id); len(orphans) > 0 {
+				res.Next = fmt.Sprintf("It leaves %s, which report to the owner until `usher seat adopt`.", text.Count(len(orphans), "worker"))
+			}
+		}
+		switch res.Summary = verb + " " + strings.Join(res.Seats, ", ") + "."; {
+		case len(res.Seats) == 0:
 			res.Summary = "There was nobody to dismiss."
 		case !res.Verified:
 			res.Next = "Some processes have not ended yet. Usher keeps at it; there is no need to ask again."
@@ -67,42 +79,29 @@ func (t txn) toDismiss(c Caller, req schemas.DismissRequest) ([]ledger.Seat, err
 		return nil, schemas.InvalidArgument.Errorf("say whom to dismiss").WithHint("Give a name, or all, but not both.")
 	}
 	if req.All {
-		return slices.DeleteFunc(t.OpenSeats(), func(s ledger.Seat) bool { return s.Kind != schemas.SeatWorker || !mayDismiss(c, s) }), nil
+		return slices.DeleteFunc(t.OpenSeats(), func(s ledger.Seat) bool { return s.Kind != schemas.SeatWorker || !manages(c, s) }), nil
 	}
-	seat, err := t.openSeat(c, req.Name)
-	switch {
+	seat, err := t.managedSeat(c, req.Name)
+	switch l := t.Launch(seat.LaunchID); {
 	case err != nil:
 		return nil, err
-	case !mayDismiss(c, seat):
-		return nil, schemas.NotAllowed.Errorf("%s is not your worker", seat.Name).WithHint("Only its lead or the owner may dismiss it.")
-	case seat.Kind == schemas.SeatLead && t.Launch(seat.LaunchID).Live():
+	case l.Live() && l.HireID == "":
 		return nil, schemas.SeatOccupied.Errorf("%s is a lead, running in a terminal of yours", seat.Name).WithHint("Leave it there first.")
-	case len(t.Workers(seat.ID)) > 0:
-		return nil, schemas.NotAllowed.Errorf("%s still has workers", seat.Name).WithHint("Dismiss them first: `usher --as %s dismiss --all`.", seat.Name)
+	case seat.Kind != schemas.SeatWorker && len(t.Workers(seat.ID)) > 0:
+		return nil, schemas.NotAllowed.Errorf("%s still has workers", seat.Name).
+			WithHint("Dismiss them first (`usher --as %s dismiss --all`), or leave them as orphans with `usher seat retire`.", seat.Name)
 	}
 	return []ledger.Seat{seat}, nil
 }
 
-func mayDismiss(c Caller, seat ledger.Seat) bool {
-	return seat.LeadID == c.Seat.ID || c.IsOwner() && seat.ID != ledger.OwnerID && seat.ID != ledger.UsherID
-}
-
-// dismiss returns the seat's hire, if it has one, whose workflow will stop what runs there.
-func (t txn) dismiss(by, seat ledger.Seat, why string) (hireID string) {
+// dismiss ends a seat. Its hires' workflows will stop what runs there.
+func (t txn) dismiss(by, seat ledger.Seat, why string) {
 	if seat.EndedAt != 0 { // along with one that was dismissed just before it
-		return t.Launch(seat.LaunchID).HireID
+		return
 	}
-	owed := t.Occupant(seat.OccupantID).OwesReport
-	l := t.Launch(seat.LaunchID)
-	if h := t.Hire(l.HireID); h.ID != "" {
-		h.DismissedBy = by.ID
-		t.withdraw(h.NoticeID)
-		if h.State != schemas.HireEnded && by.ID != seat.LeadID {
-			t.notify(seat.LeadID, urgentIf(owed), fmt.Sprintf("Your worker %s has ended: %s.", seat.Name, why))
-		}
-		t.moveHire(&h, schemas.HireEnded, "", "has ended: "+why)
-		t.queueLocal(HireWork, h.ID, l, "dismissed")
+	if h := t.Hire(t.Launch(seat.LaunchID).HireID); seat.LeadID != "" && h.State != schemas.HireEnded && by.ID != t.leadOf(seat) {
+		t.notify(t.leadOf(seat), urgentIf(t.Occupant(seat.OccupantID).OwesReport), fmt.Sprintf("Your worker %s has ended: %s.", seat.Name, why))
 	}
+	t.vacate(seat, why)
 	t.endSeat(seat, why, by.ID)
-	return l.HireID
 }

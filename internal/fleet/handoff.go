@@ -49,8 +49,11 @@ func (t txn) underWay(id string) bool {
 		open, failed := t.unmet(h)
 		return len(open) > 0 && failed.ID == ""
 	}
-	state := t.Hire(id).State
-	return state != schemas.HireQueued && state != schemas.HireStarting
+	hire := t.Hire(id)
+	if held := t.heldBy(hire); held != "" && held != lastOccupant {
+		return true
+	}
+	return hire.State != schemas.HireQueued && hire.State != schemas.HireStarting
 }
 
 // newHandoff checks a handoff and freezes its policy.
@@ -212,9 +215,12 @@ func (t txn) handoffView(h ledger.Handoff) schemas.Handoff {
 		if h.Membership != "" {
 			view.Summary += fmt.Sprintf(" Its membership of %s was %s.", t.title(t.Thread(h.ThreadID)), h.Membership)
 		}
-		if view.Hire == schemas.HireBlocked {
+		if view.Hire == schemas.HireBlocked || view.Hire == schemas.HireQueued {
 			hire := t.hireResult(t.Hire(h.ID))
 			view.Summary, view.Next = view.Summary+" "+hire.Summary, hire.Next
+		}
+		if warning := t.Worktree(h.SeatID).Warning; warning != "" && view.Hire != "" {
+			view.Summary += " " + warning
 		}
 	default:
 		view.Guidance = schemas.Guidance{Summary: fmt.Sprintf("The handoff to %s is %s: %s.", view.Seat, h.State, h.Detail)}

@@ -21,91 +21,114 @@ func CheckHire(req schemas.HireRequest) (_ schemas.HireRequest, err error) {
 		return req, err
 	}
 	size := 0
-	for _, arg := range append([]string{req.WorkingDirectory, req.Model}, req.Args...) {
+	for _, arg := range append([]string{req.WorkingDirectory, req.Model, req.Base}, req.Args...) {
 		if _, err := text.Clean(arg); err != nil {
 			return req, schemas.InvalidArgument.Errorf("cannot pass on %.60q: %v", arg, err).WithHint("Remove the NUL from it.")
 		}
 		size += len(arg)
 	}
 	if size > maxArgsBytes {
-		return req, schemas.TooLarge.Errorf("the arguments are over %d KiB", maxArgsBytes>>10).WithHint("Put long text in the brief.")
+		return req, schemas.TooLarge.Errorf("the arguments are over %s", text.Size(maxArgsBytes)).WithHint("Put long text in the brief.")
 	}
-	req.Harness, req.Host, req.Role = fold(req.Harness), fold(req.Host), text.Line(req.Role)
+	req.Harness, req.Host, req.Place, req.Role = fold(req.Harness), fold(req.Host), fold(req.Place), text.Line(req.Role)
 	return req, nil
-}
-
-func (txn) checkMayHire(c Caller) error {
-	if c.Seat.Kind == schemas.SeatWorker {
-		return schemas.NotAllowed.Errorf("a worker may not hire or hand off").WithHint("Ask your lead with message_lead.")
-	}
-	return nil
 }
 
 // Recruit is a hire whose directory, harness and host have been found fit.
 type Recruit struct {
-	// Request has its defaults filled in.
-	Request   schemas.HireRequest
+	// Recipe has the brief too.
+	Recipe    ledger.Recipe
 	Workspace string
 	// Launch has its own id and its occupant's.
 	Launch ledger.Launch
+	// Worktree is set if one is to be made.
+	Worktree *ledger.Worktree
+	// Moves says that a replacement is to work somewhere else than its seat has.
+	Moves bool
 }
 
 // Hire accepts a hire. Nothing is started here: that is the Hire workflow's business.
 func (f *Fleet) Hire(ctx context.Context, c Call, r Recruit) error {
-	_, err := once(ctx, f, c, func(t txn) (schemas.HireResult, string, error) {
-		hire, err := t.hire(c, r)
-		return t.hireResult(hire), hire.ID, err
+	_, err := once(ctx, f, c, func(t txn) (res schemas.HireResult, ref string, err error) {
+		if err := t.checkMayHire(c.Caller); err != nil {
+			return res, "", err
+		}
+		if err := t.checkMode(c.Caller, r.Recipe, r.Launch.Wakeable); err != nil {
+			return res, "", err
+		}
+		seat, err := t.seatFor(c.Caller, r)
+		if err != nil {
+			return res, "", err
+		}
+		t.hire(c, &seat, r)
+		// One that waits for others takes its turn for room when they are done.
+		if full := t.lackOfRoom(seat); full != "" && !r.Recipe.Queue && len(r.Recipe.After) == 0 {
+			return res, "", schemas.AtCapacity.Errorf("%s", full).WithHint("Dismiss a worker that has finished, or hire with queue to wait for room.")
+		}
+		return res, c.ID, t.handOver(c, seat, r.Recipe.HireRequest)
 	})
 	return err
 }
 
-func (t txn) hire(c Call, r Recruit) (ledger.Hire, error) {
-	if err := t.checkMayHire(c.Caller); err != nil {
-		return ledger.Hire{}, err
+// seatFor makes a hire's seat, or empties the one that it is to take over.
+func (t txn) seatFor(c Caller, r Recruit) (ledger.Seat, error) {
+	if r.Recipe.Replace {
+		seat, err := t.replaceable(c, r.Recipe.Name)
+		if err == nil {
+			t.vacate(seat, "it was replaced by "+c.Seat.Name)
+		}
+		if r.Moves {
+			t.leaveWorktree(seat)
+		}
+		return seat, err
 	}
-	id := c.ID
-	seat := ledger.Seat{Name: r.Request.Name, Role: r.Request.Role, Kind: schemas.SeatWorker, Workspace: r.Workspace, LeadID: c.Seat.ID}
+	seat := ledger.Seat{Name: r.Recipe.Name, Role: r.Recipe.Role, Kind: schemas.SeatWorker, Workspace: r.Workspace, LeadID: c.Seat.ID}
 	// The lead must be able to reach each of its workers by name, wherever they work.
 	inReach := []string{c.Workspace}
-	if !c.IsOwner() {
-		for _, worker := range t.Workers(c.Seat.ID) {
-			if worker.Name == seat.Name {
-				inReach = append(inReach, worker.Workspace)
-			}
+	for _, worker := range t.Workers(c.Seat.ID) {
+		if worker.Name == seat.Name && !c.IsOwner() {
+			inReach = append(inReach, worker.Workspace)
 		}
 	}
-	seat, err := t.newSeat(seat, inReach...)
-	if err != nil {
-		return ledger.Hire{}, err
-	}
-	t.occupy(&seat, ledger.Occupant{ID: r.Launch.OccupantID, PermissionMode: r.Request.PermissionMode, OwesReport: true})
-	r.Launch.HireID, r.Launch.Detail = id, string(schemas.HireQueued)
-	t.addLaunch(&seat, &r.Launch)
+	return t.newSeat(seat, inReach...)
+}
 
-	hire := ledger.Hire{ID: id, SeatID: seat.ID, LaunchID: r.Launch.ID, State: schemas.HireQueued}
-	hire.Request.V = r.Request
+func (t txn) hire(c Call, seat *ledger.Seat, r Recruit) {
+	hire := ledger.Hire{ID: c.ID, SeatID: seat.ID, LaunchID: r.Launch.ID, State: schemas.HireQueued}
+	hire.Request.V = r.Recipe.HireRequest
+	if r.Recipe.Replace {
+		if hire.Kind = ledger.Replacement; r.Launch.Wakeable {
+			hire.Request.V.Brief += t.inheritance(*seat, r.Recipe.Brief)
+		}
+	}
+	t.occupy(seat, ledger.Occupant{ID: r.Launch.OccupantID, OwesReport: true})
+	t.PutRecipe(seat.OccupantID, r.Recipe)
+	r.Launch.HireID = hire.ID
+	t.addLaunch(seat, &r.Launch)
 	t.AddHire(hire)
-	t.Record(ledger.Event{
-		Kind: "hired", Ref: id, SeatID: seat.ID, PeerID: c.Seat.ID,
-		Detail: fmt.Sprintf("by %s: %s on %s, in %s", c.Seat.Name, r.Launch.Harness, r.Launch.Host, r.Request.WorkingDirectory),
-	})
-	if c.Op == schemas.HandOffToHire.Name || !reflect.ValueOf(r.Request.HandoffOptions).IsZero() {
-		return hire, t.newHandoff(c, seat, r.Request.Brief, r.Request.HandoffOptions)
+	if r.Worktree != nil {
+		r.Worktree.SeatID = seat.ID
+		t.PutWorktree(*r.Worktree)
 	}
-	t.PutHandoff(ledger.Handoff{ID: id, Seq: t.Next(), FromID: c.Seat.ID, SeatID: seat.ID, Assignment: task(r.Request.Brief), State: schemas.HandoffAssigned})
-	t.startHire(hire)
-	return hire, nil
+	t.Record(ledger.Event{
+		Kind: "hired", Ref: hire.ID, SeatID: seat.ID, PeerID: c.Seat.ID,
+		Detail: fmt.Sprintf("by %s: %s on %s, in %s", c.Seat.Name, r.Launch.Harness, r.Launch.Host, r.Recipe.WorkingDirectory),
+	})
 }
 
-// startHire asks for a queued hire's workflow. Until then nothing can start it.
-func (t txn) startHire(h ledger.Hire) {
-	l := t.Launch(h.LaunchID)
-	l.Detail, l.Since = "", t.Now()
-	t.SaveLaunch(l)
-	t.queueLocal(HireWork, h.ID, l, "hired")
+// handOver makes the handoff that a hire is. A plain one has no workflow of its own, and starts at once.
+func (t txn) handOver(c Call, seat ledger.Seat, req schemas.HireRequest) error {
+	if c.Op == schemas.HandOffToHire.Name || !reflect.ValueOf(req.HandoffOptions).IsZero() {
+		return t.newHandoff(c, seat, req.Brief, req.HandoffOptions)
+	}
+	if len(t.OpenHandoffsTo(seat.ID)) == 0 { // a replacement takes on those that are open
+		t.PutHandoff(ledger.Handoff{ID: c.ID, Seq: t.Next(), FromID: seat.LeadID, SeatID: seat.ID, Assignment: task(req.Brief), State: schemas.HandoffAssigned})
+	}
+	t.startHire(c.ID)
+	return nil
 }
 
-// AwaitHire answers a hire's call once the worker runs, is blocked or has failed, or else in good time.
+// AwaitHire answers a hire's call once the worker runs, is held up or has failed, or else in good time.
 func (f *Fleet) AwaitHire(ctx context.Context, c Call) (schemas.HireResult, error) {
 	return answer(ctx, f, c,
 		func(t txn) bool { return t.underWay(c.ID) },
@@ -117,8 +140,7 @@ func (f *Fleet) AwaitHire(ctx context.Context, c Call) (schemas.HireResult, erro
 }
 
 func (t txn) hireResult(h ledger.Hire) schemas.HireResult {
-	l, name := t.Launch(h.LaunchID), t.Seat(h.SeatID).Name
-	handoff := t.Handoff(h.ID)
+	l, name, handoff := t.Launch(h.LaunchID), t.Seat(h.SeatID).Name, t.Handoff(h.ID)
 	res := schemas.HireResult{HireID: h.ID, Seat: name, State: h.State, Reason: h.Reason, ThreadID: handoff.ThreadID, Membership: handoff.Membership}
 	if l.ExitStatus != ledger.ExitUnknown {
 		res.ExitStatus = &l.ExitStatus
@@ -126,22 +148,31 @@ func (t txn) hireResult(h ledger.Hire) schemas.HireResult {
 	switch h.State {
 	case schemas.HireQueued, schemas.HireStarting:
 		res.Summary = name + " is " + string(h.State) + "."
-		if handoff.State == schemas.HandoffWaiting {
-			res.Summary = fmt.Sprintf("%s is queued, and waits for %s.", name, t.awaited(handoff))
+		if held := t.heldBy(h); held != "" {
+			res.Summary = fmt.Sprintf("%s is queued, and waits for %s.", name, held)
 		}
 		res.Next = "Do not hire it again. You will be told if it fails to start."
 	case schemas.HireBlocked:
 		res.Summary = fmt.Sprintf("%s is blocked (%s): %s.", name, h.Reason, h.Detail)
 		res.Next = fmt.Sprintf("The owner must answer in its pane: `usher attach %s`. It then goes on by itself; do not hire it again.", name)
 	case schemas.HireRunning:
-		res.Summary = name + " is running, and has its whole brief."
+		if res.Summary = name + " is running, and has its whole brief."; h.Kind == ledger.Resumption {
+			res.Summary = name + " is running again."
+		}
 		res.Next = "Its report will come as mail; there is no need to poll."
 	case schemas.HireFailed:
 		res.Summary = fmt.Sprintf("%s failed to start (%s): %s.", name, h.Reason, h.Detail)
-		res.Next = remedies[h.Reason] + " Then hire it again: its name is free."
+		if res.Next = remedies[h.Reason] + " Then hire it again: its name is free."; h.Kind != "" {
+			res.Next = remedies[h.Reason] + " Its seat is kept: resume or replace it."
+		}
 		res.LastScreen = l.LastScreen
 	case schemas.HireEnded:
-		res.Summary = fmt.Sprintf("%s %s.", name, h.Detail)
+		if res.Summary = fmt.Sprintf("%s %s.", name, h.Detail); h.Reason != "" {
+			res.Next = "Its seat and its work are kept. Resuming it gives it the same allowance again."
+		}
+	}
+	if w := t.Worktree(h.SeatID); w.InUse() && h.State != schemas.HireFailed && h.Kind != ledger.Resumption {
+		res.Branch, res.Path, res.Warning = w.Tree.V.Branch, w.Tree.V.Path, w.Warning
 	}
 	return res
 }
@@ -149,8 +180,11 @@ func (t txn) hireResult(h ledger.Hire) schemas.HireResult {
 var remedies = map[schemas.Code]string{
 	schemas.ExitedEarly:        "Mend what its last screen shows.",
 	schemas.StartTimedOut:      "See whether the harness starts by hand in that directory.",
-	schemas.HooksDisabled:      "Remove the setting that turns hooks off: disableAllHooks or allowManagedHooksOnly.",
+	schemas.HooksDisabled:      "Remove the setting that turns hooks off.",
 	schemas.HostUnreachable:    "Check that the host runs.",
 	schemas.HarnessUnavailable: "Install the harness, and put it on the lead's PATH.",
 	schemas.UnknownDirectory:   "Make the directory, or choose another.",
+	schemas.SetupFailed:        "Mend worktree.setup in the settings.",
+	schemas.UnknownBase:        "Choose a base that exists.",
+	schemas.WorktreeMissing:    "`usher seat rebind` points it at another directory.",
 }

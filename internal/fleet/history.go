@@ -63,6 +63,9 @@ func (t txn) subject(id string) subject {
 	if h := t.Handoff(s.ref); h.ID != "" {
 		found([]ledger.WorkKind{HandoffWork, HireWork}, h.FromID, h.SeatID)
 	}
+	if h := t.Hire(s.ref); h.ID != "" && t.Handoff(s.ref).ID == "" {
+		found([]ledger.WorkKind{HireWork}, h.SeatID, t.Seat(h.SeatID).LeadID)
+	}
 	if r := t.Reminder(s.ref); r.ID != "" {
 		found([]ledger.WorkKind{ReminderWork}, r.SeatID)
 	}

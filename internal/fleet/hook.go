@@ -32,7 +32,7 @@ func (f *Fleet) Hook(ctx context.Context, e wire.HookEvent, parent []proc.ID) (w
 	offset := f.Records.Size(e.Record)
 	return write(ctx, f, func(t txn) (reply wire.HookReply, err error) {
 		l := t.Launch(e.Launch)
-		if !l.Live() || !isHarness(l, parent) {
+		if !l.Live() || !isHarness(l, parent) || t.Seat(l.SeatID).LaunchID != l.ID {
 			return reply, stray("this hook was not run by a seat's own agent")
 		}
 		t.bind(&l, e, parent[0])
@@ -100,6 +100,9 @@ func (t txn) mailForHook(l *ledger.Launch, moment wire.Moment, offset int64) str
 	if backlog.Count == 0 || moment == wire.TurnEnded && backlog.FirstUrgent == 0 || t.ringCarries(l.SeatID) {
 		return ""
 	}
+	if held, _ := t.wakeHold(*l); held != "" && moment == wire.TurnEnded {
+		return "" // it would start another turn
+	}
 	var taken []ledger.Delivery
 	var mail []schemas.Message
 	budget := hookBudget
@@ -120,6 +123,12 @@ func (t txn) mailForHook(l *ledger.Launch, moment wire.Moment, offset int64) str
 	}
 	if len(taken) == 0 {
 		return ""
+	}
+	byAgent := func(m schemas.Message) bool {
+		return m.FromKind == schemas.SeatLead || m.FromKind == schemas.SeatWorker
+	}
+	if i := slices.IndexFunc(mail, byAgent); i >= 0 && taken[i].Urgent && moment != wire.ToolsRan {
+		t.wokenByAgent(*l, mail[i].From)
 	}
 	o := ledger.Offer{ID: ids.New("offer"), LaunchID: l.ID, Record: l.Record, RecordOffset: offset}
 	t.offer(o, t.Seat(l.SeatID), taken, "by a hook: "+strings.ReplaceAll(string(moment), "_", " "))
@@ -151,13 +160,18 @@ func (t txn) turn(l *ledger.Launch, e wire.HookEvent, withMail bool) {
 			l.Failure = "" // if this fails too, that is news
 		}
 	case wire.ToolsRan:
-		o.Worked, l.Failure = true, ""
+		o.Worked, l.Failure, l.Limits = true, "", 0
 	case wire.TurnEnded:
-		l.Background, l.Failure = e.Background, ""
+		l.Background, l.Failure, l.Limits = e.Background, "", 0
 		if !withMail {
 			state = schemas.SeatIdle
 		}
 	case wire.TurnFailed:
+		if e.Limit != nil {
+			state = schemas.SeatLimited
+			t.limit(l, *e.Limit)
+			break
+		}
 		state, l.Failure = schemas.SeatIdle, cmp.Or(l.Failure, ledger.FailureUntold)
 	}
 	if o != occupantWas {

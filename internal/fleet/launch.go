@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/usher-fleet/usher/internal/harness"
@@ -22,7 +23,11 @@ const (
 func (t txn) addLaunch(seat *ledger.Seat, l *ledger.Launch) {
 	l.SeatID, l.OccupantID, l.Node = seat.ID, seat.OccupantID, t.fleet.Node
 	l.State, l.Since, l.ExitStatus = schemas.SeatStarting, t.Now(), ledger.ExitUnknown
+	if l.HireID != "" {
+		l.Detail = string(schemas.HireQueued)
+	}
 	t.AddLaunch(*l)
+	t.Signal(RetireWork, seat.ID, "launched")
 	seat.LaunchID = l.ID
 	t.SaveSeat(*seat)
 }
@@ -64,7 +69,7 @@ func (f *Fleet) Claim(ctx context.Context, launchID string, launcher proc.ID) (w
 			t.SaveLaunch(l)
 			t.launchEvent(l, "launch_claimed", fmt.Sprintf("by pid %d", launcher.PID()))
 		}
-		return l.Launcher == launcher && t.Seat(l.SeatID).EndedAt == 0, nil
+		return l.Launcher == launcher && t.Occupant(l.OccupantID).EndedAt == 0, nil
 	})
 }
 
@@ -98,9 +103,25 @@ func (f *Fleet) RecordExit(ctx context.Context, launchID string, child proc.ID, 
 		}
 		t.started(&l, child)
 		l.ExitStatus, l.LastScreen, l.EndedAt = status, text.Tail(screen, maxScreenBytes), t.Now()
+		l.MidTurn = l.State == schemas.SeatBusy || l.State == schemas.SeatBlocked && l.Bound != ""
 		t.setState(&l, schemas.SeatOffline, exitPhrase(status))
-		t.holdMail(t.Seat(l.SeatID))
+		if !starting(t.Hire(l.HireID).State) { // a resume that fails leaves it as it was
+			t.noteCutOff(l)
+		}
+		if seat := t.Seat(l.SeatID); seat.LaunchID == l.ID && seat.EndedAt == 0 {
+			t.holdMail(seat)
+			t.queueShared(RetireWork, seat.ID, seat, "exited", t.Now().Add(t.settings().Seats.RetireAfter.Duration))
+		}
+		t.admitWaiting()
 	})
+}
+
+// noteCutOff records whether a launch was ended from outside, as by a reboot, or has not been.
+func (t txn) noteCutOff(l ledger.Launch) {
+	const hangUp, kill, terminate = 128 + 1, 128 + 9, 128 + 15
+	o := t.Occupant(l.OccupantID)
+	o.CutOff = !l.Live() && slices.Contains([]int{ledger.ExitUnknown, hangUp, kill, terminate}, l.ExitStatus)
+	t.SaveOccupant(o)
 }
 
 func exitPhrase(status int) string {
@@ -119,6 +140,7 @@ func (f *Fleet) Observe(ctx context.Context, launchID string, status harness.Sta
 		beforeBrief := l.HireID != "" && l.State == schemas.SeatStarting && status.State == schemas.SeatIdle && t.Hire(l.HireID).State != schemas.HireRunning
 		switch {
 		case !l.Live() || l.Bound == "" || !newer || beforeBrief:
+		case l.AtRest() && status.State == schemas.SeatIdle: // a harness does not know that it is limited
 		case status.Failure != "" && (l.State == schemas.SeatBusy || l.State == schemas.SeatBlocked):
 			t.turn(&l, wire.HookEvent{Moment: wire.TurnFailed, At: status.Since, LastWords: status.Failure, Limit: status.Limit}, false)
 		default:

@@ -36,7 +36,7 @@ func (f *Fleet) PreviewLead(ctx context.Context, c Caller, req wire.LeadRequest)
 }
 
 // OpenLead seats a lead. The launch comes with its ids, and already claimed by the calling process.
-func (f *Fleet) OpenLead(ctx context.Context, c Call, req wire.LeadRequest, l ledger.Launch) (Lead, error) {
+func (f *Fleet) OpenLead(ctx context.Context, c Call, req wire.LeadRequest, l ledger.Launch, recipe ledger.Recipe) (Lead, error) {
 	return once(ctx, f, c, func(t txn) (Lead, string, error) {
 		seat, err := t.chooseLeadSeat(c.Caller, req)
 		if err == nil && seat.ID == "" {
@@ -46,8 +46,10 @@ func (f *Fleet) OpenLead(ctx context.Context, c Call, req wire.LeadRequest, l le
 			return Lead{}, "", err
 		}
 		if !req.Resume {
+			t.vacate(seat, "a new lead has its seat")
 			t.occupy(&seat, ledger.Occupant{ID: l.OccupantID})
 		}
+		t.PutRecipe(seat.OccupantID, recipe)
 		t.addLaunch(&seat, &l)
 		t.Record(ledger.Event{Kind: "lead_opened", Ref: seat.ID, SeatID: seat.ID, Detail: l.Harness})
 		return Lead{Seat: seat.Name, Launch: l.ID, Occupant: l.OccupantID, Session: t.Occupant(l.OccupantID).Session}, seat.ID, nil
@@ -95,7 +97,7 @@ func (t txn) namedLeadSeat(c Caller, req wire.LeadRequest) (ledger.Seat, error) 
 	case seat.Kind != schemas.SeatLead:
 		return seat, schemas.NameTaken.Errorf("%s is the name of the %s's seat, not a lead's", name, seat.Kind).WithHint("Choose another name.")
 	case l.Live():
-		return seat, schemas.SeatOccupied.Errorf("an agent is running in %s, under pid %d", name, l.Launcher.PID()).
+		return seat, schemas.SeatOccupied.Errorf("%s has been %s", name, t.known(seat)).
 			WithHint("Go to it with `usher attach %s`, or open another lead with --new.", name)
 	case req.Resume && t.Occupant(seat.OccupantID).Session == "":
 		return seat, nothingToResume()

@@ -34,9 +34,9 @@ func (t txn) checkNameFree(name string, workspaces ...string) error {
 			return schemas.NameTaken.Errorf("the name %s is reserved", name).WithHint("Choose another name.")
 		}
 		if slices.Contains(workspaces, holder.Workspace) {
-			view := t.seatView(holder)
-			return schemas.NameTaken.Errorf("there is a seat %s already, %s for %s", name, view.State, t.age(ledger.At(view.Since))).
-				WithHint("Write to it, dismiss it first, or choose another name.")
+			active := max(t.Launch(holder.LaunchID).Since, t.Occupant(holder.OccupantID).ActiveAt, holder.CreatedAt)
+			return schemas.NameTaken.Errorf("there is a seat %s already: it has been %s, and was last active %s ago", name, t.known(holder), t.age(active)).
+				WithHint("Write to it, resume it if it is offline, or choose another name. To start afresh in its seat, hire with replace.")
 		}
 	}
 	return nil

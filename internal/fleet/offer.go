@@ -73,7 +73,7 @@ func (t txn) trials(seatID string) []trial {
 			continue
 		}
 		made, now := t.Launch(o.LaunchID), t.Launch(t.Seat(seatID).LaunchID)
-		atRest := made.State == schemas.SeatIdle && settled(made.Since)
+		atRest := made.AtRest() && settled(made.Since)
 		trials = append(trials, trial{
 			offer: o, harness: made.Harness,
 			current: now.Live() && now.Record == o.Record,

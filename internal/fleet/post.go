@@ -107,7 +107,7 @@ func (t txn) settle(d ledger.Delivery, state schemas.DeliveryState, detail strin
 func (t txn) messageView(m ledger.Message) schemas.Message {
 	sender := t.Seat(m.SenderID)
 	view := schemas.Message{
-		MessageID: m.ID, ThreadID: m.ThreadID, Seq: m.ThreadSeq, Kind: m.Kind, Status: m.Status, RelaysUser: m.Relays,
+		MessageID: m.ID, ThreadID: m.ThreadID, Seq: m.ThreadSeq, Kind: m.Kind, Status: m.Status, RelaysUser: m.Relays, Worktree: m.Worktree.V,
 		From: sender.Name, FromKind: sender.Kind, Priority: m.Priority, SentAt: m.At.Time(), Body: m.Body,
 	}
 	if thread := t.Thread(m.ThreadID); thread.Pair == "" {

@@ -27,8 +27,8 @@ func (f *Fleet) MessageLead(ctx context.Context, c Call, req schemas.MessageLead
 			return res, "", err
 		}
 		to := t.Seat(cmp.Or(h.FromID, c.Seat.LeadID))
-		if to.EndedAt != 0 { // its own lead, else the owner, is better than nobody
-			to = prefer([]ledger.Seat{t.Seat(c.Seat.LeadID), t.Seat(ledger.OwnerID)}, func(s ledger.Seat) bool { return s.ID != "" && s.EndedAt == 0 })[0]
+		if to.EndedAt != 0 {
+			to = t.Seat(t.leadOf(c.Seat))
 		}
 		if to.ID == "" {
 			return res, "", schemas.NoLead.Errorf("%s has no lead to report to, and no open handoff", c.Seat.Name).WithHint("Write to a seat by its name instead.")
@@ -37,7 +37,7 @@ func (f *Fleet) MessageLead(ctx context.Context, c Call, req schemas.MessageLead
 			return res, "", err
 		}
 
-		m.Ref = h.ID
+		m.Ref, m.Worktree.V = h.ID, c.Worktree
 		m = t.post(t.channel(c.Seat.ID, to.ID), m)
 		res = t.sendDirect(c, m, to, routing{})
 		if m.Status != schemas.ReportProgress {

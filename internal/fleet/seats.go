@@ -78,15 +78,13 @@ func (t txn) endSeat(seat ledger.Seat, why, byID string) {
 	t.SaveSeat(seat)
 	t.endOccupant(seat)
 	t.Record(ledger.Event{Kind: "seat_ended", Ref: cmp.Or(t.Launch(seat.LaunchID).HireID, seat.ID), SeatID: seat.ID, PeerID: byID, Detail: why})
-	if l := t.Launch(seat.LaunchID); l.Live() && l.Launcher == "" {
-		l.State, l.Since, l.EndedAt = schemas.SeatOffline, t.Now(), t.Now() // which closes the claim
-		t.SaveLaunch(l)
-	}
 	t.returnMail(seat, why, byID, func(ledger.Delivery) bool { return true })
 	t.closeObligations(seat, why, byID)
 	t.closeHandoffs(seat, why, byID)
 	t.closeReminders(seat, why)
 	t.LeaveAll(seat.ID)
+	t.Signal(RetireWork, seat.ID, "ended")
+	t.admitWaiting()
 }
 
 // SetThreshold sets which mail wakes a seat. Raising it also wakes the seat for mail that waits.
@@ -145,6 +143,16 @@ func (t txn) seatView(seat ledger.Seat) schemas.Seat {
 		State: cmp.Or(l.State, schemas.SeatOffline), Since: cmp.Or(l.Since, seat.CreatedAt).Time(), Detail: l.Detail,
 		HireID: l.HireID, Harness: l.Harness, Host: l.Host,
 		Mail: schemas.MailLive, Waiting: t.Backlog(seat.ID).Count, Threshold: seat.Threshold,
+	}
+	view.Tokens, view.MayHire = t.Occupant(seat.OccupantID).Tokens, t.checkMayHire(Caller{Seat: seat}) == nil
+	if w := t.Worktree(seat.ID); w.Made && w.RemovedAt == 0 {
+		view.Worktree = &schemas.WorktreeStatus{Path: w.Tree.V.Path, Branch: w.Tree.V.Branch}
+	}
+	if l.Live() && l.Wakeable {
+		view.Held = t.heldPhrase(l)
+	}
+	if h := t.Hire(l.HireID); h.State == schemas.HireEnded && h.Reason != "" {
+		view.Detail = string(h.Reason)
 	}
 	if seat.EndedAt != 0 {
 		view.State, view.Since, view.Detail = schemas.SeatEnded, seat.EndedAt.Time(), string(t.Hire(l.HireID).Reason)

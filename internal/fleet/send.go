@@ -194,6 +194,8 @@ func (t txn) arrival(to ledger.Seat, d ledger.Delivery) (schemas.Arrival, string
 		return schemas.ArrivalNextTool, fmt.Sprintf("%s is blocked (%s), and gets it once that is answered.", to.Name, l.Detail)
 	case l.State == schemas.SeatBusy:
 		return schemas.ArrivalNextTool, fmt.Sprintf("%s is busy, and gets it at its next tool boundary.", to.Name)
+	case t.heldPhrase(l) != "":
+		return schemas.ArrivalNextTurn, fmt.Sprintf("%s will be woken later (%s).", to.Name, t.heldPhrase(l))
 	case l.Route.V.NextTurn:
 		return schemas.ArrivalNextTurn, fmt.Sprintf("%s cannot be woken, and gets it at its next turn.", to.Name)
 	case !d.Urgent:

@@ -17,7 +17,10 @@ type HireStatus struct {
 	// Claimed says that a launcher has the launch, and Exited that the launch is over.
 	Claimed bool `json:"claimed,omitempty"`
 	Exited  bool `json:"exited,omitempty"`
-	// MustStop says that the seat has ended, and what ran in it is not yet known to be gone.
+	// Held says that nothing may be done for it yet.
+	Held          bool `json:"held,omitempty"`
+	NeedsWorktree bool `json:"needsWorktree,omitempty"`
+	// MustStop says that what it started is no longer wanted, and not yet known to be gone.
 	MustStop bool `json:"mustStop,omitempty"`
 }
 
@@ -30,23 +33,21 @@ func starting(state schemas.HireState) bool {
 
 // Hiring is all that the activities need to know of a hire.
 type Hiring struct {
-	Hire       ledger.Hire
-	Launch     ledger.Launch
-	Seat, Lead ledger.Seat
-	Status     HireStatus
+	Seated
+	Hire   ledger.Hire
+	Status HireStatus
 }
 
 // Hiring reads a hire.
 func (f *Fleet) Hiring(ctx context.Context, id string) (Hiring, error) {
 	return read(ctx, f, func(t txn) (Hiring, error) {
 		h := t.Hire(id)
-		seat := t.Seat(h.SeatID)
-		return Hiring{Hire: h, Launch: t.Launch(h.LaunchID), Seat: seat, Lead: t.Seat(seat.LeadID), Status: t.hireStatus(h, 0)}, nil
+		return Hiring{Seated: t.seated(t.Launch(h.LaunchID)), Hire: h, Status: t.hireStatus(h, 0)}, nil
 	})
 }
 
 func (t txn) hireStatus(h ledger.Hire, recheck time.Duration) HireStatus {
-	l := t.Launch(h.LaunchID)
+	l, tree := t.Launch(h.LaunchID), t.Worktree(h.SeatID)
 	waitingFor := map[schemas.HireState]string{
 		schemas.HireBlocked: "the owner to answer in the pane",
 		schemas.HireRunning: "the worker to go idle, exit or be dismissed",
@@ -54,7 +55,30 @@ func (t txn) hireStatus(h ledger.Hire, recheck time.Duration) HireStatus {
 	return HireStatus{
 		Progress: t.progress(HireWork, h.ID, waitingFor, recheck),
 		State:    h.State, Reason: h.Reason, Claimed: l.Launcher != "", Exited: !l.Live(),
-		MustStop: t.Seat(h.SeatID).EndedAt != 0 && !h.Stopped,
+		NeedsWorktree: tree.InUse() && !tree.Made, MustStop: t.mustStop(h),
+	}
+}
+
+func (t txn) mustStop(h ledger.Hire) bool {
+	return !h.Stopped && (h.Reason != "" && !starting(h.State) || t.Occupant(t.Launch(h.LaunchID).OccupantID).EndedAt != 0)
+}
+
+// closeClaim calls off a launch that no launcher has claimed, so that none now can.
+func (t txn) closeClaim(l ledger.Launch) {
+	if l.Live() && l.Launcher == "" {
+		l.State, l.Detail, l.Since, l.EndedAt = schemas.SeatOffline, "", t.Now(), t.Now()
+		t.SaveLaunch(l)
+	}
+}
+
+// AwaitStartsEnd returns once a hire is no longer starting, or ctx ends.
+func (f *Fleet) AwaitStartsEnd(ctx context.Context, id string) {
+	for over := false; !over && ctx.Err() == nil; {
+		_ = f.await(ctx, time.Hour, func(t txn) bool { // a failed read proves nothing
+			state := t.Hire(id).State
+			over = state != "" && !starting(state)
+			return over
+		})
 	}
 }
 
@@ -77,9 +101,11 @@ func (f *Fleet) AdvanceHire(ctx context.Context, id string, to schemas.HireState
 			t.setState(&l, schemas.SeatStarting, "")
 		}
 		t.withdraw(h.NoticeID)
+		h.StartedAt = t.Now()
 		t.moveHire(h, to, "", "")
 		if to == schemas.HireRunning {
 			t.briefProven(*h)
+			t.noteCutOff(t.Launch(h.LaunchID))
 		}
 	})
 }
@@ -109,17 +135,21 @@ func (f *Fleet) FailHire(ctx context.Context, id string, reason schemas.Code, de
 		}
 		t.withdraw(h.NoticeID)
 		t.moveHire(h, schemas.HireFailed, reason, detail)
-		t.endSeat(t.Seat(h.SeatID), "it failed to start", "")
+		t.closeClaim(t.Launch(h.LaunchID))
+		if t.admitWaiting(); h.Kind == "" {
+			t.endSeat(t.Seat(h.SeatID), "it failed to start", "")
+		}
 	})
 }
 
-// MarkStopped notes that nothing runs any more in a hire's ended seat.
+// MarkStopped notes that nothing runs any more of what a hire started, and lets the next in its seat go on.
 func (f *Fleet) MarkStopped(ctx context.Context, id string) (HireStatus, error) {
 	return f.stepHire(ctx, id, func(t txn, h *ledger.Hire) {
 		if !h.Stopped {
 			h.Stopped = true
 			t.SaveHire(*h)
 			t.Record(ledger.Event{Kind: "stopped", Ref: h.ID, SeatID: h.SeatID, Detail: "its processes and pane are gone"})
+			t.Signal(HireWork, t.Launch(t.Seat(h.SeatID).LaunchID).HireID, "seat_cleared")
 		}
 	})
 }
@@ -135,7 +165,7 @@ func (t txn) moveHire(h *ledger.Hire, to schemas.HireState, reason schemas.Code,
 	t.Record(event)
 	if reason != "" {
 		res := t.hireResult(*h)
-		h.NoticeID = t.notify(seat.LeadID, urgent, res.Summary+" "+res.Next+quoted("Its last screen", res.LastScreen))
+		h.NoticeID = t.notify(t.leadOf(seat), urgent, res.Summary+" "+res.Next+quoted("Its last screen", res.LastScreen))
 	}
 	t.SaveHire(*h)
 }

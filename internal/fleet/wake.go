@@ -60,7 +60,7 @@ func (t txn) wakeStatus(seatID string) WakeStatus {
 
 	offers := t.OpenOffers(seatID)
 	unanswered := slices.ContainsFunc(offers, func(o ledger.Offer) bool { return o.Unanswered })
-	idle := l.State == schemas.SeatIdle
+	idle := l.AtRest()
 	for _, o := range offers {
 		if !idle || !o.Unanswered { // then only a ring will change anything
 			wait("proof of delivery", min(max(t.Now().Sub(max(o.At, l.Since))/2, flushGrace), maxProofInterval))
@@ -70,11 +70,14 @@ func (t txn) wakeStatus(seatID string) WakeStatus {
 		return status
 	}
 	_, large := t.largeMail(l)
+	held, heldFor := t.wakeHold(l)
 	switch {
 	case l.Route.V.NextTurn:
 		if backlog.FirstUrgent != 0 || unanswered {
 			wait("the agent's next turn: it cannot be rung", 0)
 		}
+	case held != "" && (idle || large) && (backlog.FirstUrgent != 0 || unanswered):
+		wait("its wakes to be let go: "+held, heldFor)
 	case idle && (backlog.FirstUrgent != 0 || unanswered), l.State == schemas.SeatBusy && large:
 		left := t.nextRing(l, backlog).Sub(t.Now())
 		status.RingDue = left <= 0

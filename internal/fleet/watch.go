@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -17,7 +18,18 @@ const (
 	progressGrace = 2 * time.Minute
 	// maxWakingNotices ends a round in which a lead answers each notice and the worker never reports.
 	maxWakingNotices = 3
+	// cutOffGrace gathers the workers that one blow has ended into one notice.
+	cutOffGrace   = time.Second
+	cutOffSubject = "cut off"
 )
+
+// leadOf is who is told about a seat: its lead, or the owner if it has none left.
+func (t txn) leadOf(seat ledger.Seat) string {
+	if lead := t.Seat(seat.LeadID); lead.ID != "" && lead.EndedAt == 0 {
+		return lead.ID
+	}
+	return ledger.OwnerID
+}
 
 // watchIfDue prompts a worker's Hire workflow when there may be something to tell the lead.
 func (t txn) watchIfDue(l ledger.Launch) {
@@ -32,18 +44,31 @@ func (t txn) watchIfDue(l ledger.Launch) {
 	}
 }
 
-// WatchWorker tells a lead, once each time, that its worker has exited, hit an error or stopped without a word.
+// WatchWorker tells a lead, once each time, that its worker has exited, passed a limit, hit an error or stopped without a word.
 func (f *Fleet) WatchWorker(ctx context.Context, id string) (HireStatus, error) {
 	return write(ctx, f, func(t txn) (HireStatus, error) {
 		h := t.Hire(id)
 		l := t.Launch(h.LaunchID)
 		seat, o := t.Seat(h.SeatID), t.Occupant(l.OccupantID)
-		var recheck time.Duration
+		limit, recheck := t.overspent(h, o)
+		until := func(due ledger.Time) bool {
+			if left := due.Sub(t.Now()); left > 0 {
+				recheck = min(cmp.Or(recheck, left), left)
+			}
+			return due > t.Now()
+		}
 		switch {
 		case h.State != schemas.HireRunning:
+		case !l.Live() && seat.Kind == schemas.SeatWorker && o.CutOff:
+			if !until(l.EndedAt.Add(cutOffGrace)) {
+				t.reportCutOff(seat)
+			}
 		case !l.Live():
 			t.moveHire(&h, schemas.HireEnded, "", exitPhrase(l.ExitStatus))
 			t.reportExit(seat, o, l)
+		case seat.Kind != schemas.SeatWorker: // a lead that was resumed answers to nobody
+		case limit != "":
+			t.moveHire(&h, schemas.HireEnded, limit, fmt.Sprintf("was stopped at its limit, after %s and %d tokens", t.age(h.StartedAt), o.Tokens-h.TokensBefore))
 		case l.Failure == ledger.FailureUntold:
 			l.Failure = ledger.FailureTold
 			t.SaveLaunch(l)
@@ -53,11 +78,11 @@ func (f *Fleet) WatchWorker(ctx context.Context, id string) (HireStatus, error) 
 			if o.LastReport == schemas.ReportProgress {
 				due = max(due, o.ReportedAt.Add(progressGrace))
 			}
-			if recheck = max(due.Sub(t.Now()), 0); recheck == 0 {
+			if !until(due) {
 				t.reportSilence(seat, o, "went idle without answering your last request")
 			}
 		}
-		return t.hireStatus(h, recheck), nil
+		return t.hireStatus(t.Hire(id), recheck), nil
 	})
 }
 
@@ -67,20 +92,43 @@ func (t txn) stoppedSilently(o ledger.Occupant, l ledger.Launch) bool {
 }
 
 func (t txn) reportExit(seat ledger.Seat, o ledger.Occupant, l ledger.Launch) {
+	if seat.Kind != schemas.SeatWorker {
+		return
+	}
 	priority := urgent
 	if o.LastReport == schemas.ReportDone && l.ExitStatus == 0 {
 		priority = quiet // the lead has been woken for all that matters
 	}
 	words := cmp.Or(quoted("Its last words", o.LastWords), quoted("Its last output", l.LastScreen))
-	noticeID := t.notify(seat.LeadID, priority, fmt.Sprintf("Your worker %s %s. Dismiss it to free its name.%s", seat.Name, exitPhrase(l.ExitStatus), words))
+	noticeID := t.notify(t.leadOf(seat), priority, fmt.Sprintf("Your worker %s %s. Dismiss it to free its name.%s", seat.Name, exitPhrase(l.ExitStatus), words))
 
 	// An agent can be resumed and go on. For a program, its exit status is its report.
-	if h := t.Handoff(l.HireID); h.Open() && !l.Wakeable && l.ExitStatus != ledger.ExitUnknown {
-		ending := schemas.HandoffFailed
-		if h.ResultID = noticeID; l.ExitStatus == 0 {
-			ending = schemas.HandoffDone
+	for _, h := range t.OpenHandoffsTo(seat.ID) {
+		if ending := schemas.HandoffFailed; !l.Wakeable && t.Hire(h.ID).ID != "" {
+			if h.ResultID = noticeID; l.ExitStatus == 0 {
+				ending = schemas.HandoffDone
+			}
+			t.endHandoff(h, ending, "it "+exitPhrase(l.ExitStatus))
 		}
-		t.endHandoff(h, ending, "it "+exitPhrase(l.ExitStatus))
+	}
+}
+
+// reportCutOff tells a lead, in one notice, of all its workers that were killed or lost their terminals.
+func (t txn) reportCutOff(one ledger.Seat) {
+	for _, seat := range t.Workers(one.LeadID) {
+		l, o := t.Launch(seat.LaunchID), t.Occupant(seat.OccupantID)
+		h := t.Hire(l.HireID)
+		if h.State != schemas.HireRunning || l.Live() || !o.CutOff {
+			continue
+		}
+		t.moveHire(&h, schemas.HireEnded, "", exitPhrase(l.ExitStatus))
+		t.digest(t.leadOf(seat), news{
+			subject: cutOffSubject, kind: schemas.KindNotice, priority: urgent,
+			line: seat.Name + " " + h.Detail + "." + quoted("Its last words", text.Tail(cmp.Or(o.LastWords, l.LastScreen), 500)),
+			heading: func(int) string {
+				return "Workers of yours were cut off. They keep their seats and their work: resume them, and do not hire them again"
+			},
+		})
 	}
 }
 
@@ -94,7 +142,7 @@ func (t txn) reportSilence(seat ledger.Seat, o ledger.Occupant, what string) {
 	o.OwesReport, o.Worked = false, false
 	o.Notices++
 	t.SaveOccupant(o)
-	t.notify(seat.LeadID, priority, fmt.Sprintf("Your worker %s %s.%s", seat.Name, what, quoted("Its last words", o.LastWords)))
+	t.notify(t.leadOf(seat), priority, fmt.Sprintf("Your worker %s %s.%s", seat.Name, what, quoted("Its last words", o.LastWords)))
 }
 
 // requested notes that a worker has been handed a request of its lead's.

@@ -18,6 +18,7 @@ const (
 	HandoffWork    ledger.WorkKind = "Handoff"    // id: the handoff's
 	ReminderWork   ledger.WorkKind = "Reminder"   // id: the reminder's
 	ArchiveWork    ledger.WorkKind = "Archive"    // id: the thread's
+	RetireWork     ledger.WorkKind = "Retire"     // id: the seat's
 	NotifyWork     ledger.WorkKind = "Notify"     // id: the node's
 )
 

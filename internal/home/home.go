@@ -59,6 +59,9 @@ func (h Home) Log() string { return h.Path("usherd.log") }
 // Launch is the folder of one launch's files.
 func (h Home) Launch(id string) string { return h.Path("launches", id) }
 
+// Worktrees is the folder of workers' checkouts.
+func (h Home) Worktrees() string { return h.Path("worktrees") }
+
 // Env is the file that holds an occupant's environment for as long as the occupant lasts.
 func (h Home) Env(occupantID string) string { return h.Path("occupants", occupantID+".env") }
 

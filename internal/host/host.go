@@ -15,8 +15,7 @@ type Host interface {
 	// Capabilities says what the host can do, and whether a caller with this environment could use it now.
 	Capabilities(ctx context.Context, caller environ.Env) Capabilities
 	// Locate chooses where a caller's workers go, or refuses with a typed error. It changes nothing.
-	// It takes one placement at most; with none, each worker gets a tab.
-	Locate(ctx context.Context, h home.Home, caller environ.Env, want ...Placement) (Place, error)
+	Locate(ctx context.Context, h home.Home, caller environ.Env, want Placement) (Place, error)
 	// Find lists the panes at an address, whoever opened them, in the instance that Locate would choose.
 	Find(ctx context.Context, h home.Home, caller environ.Env, at Address) ([]Listed, error)
 	// Open runs the launcher, unless the launch has a pane already.

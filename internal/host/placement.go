@@ -34,9 +34,8 @@ type Placement struct {
 	Space string `json:"space,omitempty"`
 }
 
-// CheckPlacement returns the placement that Locate was given, or refuses one that no host could follow.
-func CheckPlacement(want []Placement) (Placement, error) {
-	p := cmp.Or(want...)
+// CheckPlacement returns a placement in its clean form, or refuses one that no host could follow.
+func CheckPlacement(p Placement) (Placement, error) {
 	switch p.Split {
 	case "", NewTab:
 		p.Split = ""

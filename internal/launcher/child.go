@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/usher-fleet/usher/internal/environ"
@@ -36,8 +37,10 @@ func startChild(spec Spec, env environ.Env, signals chan os.Signal) (child, erro
 // wait returns the exit status as a shell would give it. Under a shell, it also stops when the child does,
 // so that Ctrl-Z gives the prompt back.
 func (c child) wait(underShell bool) int {
+	var hungUp atomic.Bool
 	go func() {
 		for sig := range c.signals {
+			hungUp.CompareAndSwap(false, sig == syscall.SIGHUP)
 			if sig == syscall.SIGTERM || sig == syscall.SIGHUP { // the terminal sends the others to the child itself
 				c.id.Signal(sig.(syscall.Signal))
 			}
@@ -50,6 +53,8 @@ func (c child) wait(underShell bool) int {
 		case errors.Is(err, syscall.EINTR):
 		case err != nil:
 			return cannotStart
+		case hungUp.Load() && !status.Stopped(): // a harness may take the loss of its terminal for a clean exit
+			return 128 + int(syscall.SIGHUP)
 		case status.Exited():
 			return status.ExitStatus()
 		case status.Signaled():

@@ -93,6 +93,12 @@ func (tx *Tx) Backlog(seatID string) Backlog {
 		FROM deliveries WHERE seat_id = $1 AND state = 'stored'`, seatID)
 }
 
+// UrgentFromOthersThanAgents reports whether urgent mail from the owner, a script or Usher waits for a seat.
+func (tx *Tx) UrgentFromOthersThanAgents(seatID string) bool {
+	return scalar[int](tx, `SELECT 1 FROM deliveries d JOIN messages m ON m.id = d.message_id JOIN seats s ON s.id = m.sender_id
+		WHERE d.seat_id = $1 AND d.state = 'stored' AND d.urgent AND s.kind NOT IN ('lead', 'worker') LIMIT 1`, seatID) == 1
+}
+
 // Reprioritise makes the stored mail at or under a seat's threshold urgent.
 func (tx *Tx) Reprioritise(seat Seat) {
 	tx.exec(`UPDATE deliveries SET urgent = TRUE WHERE seat_id = $1 AND state = 'stored'

@@ -73,3 +73,9 @@ func (tx *Tx) Prerequisites(id string) []Handoff {
 func (tx *Tx) Dependants(id string) []string {
 	return rows[string](tx, `SELECT handoff_id FROM prerequisites WHERE after_id = $1 ORDER BY handoff_id`, id)
 }
+
+// Reassign gives what one seat awaits from a worker, handoffs and deadlines alike, to another.
+func (tx *Tx) Reassign(workerID, fromID, toID string) {
+	tx.exec(`UPDATE handoffs SET from_id = $3 WHERE seat_id = $1 AND from_id = $2 AND ended_at = 0`, workerID, fromID, toID)
+	tx.exec(`UPDATE obligations SET asker_id = $3 WHERE seat_id = $1 AND asker_id = $2 AND state = 'pending'`, workerID, fromID, toID)
+}

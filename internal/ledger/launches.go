@@ -26,7 +26,7 @@ type Launch struct {
 	ID         string `db:"id"`
 	SeatID     string `db:"seat_id"`
 	OccupantID string `db:"occupant_id"`
-	// HireID is empty for a lead's.
+	// HireID is empty for a lead that runs in a terminal of the owner's.
 	HireID  string `db:"hire_id"`
 	Node    string `db:"node"`
 	Harness string `db:"harness"`
@@ -55,6 +55,11 @@ type Launch struct {
 	// Background says that work went on after the last turn ended.
 	Background bool    `db:"background"`
 	Failure    Failure `db:"failure"`
+	// MidTurn says that it ended with a turn unfinished.
+	MidTurn bool `db:"mid_turn"`
+	// Limits counts the turns in a row that a provider's limit ended. The last holds it until LimitedUntil.
+	Limits       int  `db:"limits"`
+	LimitedUntil Time `db:"limited_to"`
 
 	// Rings counts the rings for the same mail. The last was at RungAt, for mail up to RungSeq.
 	Rings   int   `db:"rings"`
@@ -70,10 +75,22 @@ type Launch struct {
 // Live reports whether the launch exists and has not ended.
 func (l Launch) Live() bool { return l.ID != "" && l.EndedAt == 0 }
 
+// AtRest reports whether no turn runs, so that only a ring or a person will start one.
+func (l Launch) AtRest() bool { return l.State == schemas.SeatIdle || l.State == schemas.SeatLimited }
+
 // Harnessed is the harness's process, as well as that is known.
 func (l Launch) Harnessed() proc.ID { return cmp.Or(l.Bound, l.Child) }
 
-// Hire is a lead's request for a worker, and how far it has come.
+// HireKind is empty for a hire that made its seat. The other kinds leave the seat as it was if they fail.
+type HireKind string
+
+// The other kinds of hire.
+const (
+	Resumption  HireKind = "resume"
+	Replacement HireKind = "replace"
+)
+
+// Hire is a request to launch something in a pane of Usher's, and how far it has come.
 type Hire struct {
 	ID       string                    `db:"id"`
 	SeatID   string                    `db:"seat_id"`
@@ -83,9 +100,15 @@ type Hire struct {
 	Reason   schemas.Code              `db:"reason"`
 	Detail   string                    `db:"detail"`
 	// NoticeID is the message that tells the lead of the present Reason.
-	NoticeID    string `db:"notice_id"`
-	DismissedBy string `db:"dismissed_by"`
-	// Stopped says that the seat has ended and all that ran in it is known to be gone.
+	NoticeID string   `db:"notice_id"`
+	Kind     HireKind `db:"kind"`
+	// Turn is its place in the queue for room, and zero while it waits for prerequisites. Admitted says that it has room.
+	Turn     int64 `db:"turn"`
+	Admitted bool  `db:"admitted"`
+	// Its allowance of time and tokens counts from these.
+	StartedAt    Time  `db:"started_at"`
+	TokensBefore int64 `db:"tokens_from"`
+	// Stopped says that all that it started is known to be gone.
 	Stopped bool `db:"stopped"`
 }
 
@@ -116,3 +139,19 @@ func (tx *Tx) AddHire(h Hire) { hires.insert(tx, h) }
 
 // SaveHire stores a changed hire.
 func (tx *Tx) SaveHire(h Hire) { hires.save(tx, h) }
+
+// UnstoppedHires lists a seat's hires of which something may still run.
+func (tx *Tx) UnstoppedHires(seatID string) []Hire {
+	return hires.all(tx, `seat_id = $1 AND NOT stopped ORDER BY turn`, seatID)
+}
+
+// WaitingForRoom lists the hires that have a turn and no room, in order.
+func (tx *Tx) WaitingForRoom() []Hire {
+	return hires.all(tx, `state = 'queued' AND turn > 0 AND NOT admitted ORDER BY turn`)
+}
+
+// CountRunning counts the workers that have been given room: one lead's, or everyone's.
+func (tx *Tx) CountRunning(leadID string) int {
+	return scalar[int](tx, `SELECT COUNT(*) FROM launches l JOIN hires h ON h.id = l.hire_id JOIN seats s ON s.id = l.seat_id
+		WHERE l.ended_at = 0 AND h.admitted AND s.launch_id = l.id AND s.ended_at = 0 AND s.kind = 'worker' AND $1 IN ('', s.lead_id)`, leadID)
+}

@@ -17,9 +17,11 @@ type Message struct {
 	Ref      string `db:"ref"`
 	Priority int    `db:"priority"`
 	// Relays is the sender's claim that these are the owner's words.
-	Relays bool   `db:"relays"`
-	Body   string `db:"body"`
-	At     Time   `db:"at"`
+	Relays bool `db:"relays"`
+	// Worktree is how a report's sender's worktree stood.
+	Worktree JSON[*schemas.WorktreeStatus] `db:"worktree"`
+	Body     string                        `db:"body"`
+	At       Time                          `db:"at"`
 }
 
 // Digest is the latest notice to a seat on one subject.

@@ -44,6 +44,12 @@ func (tx *Tx) QueueAll(event string) {
 	tx.exec(`UPDATE outbox SET event = $1, version = $2`, event, tx.Next())
 }
 
+// SignalLocal signals every open workflow that runs beside a launch.
+func (tx *Tx) SignalLocal(event string) {
+	tx.queued = true
+	tx.exec(`UPDATE outbox SET event = $1, version = $2 WHERE node <> ''`, event, tx.Next())
+}
+
 // Work finds an open workflow's row.
 func (tx *Tx) Work(kind WorkKind, id string) Work {
 	return outbox.one(tx, `kind = $1 AND id = $2`, kind, id)

@@ -41,7 +41,16 @@ type Occupant struct {
 	// Worked says that it has run a tool since the last notice about it.
 	Worked bool `db:"worked"`
 	// Notices counts the notices about it since it last reported.
-	Notices   int  `db:"notices"`
+	Notices int `db:"notices"`
+	// CutOff says that its last run was killed, or lost its terminal or its machine.
+	CutOff bool `db:"cut_off"`
+	// Tokens is what its records held up to TokenCursor, which last moved at ActiveAt.
+	Tokens      int64  `db:"tokens"`
+	TokenCursor string `db:"token_cursor"`
+	ActiveAt    Time   `db:"active_at"`
+	// WakeDebt is when it will have worked off the wakes that other agents caused.
+	WakeDebt  Time `db:"wake_debt"`
+	SlowedAt  Time `db:"slowed_at"`
 	CreatedAt Time `db:"created_at"`
 	EndedAt   Time `db:"ended_at"`
 }

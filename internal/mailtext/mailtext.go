@@ -2,6 +2,7 @@
 package mailtext
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -34,10 +35,24 @@ func frame(m schemas.Message, place string) string {
 		about += ", who claims to pass on the owner's words"
 	}
 	framed := fmt.Sprintf("--- %s%s from %s%s, id %s\n%s\n", place, kind, sender(m), about, m.MessageID, text.Quote(m.Body))
+	if m.Worktree != nil {
+		framed += "(Its worktree: " + Worktree(*m.Worktree) + ".)\n"
+	}
 	if m.Truncated {
 		framed += fmt.Sprintf("(Cut off. `usher inbox %s` shows it whole.)\n", m.MessageID)
 	}
 	return framed
+}
+
+// Worktree says on one line how a worktree stands. Its files' names are their maker's words, and so are quoted.
+func Worktree(w schemas.WorktreeStatus) string {
+	state := "clean"
+	if w.Missing {
+		state = "missing"
+	} else if w.DirtyCount > 0 {
+		state = fmt.Sprintf("%d uncommitted: %.60q", w.DirtyCount, w.Dirty)
+	}
+	return text.Line(fmt.Sprintf("%s at %.10s, %s ahead, in %s; %s", cmp.Or(w.Branch, "no branch"), w.Commit, text.Count(w.Ahead, "commit"), w.Path, state))
 }
 
 // advice is Usher's own word on what to do with a message.

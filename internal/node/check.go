@@ -15,6 +15,7 @@ import (
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/proc"
 	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
 )
 
 // Hook takes in a hook's event, after whatever happened before it that the ledger has yet to hear of.
@@ -84,7 +85,7 @@ func (n *Node) check(ctx context.Context, l ledger.Launch) error {
 	default:
 		exit.Status = ledger.ExitUnknown
 	}
-	if err := n.drainSpool(ctx); err != nil { // its last words may be there
+	if err := errors.Join(n.drainSpool(ctx), n.countTokens(ctx, l)); err != nil { // its last words may be spooled
 		return err
 	}
 	return n.Fleet.RecordExit(ctx, l.ID, exit.Child, exit.Status, exit.Screen)
@@ -99,7 +100,7 @@ func (n *Node) observe(ctx context.Context, l ledger.Launch) error {
 		return n.greet(ctx, l, agent)
 	}
 	status, ok := agent.Observe(n.Session(l))
-	if !ok || status.State == l.State && status.Detail == l.Detail {
+	if !ok || status.State == l.State && status.Detail == l.Detail || l.AtRest() && status.State == schemas.SeatIdle {
 		return nil
 	}
 	return n.Fleet.Observe(ctx, l.ID, status)

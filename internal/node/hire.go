@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/usher-fleet/usher/internal/environ"
@@ -15,9 +16,9 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet"
 	"github.com/usher-fleet/usher/internal/harness/harnesses"
 	"github.com/usher-fleet/usher/internal/home"
-	"github.com/usher-fleet/usher/internal/host/hosts"
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/worktree"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -43,9 +44,16 @@ func (n *Node) accept(ctx context.Context, c fleet.Call, req schemas.HireRequest
 	if arrived, err := n.Fleet.Arrived(ctx, c); arrived || err != nil {
 		return err
 	}
-	recruit, env, err := n.recruit(ctx, c, req)
+	env, err := n.inheritance(c)
 	if err != nil {
 		return err
+	}
+	recruit, err := n.recruit(ctx, c, req, env)
+	if err != nil {
+		return err
+	}
+	if *recruit.Recipe.Worktree || req.Replace && !recruit.Moves {
+		env = worktree.Unbound(env)
 	}
 	// The environment is on disk before the ledger can name it.
 	occupant := recruit.Launch.OccupantID
@@ -58,34 +66,54 @@ func (n *Node) accept(ctx context.Context, c fleet.Call, req schemas.HireRequest
 }
 
 // recruit fills in a hire's defaults, and refuses one that could not start. It changes nothing.
-func (n *Node) recruit(ctx context.Context, c fleet.Call, req schemas.HireRequest) (r fleet.Recruit, env environ.Env, err error) {
-	if req, err = fleet.CheckHire(req); err != nil {
-		return r, nil, err
-	}
-	if env, err = n.inheritance(c); err != nil {
-		return r, nil, err
-	}
-	if req.WorkingDirectory, err = directory(req.WorkingDirectory, c.Peer.Dir, env); err != nil {
-		return r, nil, err
-	}
-	req.Harness = cmp.Or(req.Harness, harnesses.Default)
-	l := newLaunch(req.Harness)
-	if l.Wakeable && req.PermissionMode == "" {
-		lead, err := n.Fleet.Occupant(ctx, c.Seat.OccupantID)
-		if err != nil {
-			return r, nil, err
-		}
-		req.PermissionMode = lead.PermissionMode
-	}
-	plan, err := n.plan(l, workerLaunch(req, c.Seat.Name, env))
+func (n *Node) recruit(ctx context.Context, c fleet.Call, req schemas.HireRequest, env environ.Env) (r fleet.Recruit, err error) {
+	lead, err := n.Fleet.Authority(ctx, c.Caller)
 	if err != nil {
-		return r, nil, err
+		return r, err
 	}
-	if err := n.place(ctx, &l, req.Host, c.Peer.Environment()); err != nil {
-		return r, nil, err
+	if req, err = fleet.CheckHire(req); err != nil {
+		return r, err
 	}
-	l.Profile, req.Host = plan.Profile, l.Host
-	return fleet.Recruit{Request: req, Workspace: home.Workspace(req.WorkingDirectory), Launch: l}, env, nil
+	var replaced fleet.Seated
+	if req.Replace {
+		var brief string
+		if replaced, brief, err = n.Fleet.Replaced(ctx, c.Caller, req.Name); err != nil {
+			return r, err
+		}
+		r.Moves = req.WorkingDirectory != ""
+		req.Brief, req.Role = cmp.Or(req.Brief, brief), cmp.Or(req.Role, replaced.Seat.Role)
+		req.WorkingDirectory = cmp.Or(req.WorkingDirectory, replaced.Recipe.WorkingDirectory)
+	}
+	if r.Recipe, err = newRecipe(n.Fleet.Settings(), req, c.Launch.ID != ""); err != nil {
+		return r, err
+	}
+	if r.Recipe.WorkingDirectory, err = directory(req.WorkingDirectory, c.Peer.Dir, env); err != nil {
+		return r, err
+	}
+	r.Workspace, r.Launch, r.Recipe.MayHire = home.Workspace(r.Recipe.WorkingDirectory), newLaunch(r.Recipe.Harness), lead.WorkersHire
+	if r.Launch.Wakeable {
+		r.Recipe.PermissionMode = cmp.Or(r.Recipe.PermissionMode, string(lead.Mode))
+	} else if lead.Mode != "" && len(req.Args) > 0 && slices.Contains(harnesses.Names(), filepath.Base(req.Args[0])) {
+		return r, schemas.ModeTooWide.Errorf("an agent run as a command would have no permission mode that Usher knows").WithHint("Name it as the harness.")
+	}
+
+	plan, err := n.plan(r.Launch, launchOf(r.Recipe, c.Seat.Name, env))
+	if err != nil {
+		return r, err
+	}
+	r.Launch.Profile, r.Recipe.Mode = plan.Profile, plan.PermissionMode
+	if err := n.place(ctx, &r.Launch, r.Recipe.HireRequest, c.Peer.Environment()); err != nil {
+		return r, err
+	}
+	switch kept := replaced.Worktree; {
+	case kept.InUse() && !r.Moves && kept.Made:
+		err = kept.Tree.V.Check()
+	case kept.SeatID != "" && *r.Recipe.Worktree && r.Moves:
+		err = schemas.InvalidArgument.Errorf("%s has had its one worktree", req.Name).WithHint("Replace it in place, or hire a new seat.")
+	case kept.SeatID == "" && *r.Recipe.Worktree:
+		r.Worktree, err = n.chooseWorktree(ctx, c.Caller, r.Recipe.HireRequest, env)
+	}
+	return r, err
 }
 
 func newLaunch(harnessName string) ledger.Launch {
@@ -103,23 +131,6 @@ func (n *Node) inheritance(c fleet.Call) (environ.Env, error) {
 		env = env.With("PATH", strings.TrimPrefix(env.Get("PATH")+":"+filepath.Dir(n.Usher), ":"))
 	}
 	return env, nil
-}
-
-// place chooses a launch's host. With none named, a program that needs no terminal does without tmux if it must.
-func (n *Node) place(ctx context.Context, l *ledger.Launch, named string, caller environ.Env) error {
-	l.Host = cmp.Or(named, hosts.Tmux)
-	if _, err := caller.LookPath("tmux", "/"); err != nil && named == "" && !l.Wakeable {
-		l.Host = hosts.Process
-	}
-	h, err := hosts.Named(l.Host)
-	if err != nil {
-		return err
-	}
-	if l.Wakeable && !h.Terminal() {
-		return schemas.Unsupported.Errorf("%s needs a terminal, and the host %s has none", l.Harness, l.Host).WithHint("Use the host tmux.")
-	}
-	l.Place.V, err = h.Locate(ctx, n.Home, caller)
-	return err
 }
 
 // directory resolves dir as the caller means it, and checks that it is one.

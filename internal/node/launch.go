@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"fmt"
 	"os"
 
 	"github.com/usher-fleet/usher/internal/environ"
@@ -15,13 +14,6 @@ import (
 	"github.com/usher-fleet/usher/internal/proc"
 	"github.com/usher-fleet/usher/schemas"
 )
-
-func workerLaunch(req schemas.HireRequest, lead string, env environ.Env) harness.Launch {
-	return harness.Launch{
-		Seat: req.Name, Role: req.Role, Lead: lead, Brief: req.Brief, Dir: req.WorkingDirectory, Env: env,
-		Model: req.Model, Effort: req.Effort, PermissionMode: req.PermissionMode, Args: req.Args,
-	}
-}
 
 func (n *Node) plan(l ledger.Launch, run harness.Launch) (harness.Plan, error) {
 	h, err := harnesses.Named(l.Harness)
@@ -53,22 +45,18 @@ func (n *Node) writeLaunch(ctx context.Context, l ledger.Launch, run harness.Lau
 func (n *Node) savedEnv(occupantID string) (environ.Env, error) {
 	data, err := os.ReadFile(n.Home.Env(occupantID))
 	if err != nil {
-		return nil, fmt.Errorf("read the saved environment: %w", err)
+		return nil, schemas.NotFound.Errorf("cannot read the seat's saved environment: %v", err).WithHint("`usher seat rebind NAME --env` gives it yours.")
 	}
 	return environ.Decode(data), nil
 }
 
 // OpenPane finds or makes a hire's pane, with a launcher in it.
 func (n *Node) OpenPane(ctx context.Context, h fleet.Hiring) error {
-	env, err := n.savedEnv(h.Launch.OccupantID)
+	run, err := n.launchFor(h.Seated, h.Hire.Request.V.Brief)
+	if err == nil {
+		_, err = n.writeLaunch(ctx, h.Launch, run)
+	}
 	if err != nil {
-		return err
-	}
-	req := h.Hire.Request.V
-	if _, err := directory(req.WorkingDirectory, "", env); err != nil {
-		return err
-	}
-	if _, err := n.writeLaunch(ctx, h.Launch, workerLaunch(req, h.Lead.Name, env)); err != nil {
 		return err
 	}
 	host, err := hosts.Named(h.Launch.Host)

@@ -15,23 +15,28 @@ import (
 
 // OpenLead seats a lead and writes its launch, which the calling process then runs in its own terminal.
 func (n *Node) OpenLead(ctx context.Context, c fleet.Call, req wire.LeadRequest) (res wire.LeadResult, err error) {
-	run := harness.Launch{Args: req.Args}
-	if run.Env, err = n.inheritance(c); err != nil {
+	env, err := n.inheritance(c)
+	if err != nil {
 		return res, err
 	}
-	if run.Dir, err = directory("", c.Peer.Dir, run.Env); err != nil {
+	asked := schemas.HireRequest{Harness: req.Harness, Profile: req.Profile, MCPServers: req.MCPServers, Args: req.Args}
+	recipe, err := newRecipe(n.Fleet.Settings(), asked, false)
+	if err != nil {
 		return res, err
 	}
-	l := newLaunch(req.Harness)
+	if recipe.WorkingDirectory, err = directory("", c.Peer.Dir, env); err != nil {
+		return res, err
+	}
+	run, l := launchOf(recipe, "", env), newLaunch(req.Harness)
 	arrived, err := n.Fleet.Arrived(ctx, c)
 	if err == nil && !arrived {
-		res, err = n.previewLead(ctx, c, req, &l, run)
+		res.Plan, recipe.Mode, err = n.previewLead(ctx, c, req, &l, run)
 	}
 	if err != nil || req.DryRun {
 		return res, err
 	}
 
-	lead, err := n.Fleet.OpenLead(ctx, c, req, l)
+	lead, err := n.Fleet.OpenLead(ctx, c, req, l, recipe)
 	if err != nil {
 		return res, err
 	}
@@ -48,30 +53,30 @@ func (n *Node) OpenLead(ctx context.Context, c fleet.Call, req wire.LeadRequest)
 }
 
 // previewLead completes a lead's launch, and refuses one that could not start, before any seat is taken.
-func (n *Node) previewLead(ctx context.Context, c fleet.Call, req wire.LeadRequest, l *ledger.Launch, run harness.Launch) (res wire.LeadResult, err error) {
+func (n *Node) previewLead(ctx context.Context, c fleet.Call, req wire.LeadRequest, l *ledger.Launch, run harness.Launch) (res schemas.LeadPlan, mode harness.Mode, err error) {
 	if err := n.CheckAll(ctx); err != nil { // a lead that was killed a moment ago has left its seat
-		return res, err
+		return res, "", err
 	}
 	lead, err := n.Fleet.PreviewLead(ctx, c.Caller, req)
 	if err != nil {
-		return res, err
+		return res, "", err
 	}
 	if lead.Session != "" && lead.Harness != req.Harness {
-		return res, schemas.InvalidArgument.Errorf("the conversation in %s is %s's, and %s cannot resume it", lead.Seat, lead.Harness, req.Harness).
+		return res, "", schemas.InvalidArgument.Errorf("the conversation in %s is %s's, and %s cannot resume it", lead.Seat, lead.Harness, req.Harness).
 			WithHint("Run `usher %s --resume`, or leave out --resume.", lead.Harness)
 	}
 	run.Seat, run.Resume = lead.Seat, lead.Session
 	plan, err := n.plan(*l, run)
 	if err != nil {
-		return res, err
+		return res, "", err
 	}
 	l.Launcher, l.Profile = c.Peer.Lineage[0], plan.Profile
-	if terminal := c.Peer.Environment(); terminal.Get("TMUX") != "" && n.place(ctx, l, hosts.Tmux, terminal) != nil {
+	if terminal := c.Peer.Environment(); hosts.Detect(terminal) != "" && n.place(ctx, l, schemas.HireRequest{}, terminal) != nil {
 		l.Host = "" // the lead runs all the same; it only cannot be peeked at
 	}
 	for i, file := range plan.Files {
 		plan.Files[i].Content = strings.ReplaceAll(file.Content, l.Secret, "(made at launch)")
 	}
-	res.Plan = schemas.LeadPlan{Seat: lead.Seat, Workspace: c.Workspace, Argv: plan.Argv, Server: plan.Server, Files: plan.Files}
-	return res, nil
+	res = schemas.LeadPlan{Seat: lead.Seat, Workspace: c.Workspace, Argv: plan.Argv, Server: plan.Server, Files: plan.Files}
+	return res, plan.PermissionMode, nil
 }

@@ -64,7 +64,7 @@ func (n *Node) pane(l ledger.Launch, seat string) host.Pane {
 func hostOf(l ledger.Launch, seat string) (host.Host, error) {
 	if l.Host == "" {
 		return nil, schemas.Unsupported.Errorf("%s runs in no pane that Usher knows", seat).
-			WithHint("Workers have one, and so do leads that were opened inside tmux.")
+			WithHint("Workers have one, and so do leads that were opened inside tmux or Herdr.")
 	}
 	return hosts.Named(l.Host)
 }

@@ -1,8 +1,10 @@
 package wire
 
 import (
+	"slices"
 	"time"
 
+	"github.com/usher-fleet/usher/internal/host"
 	"github.com/usher-fleet/usher/internal/proc"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -23,23 +25,34 @@ var (
 	ConfirmInbox = schemas.Op[Confirmation, struct{}]{Name: "confirm_inbox"}
 	// Attach gives the command that shows a seat's pane.
 	Attach = schemas.Op[schemas.PeekRequest, AttachResult]{Name: "attach"}
+	// FindPane gives the seat that runs in a pane.
+	FindPane = schemas.Op[host.Address, SeatID]{Name: "find_pane"}
 	// Whoami gives the caller's seat.
 	Whoami = schemas.Op[struct{}, schemas.Seat]{Name: "whoami"}
 )
 
 // NeedsEnv reports whether an operation launches something or finds a pane, and so is sent with the client's environment.
 func NeedsEnv(op string) bool {
-	return op == schemas.Hire.Name || op == OpenLead.Name || op == Attach.Name
+	return slices.Contains([]string{
+		schemas.Hire.Name, schemas.HandOffToHire.Name, schemas.Resume.Name, schemas.Rebind.Name, OpenLead.Name, Attach.Name, FindPane.Name,
+	}, op)
 }
 
 // LeadRequest is the flags of `usher claude` and `usher codex`.
 type LeadRequest struct {
-	Harness string   `json:"harness"`
-	Seat    string   `json:"seat,omitempty"`
-	New     bool     `json:"new,omitempty"`
-	Resume  bool     `json:"resume,omitempty"`
-	DryRun  bool     `json:"dryRun,omitempty"`
-	Args    []string `json:"args,omitempty"`
+	Harness    string   `json:"harness"`
+	Seat       string   `json:"seat,omitempty"`
+	New        bool     `json:"new,omitempty"`
+	Resume     bool     `json:"resume,omitempty"`
+	DryRun     bool     `json:"dryRun,omitempty"`
+	Args       []string `json:"args,omitempty"`
+	Profile    string   `json:"profile,omitempty"`
+	MCPServers []string `json:"mcpServers,omitzero"`
+}
+
+// SeatID names a seat beyond doubt.
+type SeatID struct {
+	SeatID string `json:"seatId"`
 }
 
 // LeadResult names the launch that the caller should now run.

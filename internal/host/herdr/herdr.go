@@ -32,7 +32,7 @@ func (Host) Capabilities(ctx context.Context, caller environ.Env) host.Capabilit
 }
 
 // Locate implements host.Host.
-func (Host) Locate(ctx context.Context, _ home.Home, caller environ.Env, want ...host.Placement) (host.Place, error) {
+func (Host) Locate(ctx context.Context, _ home.Home, caller environ.Env, want host.Placement) (host.Place, error) {
 	placement, err := host.CheckPlacement(want)
 	if err != nil {
 		return host.Place{}, err
@@ -67,7 +67,7 @@ func socketOf(env environ.Env) string {
 
 // Find implements host.Host.
 func (t Host) Find(ctx context.Context, h home.Home, caller environ.Env, at host.Address) ([]host.Listed, error) {
-	place, err := t.Locate(ctx, h, caller)
+	place, err := t.Locate(ctx, h, caller, host.Placement{})
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,7 @@ func start(t *testing.T) (server *standin.Server, inside environ.Env, p host.Pan
 	t.Parallel()
 	server = standin.Start(t, environ.Env{"PATH=/usr/bin:/bin", "HERDR_BIN_PATH=/bin/sh"})
 	_, inside = server.Shell("home", "lead")
-	place, err := Host{}.Locate(t.Context(), home.Home{}, inside)
+	place, err := Host{}.Locate(t.Context(), home.Home{}, inside, host.Placement{})
 	require.NoError(t, err)
 	return server, inside, host.Pane{Place: place, Launch: "launch_1", Name: "w"}
 }
@@ -41,7 +41,7 @@ func TestALostReplyOpensNoSecondPane(t *testing.T) {
 func TestMovedPanesAreFollowed(t *testing.T) {
 	server, inside, p := start(t)
 	server.MoveOut(p.Beside, "elsewhere")
-	moved, err := Host{}.Locate(t.Context(), home.Home{}, inside)
+	moved, err := Host{}.Locate(t.Context(), home.Home{}, inside, host.Placement{})
 	require.NoError(t, err)
 	require.NotEqual(t, p.Beside, moved.Beside)
 	require.Equal(t, p.Terminal, moved.Terminal)
@@ -57,7 +57,7 @@ func TestMovedPanesAreFollowed(t *testing.T) {
 func TestAnOldProtocolIsRefused(t *testing.T) {
 	server, inside, p := start(t)
 	server.Speak(19)
-	_, err := Host{}.Locate(t.Context(), home.Home{}, inside)
+	_, err := Host{}.Locate(t.Context(), home.Home{}, inside, host.Placement{})
 	require.Equal(t, schemas.Unsupported, schemas.CodeOf(err))
 	require.Equal(t, schemas.Unsupported, schemas.CodeOf(Host{}.Open(t.Context(), p, launcher)))
 	server.Speak(22)

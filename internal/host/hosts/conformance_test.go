@@ -177,7 +177,7 @@ func TestAHostThatIsGoneIsUnreachable(t *testing.T) {
 		p := r.open("w", inside, newTab)
 		r.Stop()
 
-		_, err := r.Locate(t.Context(), r.home, inside)
+		_, err := r.Locate(t.Context(), r.home, inside, host.Placement{})
 		requireRefusal(t, schemas.HostUnreachable, err)
 		_, err = r.Find(t.Context(), r.home, inside, host.Address{Pane: "w"})
 		requireRefusal(t, schemas.HostUnreachable, err)

@@ -52,14 +52,3 @@ func Detect(env environ.Env) string {
 	}
 	return ""
 }
-
-// TerminalVariables lists what hosts set to say where a process runs. A launch must get its own pane's, never its lead's.
-func TerminalVariables() []string {
-	return []string{
-		"TMUX", "TMUX_PANE",
-		"HERDR_ENV", "HERDR_SOCKET_PATH", "HERDR_CLIENT_SOCKET_PATH", "HERDR_SESSION", "HERDR_BIN_PATH",
-		"HERDR_WORKSPACE_ID", "HERDR_TAB_ID", "HERDR_PANE_ID",
-		"HERDR_PLUGIN_ID", "HERDR_PLUGIN_ROOT", "HERDR_PLUGIN_CONFIG_DIR", "HERDR_PLUGIN_STATE_DIR",
-		"HERDR_PLUGIN_CONTEXT_JSON", "HERDR_PLUGIN_ENTRYPOINT_ID", "HERDR_PLUGIN_ACTION_ID",
-	}
-}

@@ -29,5 +29,5 @@ func TestDetectChoosesTheInnermostHost(t *testing.T) {
 func TestTerminalVariablesAreAllThatAPaneSaysOfItself(t *testing.T) {
 	t.Parallel()
 	_, inside := herdr.Start(t, environ.Env{"TMUX=/s,1,0", "TMUX_PANE=%1"}).Shell("home", "shell")
-	require.Empty(t, inside.Without(hosts.TerminalVariables()...).Without("TERM"))
+	require.Empty(t, inside.Without(environ.Terminal...))
 }

@@ -28,7 +28,7 @@ func (Host) Capabilities(context.Context, environ.Env) host.Capabilities {
 }
 
 // Locate implements host.Host.
-func (Host) Locate(_ context.Context, _ home.Home, _ environ.Env, want ...host.Placement) (host.Place, error) {
+func (Host) Locate(_ context.Context, _ home.Home, _ environ.Env, want host.Placement) (host.Place, error) {
 	placement, err := host.CheckPlacement(want)
 	if err == nil && placement != (host.Placement{}) {
 		err = schemas.Unsupported.Errorf("the host process has no splits, tabs or spaces").WithHint("Leave the placement out, or use tmux or herdr.")

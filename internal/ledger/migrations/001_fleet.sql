@@ -67,8 +67,31 @@ CREATE TABLE occupants (
     reported_at     BIGINT NOT NULL,
     worked          BOOLEAN NOT NULL,
     notices         BIGINT NOT NULL,
+    cut_off         BOOLEAN NOT NULL,
+    tokens          BIGINT NOT NULL,
+    token_cursor    TEXT NOT NULL,
+    active_at       BIGINT NOT NULL,
+    wake_debt       BIGINT NOT NULL,
+    slowed_at       BIGINT NOT NULL,
     created_at      BIGINT NOT NULL,
     ended_at        BIGINT NOT NULL
+);
+
+CREATE TABLE recipes (
+    occupant_id TEXT PRIMARY KEY REFERENCES occupants (id),
+    recipe      TEXT NOT NULL
+);
+
+CREATE TABLE worktrees (
+    id           TEXT PRIMARY KEY REFERENCES seats (id),
+    tree         TEXT NOT NULL,
+    base_seat_id TEXT NOT NULL,
+    base_ref     TEXT NOT NULL,
+    base_dir     TEXT NOT NULL,
+    warning      TEXT NOT NULL,
+    made         BOOLEAN NOT NULL,
+    detached     BOOLEAN NOT NULL,
+    removed_at   BIGINT NOT NULL
 );
 
 CREATE TABLE launches (
@@ -94,6 +117,9 @@ CREATE TABLE launches (
     since       BIGINT NOT NULL,
     background  BOOLEAN NOT NULL,
     failure     TEXT NOT NULL,
+    mid_turn    BOOLEAN NOT NULL,
+    limits      BIGINT NOT NULL,
+    limited_to  BIGINT NOT NULL,
     rings       BIGINT NOT NULL,
     rung_at     BIGINT NOT NULL,
     rung_seq    BIGINT NOT NULL,
@@ -112,9 +138,15 @@ CREATE TABLE hires (
     reason       TEXT NOT NULL,
     detail       TEXT NOT NULL,
     notice_id    TEXT NOT NULL,
-    dismissed_by TEXT NOT NULL,
+    kind         TEXT NOT NULL,
+    turn         BIGINT NOT NULL,
+    admitted     BOOLEAN NOT NULL,
+    started_at   BIGINT NOT NULL,
+    tokens_from  BIGINT NOT NULL,
     stopped      BOOLEAN NOT NULL
 );
+CREATE INDEX hires_unstopped ON hires (seat_id) WHERE NOT stopped;
+CREATE INDEX hires_queued ON hires (turn) WHERE state = 'queued';
 
 CREATE TABLE threads (
     id          TEXT PRIMARY KEY,
@@ -156,6 +188,7 @@ CREATE TABLE messages (
     ref        TEXT NOT NULL,
     priority   BIGINT NOT NULL,
     relays     BOOLEAN NOT NULL,
+    worktree   TEXT NOT NULL,
     body       TEXT NOT NULL,
     at         BIGINT NOT NULL
 );

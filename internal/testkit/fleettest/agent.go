@@ -1,6 +1,8 @@
 package fleettest
 
 import (
+	"time"
+
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-fleet/usher/internal/fleet"
@@ -21,7 +23,7 @@ type Agent struct {
 func (r *Rig) Recruit(lead string, req schemas.HireRequest) (Agent, error) {
 	c := r.Call(lead, req)
 	l := ledger.Launch{ID: ids.New("launch"), OccupantID: ids.New("occupant"), Harness: "claude", Wakeable: true}
-	return Agent{r, c.ID, l.ID}, r.Hire(r.T.Context(), c, fleet.Recruit{Request: req, Workspace: Workspace, Launch: l})
+	return Agent{r, c.ID, l.ID}, r.Hire(r.T.Context(), c, fleet.Recruit{Recipe: ledger.Recipe{HireRequest: req}, Workspace: Workspace, Launch: l})
 }
 
 // Worker is a hired agent in its first turn.
@@ -42,8 +44,15 @@ func (a Agent) Start() string {
 }
 
 // Hook reports a moment, and returns what the hook is given to show.
-func (a Agent) Hook(moment wire.Moment) string {
-	event := wire.HookEvent{Moment: moment, Launch: a.Launch, Session: "session", Record: "/record"}
+func (a Agent) Hook(moment wire.Moment) string { return a.report(wire.HookEvent{Moment: moment}) }
+
+// HitLimit ends the agent's turn at its provider's limit.
+func (a Agent) HitLimit(resetsAt time.Time) {
+	a.report(wire.HookEvent{Moment: wire.TurnFailed, Limit: &wire.Limit{ResetsAt: resetsAt}})
+}
+
+func (a Agent) report(event wire.HookEvent) string {
+	event.Launch, event.Session, event.Record = a.Launch, "session", "/record"
 	return Must(a.rig.Hook(a.rig.T.Context(), event, a.lineage())).Context
 }
 

@@ -80,12 +80,17 @@ func (r *Rig) step(w ledger.Work) fleet.Progress {
 		return Must(r.SendReminder(ctx, w.ID))
 	case fleet.ArchiveWork:
 		return Must(r.ArchiveIfQuiet(ctx, w.ID))
+	case fleet.RetireWork:
+		return Must(r.RetireIfIdle(ctx, w.ID))
 	case fleet.HeldMailWork:
 		return Must(r.ExpireMail(ctx, w.ID))
 	case fleet.HandoffWork:
 		Must(r.WatchHandoff(ctx, w.ID))
 		return Must(r.Assign(ctx, w.ID)).Progress
 	case fleet.HireWork:
+		if status := Must(r.Admit(ctx, w.ID)); status.Held {
+			return status.Progress
+		}
 		status := Must(r.WatchWorker(ctx, w.ID))
 		if status.MustStop {
 			status = Must(r.MarkStopped(ctx, w.ID))

@@ -9,7 +9,7 @@ import (
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
 )
 
 // MCP is a real MCP client, connected to `usher mcp`.
@@ -44,7 +44,7 @@ func (m *MCP) Call(ctx context.Context, tool, callID string, args, result any) e
 	if err != nil {
 		return err
 	}
-	var refusal wire.Reply
+	var refusal struct{ Error *schemas.Error }
 	if res.IsError && json.Unmarshal(structured, &refusal) == nil && refusal.Error != nil {
 		return refusal.Error
 	}

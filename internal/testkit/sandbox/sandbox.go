@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/usher-fleet/usher/internal/environ"
@@ -98,6 +99,11 @@ func (s *Sandbox) Tmux(args ...string) (string, error) {
 // Close ends every process that was started in the sandbox, and removes it.
 func (s *Sandbox) Close() error {
 	_, _ = s.Run("usher", "daemon", "stop")
+	return errors.Join(s.PowerCut(), os.RemoveAll(s.Root))
+}
+
+// PowerCut kills every process in the sandbox, and lets none see another go.
+func (s *Sandbox) PowerCut() error {
 	all := proc.Family{Mark: "HOME=" + s.Env.Get("HOME")}
 	ushers, _ := s.Home().SocketNamed("tmux.sock")
 	for _, socket := range []string{s.Path("run", "tmux"), ushers} {
@@ -108,7 +114,13 @@ func (s *Sandbox) Close() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
-	return errors.Join(all.End(ctx, 0), os.RemoveAll(s.Root))
+	members := all.Members()
+	for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
+		for _, member := range members {
+			member.Signal(signal)
+		}
+	}
+	return all.End(ctx, 0)
 }
 
 // Await polls until holds does, and gives up after a minute.

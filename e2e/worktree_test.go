@@ -1,0 +1,152 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher-fleet/usher/internal/testkit/model"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func (w *world) git(args ...string) string {
+	w.t.Helper()
+	out, err := w.Run("git", args...)
+	require.NoError(w.t, err)
+	return strings.TrimSpace(out)
+}
+
+// repository makes the work folder one, with one commit.
+func (w *world) repository() {
+	w.write(w.Path("home", ".gitconfig"), "[user]\nname = test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n")
+	w.write("README", "one\n")
+	w.write(".gitignore", "set-up\n")
+	w.git("init", "-q")
+	w.git("add", ".")
+	w.git("commit", "-qm", "Begin")
+}
+
+func commit(file string) string {
+	return fmt.Sprintf("echo %[1]s > %[1]s && git add %[1]s && git commit -qm %[1]s", file)
+}
+
+func TestAJobIsSplitReviewedLandedAndTidied(t *testing.T) {
+	w := newMixedWorld(t)
+	w.repository()
+	w.write(w.Home().Config, fmt.Sprintf("[worktree]\nsetup = 'touch set-up'\ncheck = 'test -e set-up && ls >> %s'\n", w.Path("checked")))
+	w.write(w.Path("claude", "settings.json"), `{"permissions":{"allow":["Bash"]}}`) // the owner's own rule
+	parts := []string{"alpha", "beta", "gamma", "delta"}
+	building := make(chan struct{})
+	var hires model.Reply
+	for _, name := range parts {
+		harness := map[bool]string{true: "codex", false: "claude"}[name == "delta"]
+		hires.Calls = append(hires.Calls, use("hire_agent", schemas.HireRequest{Name: name, Harness: harness, Brief: "Write your part.", Worktree: new(true)}).Calls...)
+		w.model.Queue(name, model.Bash("test -e set-up && "+commit(name)).When(building), report(schemas.ReportDone, "RESULT-"+name))
+	}
+	w.model.Queue("reviewer", model.Bash("git log --format=ON-%s; git log --all --format=ALL-%s"), report(schemas.ReportDone, "LOOKS-GOOD"))
+	w.model.Queue("lead", hires, use("hire_agent", schemas.HireRequest{Name: "reviewer", Brief: "Review.", Base: "delta", HandoffOptions: schemas.HandoffOptions{After: parts}}))
+	finish := []model.Reply{
+		use("handoff", map[string]any{"action": "land", "seats": parts}), use("dismiss_agent", schemas.DismissRequest{All: true}), use("handoff", map[string]any{"action": "tidy"}),
+	}
+	w.model.Script("lead", func(r model.Request) model.Reply {
+		if strings.Contains(r.News(), "LOOKS-GOOD") {
+			w.model.Queue("lead", finish[1:]...)
+			return finish[0]
+		}
+		return model.Say("ok")
+	})
+
+	w.lead("lead").enter("Split it up.")
+	w.untilShown("lead", "reviewer is queued, and waits for")
+	require.Empty(t, w.model.Requests("reviewer"))
+	close(building)
+	w.untilShown("lead", "Removed 5 worktrees of 5")
+
+	require.Contains(t, w.seen("reviewer"), "ON-delta")
+	for _, name := range parts {
+		require.Contains(t, w.seen("reviewer"), "> RESULT-"+name)
+		require.Contains(t, w.seen("reviewer"), "ALL-"+name)
+		require.Regexp(t, "Its worktree: usher/"+name+` at \w{10}, 1 commit ahead, in /.*; clean`, w.seen("lead"))
+		require.Equal(t, name+"\n", w.read(name))
+	}
+	require.Equal(t, 4, strings.Count(w.read(w.Path("checked")), "README"))
+	require.Empty(t, w.git("status", "--porcelain"))
+	require.Equal(t, "* main", w.git("branch"))
+	require.NotContains(t, w.git("worktree", "list"), "\n")
+}
+
+func TestWorkIsShownAndNeverDestroyed(t *testing.T) {
+	w := newWorld(t)
+	w.repository()
+	w.write("README", "changed by the lead\n")
+	dirty := w.script("dirty", "echo draft > notes; usher report SOME; "+forever, "--worktree")
+	require.Contains(t, dirty.Warning, "Uncommitted changes")
+	require.Equal(t, []string{"notes"}, w.mail(1)[0].Worktree.Dirty)
+	w.git("checkout", "README")
+	for name, script := range map[string]string{
+		"ours":     "echo ours > README; git commit -qam ours",
+		"theirs":   "echo theirs > README; git commit -qam theirs",
+		"detached": "git checkout -q --detach && " + commit("unpushed"),
+	} {
+		w.script(name, script, "--worktree")
+		w.usher("wait", name)
+	}
+	require.Contains(t, w.usher("seats"), `1 uncommitted: ["notes"]`)
+	require.Contains(t, w.usher("diff", "dirty"), "+draft")
+
+	w.refused(schemas.UncommittedWork, 1, "land", "dirty")
+	landed := fails[schemas.LandResult](w, 1, "land", "ours", "theirs").Items
+	require.Equal(t, []any{schemas.Landed, schemas.LandConflict, []string{"README"}}, []any{landed[0].State, landed[1].State, landed[1].Conflicts})
+	require.Equal(t, "ours\n", w.read("README"))
+	require.Empty(t, w.git("status", "--porcelain"))
+	require.Contains(t, w.usher("tidy", "--dry-run"), "dirty is running there")
+
+	dismissed := w.usher("dismiss", "--all")
+	require.Contains(t, dismissed, "The worktree of dirty stays, at "+dirty.Path)
+	require.Contains(t, dismissed, "The worktree of theirs stays")
+	planned := get[schemas.TidyResult](w, "tidy", "--dry-run").Items
+	require.Equal(t, planned, get[schemas.TidyResult](w, "tidy").Items)
+	require.Len(t, planned, 4)
+	for _, verdict := range planned {
+		require.Equal(t, verdict.Seat != "ours", w.exists(verdict.Path), verdict.Seat)
+	}
+	require.Len(t, w.events("ours", "landed"), 1)
+}
+
+func TestWorktreeIsMadeOnceThroughACrashAndAFailedSetUpFailsTheHire(t *testing.T) {
+	w := newWorld(t)
+	w.refused(schemas.NoRepository, 1, "hire", "w", "--worktree", "--harness=command", "--", "true")
+	w.repository()
+	w.refused(schemas.UnknownBase, 1, "hire", "w", "--base=--help", "--harness=command", "--", "true")
+	w.write(w.Home().Config, fmt.Sprintf("[worktree]\nsetup = 'echo ran >> %s; test ! -e %s || { echo BROKEN; false; }'\n", w.Path("set-ups"), w.Path("broken")))
+	fired := w.arm("worktree-made")
+	hire := w.script("w", "pwd > "+w.Path("where"), "--worktree")
+
+	require.True(t, fired())
+	require.Equal(t, hire.Path+"\n", w.await(w.Path("where")))
+	require.Equal(t, "ran\n", w.read(w.Path("set-ups")))
+	w.write(w.Path("broken"), "")
+	failed := fails[schemas.HireResult](w, 1, "hire", "x", "--worktree", "--harness=command", "--", "true")
+	require.Equal(t, schemas.SetupFailed, failed.Reason)
+	require.Contains(t, failed.Summary, "BROKEN")
+}
+
+func TestWorkerWhoseWorktreeWasDeletedIsNotResumed(t *testing.T) {
+	w := newWorld(t)
+	w.repository()
+	hire := w.script("w", "pwd >> "+w.Path("where"), "--worktree")
+	w.untilState("w", schemas.SeatOffline)
+	require.NoError(t, os.RemoveAll(hire.Path))
+
+	w.refused(schemas.WorktreeMissing, 1, "resume", "w")
+	w.refused(schemas.WorktreeMissing, 1, "hire", "w", "--replace", "--harness=command", "--", "true")
+	require.Equal(t, hire.Path+"\n", w.read(w.Path("where")))
+
+	require.NoError(t, os.Mkdir(w.Path("elsewhere"), 0o700))
+	w.usher("seat", "rebind", "w", "--dir", w.Path("elsewhere"))
+	w.usher("resume", "w")
+	w.until("it to run there", func() bool { return strings.HasSuffix(w.read(w.Path("where")), "/elsewhere\n") })
+}

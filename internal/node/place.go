@@ -1,0 +1,62 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/fleet"
+	"github.com/usher-fleet/usher/internal/host"
+	"github.com/usher-fleet/usher/internal/host/hosts"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// place chooses a launch's host: the one named, else the caller's own, else tmux.
+// A program that needs no terminal does without tmux if it must.
+func (n *Node) place(ctx context.Context, l *ledger.Launch, req schemas.HireRequest, caller environ.Env) error {
+	fallback := hosts.Tmux
+	if _, err := caller.LookPath("tmux", "/"); err != nil && !l.Wakeable {
+		fallback = hosts.Process
+	}
+	l.Host = cmp.Or(req.Host, hosts.Detect(caller), fallback)
+	h, err := hosts.Named(l.Host)
+	if err != nil {
+		return err
+	}
+	if l.Wakeable && !h.Terminal() {
+		return schemas.Unsupported.Errorf("%s needs a terminal, and the host %s has none", l.Harness, l.Host).WithHint("Use the host tmux.")
+	}
+	l.Place.V, err = h.Locate(ctx, n.Home, caller, host.Placement{Split: req.Place, Tab: req.Tab, Space: req.Space})
+	return err
+}
+
+// FindPane gives the seat that runs in the pane at an address, in the caller's own host.
+func (n *Node) FindPane(ctx context.Context, c fleet.Call, at host.Address) (res wire.SeatID, err error) {
+	caller := c.Peer.Environment()
+	h, err := hosts.Named(cmp.Or(hosts.Detect(caller), hosts.Tmux))
+	if err != nil {
+		return res, err
+	}
+	panes, err := h.Find(ctx, n.Home, caller, at)
+	if err != nil {
+		return res, err
+	}
+	launches, err := n.Fleet.LiveLaunches(ctx)
+	var places []string
+	for _, pane := range panes {
+		if i := slices.IndexFunc(launches, func(l ledger.Launch) bool { return pane.Holds(n.pane(l, "")) }); i >= 0 {
+			res.SeatID, places = launches[i].SeatID, append(places, "--tab "+pane.Tab+" --space "+pane.Space)
+		}
+	}
+	switch {
+	case err == nil && len(places) == 0:
+		err = schemas.UnknownSeat.Errorf("no seat runs in a pane named %.80q there", at.Pane).WithHint("`usher seats` lists them by their own names.")
+	case len(places) > 1:
+		err = schemas.AmbiguousName.Errorf("%d seats run in panes named %q: %s", len(places), at.Pane, strings.Join(places, "; ")).WithHint("Add --tab or --space.")
+	}
+	return res, err
+}

@@ -1,0 +1,56 @@
+package node
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher-fleet/usher/internal/config"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func TestExplicitArgumentsBeatAProfile(t *testing.T) {
+	settings := config.Default()
+	settings.Profiles = map[string]config.Profile{
+		"Reviewer": {Harness: "Codex", Model: "big", Effort: "high", Worktree: true, MCPServers: []string{"db"}, Account: "~/work", Instructions: "Be terse."},
+	}
+	recipe := func(req schemas.HireRequest) []any {
+		r, err := newRecipe(settings, req, false)
+		require.NoError(t, err)
+		return []any{r.Harness, r.Model, r.Effort, *r.Worktree, len(r.MCPServers), r.Account, r.Standing}
+	}
+	require.Equal(t, []any{"codex", "big", "high", true, 1, "~/work", "Be terse."}, recipe(schemas.HireRequest{Role: "reviewer"}))
+	require.Equal(t, []any{"codex", "small", "high", false, 0, "~/work", "Be terse."},
+		recipe(schemas.HireRequest{Profile: "reviewer", Model: "small", Worktree: new(false), MCPServers: []string{}}))
+	require.Equal(t, []any{"claude", "", "", true, 0, "", "Be terse."}, recipe(schemas.HireRequest{Profile: "reviewer", Harness: "claude"}))
+	require.Equal(t, []any{"claude", "", "", false, 0, "", ""}, recipe(schemas.HireRequest{Role: "no such profile"}))
+
+	_, err := newRecipe(settings, schemas.HireRequest{Profile: "reviwer"}, false)
+	require.Contains(t, schemas.AsError(err).Hint, "Reviewer")
+}
+
+func TestOnlyTheOwnerRaisesAnAllowance(t *testing.T) {
+	settings := config.Default()
+	settings.Limits.Time.Duration, settings.Limits.Tokens = time.Hour, 1000
+	req := schemas.HireRequest{TimeLimit: "2h", TokenLimit: 10}
+	byAgent, _ := newRecipe(settings, req, true)
+	byOwner, _ := newRecipe(settings, req, false)
+	require.Equal(t, []any{time.Hour, int64(10), 2 * time.Hour}, []any{byAgent.MaxTime, byAgent.MaxTokens, byOwner.MaxTime})
+}
+
+func TestALeadsPromptIsNotGivenAgain(t *testing.T) {
+	for args, want := range map[string]string{
+		"fix the bug":                                   "",
+		"--model|opus|fix the bug":                      "--model|opus",
+		"--verbose|hello":                               "--verbose",
+		"--model=opus|hello":                            "--model=opus",
+		"--add-dir|a|b|--|hello":                        "--add-dir|a|b",
+		"--append-system-prompt|be terse":               "--append-system-prompt|be terse",
+		"--resume|1234|--continue|--effort|low":         "--effort|low",
+		"-c|model_reasoning_effort=high|--session-id=1": "-c|model_reasoning_effort=high",
+	} {
+		require.Equal(t, want, strings.Join(withoutPrompt(strings.Split(args, "|")), "|"), args)
+	}
+}

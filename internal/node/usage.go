@@ -1,0 +1,40 @@
+package node
+
+import (
+	"context"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/harness/harnesses"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// usageLag is how long after a turn its last lines may still reach the record.
+const usageLag = 10 * time.Second
+
+// CountTokens reads what the records of working agents have gained.
+func (n *Node) CountTokens(ctx context.Context) error {
+	launches, err := n.Fleet.LiveLaunches(ctx)
+	for _, l := range launches {
+		if err == nil && (l.State == schemas.SeatBusy || l.Background || time.Since(l.Since.Time()) < usageLag) {
+			err = n.countTokens(ctx, l)
+		}
+	}
+	return err
+}
+
+func (n *Node) countTokens(ctx context.Context, l ledger.Launch) error {
+	agent, ok := harnesses.Agent(l.Harness)
+	if !ok || l.Record == "" {
+		return nil
+	}
+	o, err := n.Fleet.Occupant(ctx, l.OccupantID)
+	if err != nil {
+		return err
+	}
+	added, next := agent.Usage(l.Record, o.TokenCursor)
+	if next == o.TokenCursor {
+		return nil
+	}
+	return n.Fleet.RecordUsage(ctx, l.ID, o.TokenCursor, next, added.Total())
+}

@@ -1,0 +1,48 @@
+package wire
+
+import (
+	"github.com/usher-fleet/usher/internal/worktree"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// Operations for a client that works on worktrees itself.
+var (
+	Worktrees     = schemas.Op[WorktreesRequest, WorktreesResult]{Name: "worktrees"}
+	NoteWorktrees = schemas.Op[WorktreeNotes, struct{}]{Name: "note_worktrees"}
+)
+
+// WorktreesRequest names seats. With none, it means all that the caller manages.
+type WorktreesRequest struct {
+	Seats []string `json:"seats,omitempty"`
+	// Changes says that the caller means to land or remove them.
+	Changes bool `json:"changes,omitempty"`
+}
+
+// WorktreesResult is the trees, in the order asked for, and the owner's commands.
+type WorktreesResult struct {
+	Trees []SeatTree `json:"trees"`
+	Setup string     `json:"setup,omitempty"`
+	Check string     `json:"check,omitempty"`
+}
+
+// SeatTree is one seat's worktree.
+type SeatTree struct {
+	Seat   string        `json:"seat"`
+	SeatID string        `json:"seatId"`
+	Tree   worktree.Tree `json:"tree"`
+	// Use says why it is still needed, if it is.
+	Use string `json:"use,omitempty"`
+}
+
+// WorktreeNotes is what a client did, for the history.
+type WorktreeNotes struct {
+	Notes []WorktreeNote `json:"notes"`
+}
+
+// WorktreeNote is what it did with one.
+type WorktreeNote struct {
+	SeatID  string `json:"seatId"`
+	Kind    string `json:"kind"`
+	Detail  string `json:"detail,omitempty"`
+	Removed bool   `json:"removed,omitempty"`
+}
