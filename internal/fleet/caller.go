@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"crypto/subtle"
 	"slices"
@@ -83,18 +84,12 @@ func (f *Fleet) Identify(ctx context.Context, p Peer) (Caller, error) {
 }
 
 func (t txn) owner(p Peer) (Caller, error) {
-	c := Caller{Seat: t.Seat(ledger.OwnerID), Workspace: p.Workspace}
-	if p.As == "" {
-		return c, nil
-	}
-	seat, err := t.openSeat(c, p.As)
+	c := Caller{Seat: ledger.Seat{ID: ledger.OwnerID}, Workspace: p.Workspace}
+	seat, err := t.openSeat(c, cmp.Or(p.As, string(schemas.SeatOwner)))
 	if seat.Kind == schemas.SeatUsher {
 		return c, schemas.NotAllowed.Errorf("nobody may act as Usher").WithHint("`usher seat create NAME` makes a seat for a script.")
 	}
-	if seat.ID != ledger.OwnerID {
-		c = Caller{Seat: seat, Workspace: seat.Workspace}
-	}
-	return c, err
+	return Caller{Seat: seat, Workspace: cmp.Or(seat.Workspace, p.Workspace)}, err
 }
 
 func (t txn) launchOfBridge(p Peer) (ledger.Launch, error) {

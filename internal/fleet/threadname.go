@@ -97,7 +97,7 @@ func (t txn) checkWritable(c Caller, thread ledger.Thread) error {
 		return ushersChannel()
 	case thread.ArchivedAt != 0:
 		return t.archived(thread)
-	case thread.Pair == "" && c.IsOwner():
+	case thread.Pair == "" && c.IsOwner(), thread.Pair != "" && t.CountJoined(thread.ID) == 2: // a seat that ends has left
 		return nil
 	}
 	if err := t.checkJoined(c, thread, c.Seat); err != nil || thread.Pair == "" {

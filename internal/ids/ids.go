@@ -5,15 +5,22 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base32"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/usher-fleet/usher/schemas"
 )
 
-const length = 16 // of base 32, so 80 bits
+const length = 16 // of base 32
 
-// New returns a random id such as msg_7hq2k4vdx3m6ab5c.
-func New(prefix string) string { return prefix + "_" + strings.ToLower(rand.Text()[:length]) }
+// New returns an id such as msg_7hq2k4vdx3m6ab5c. It starts with the time, so that ids made together
+// share the pages of an index, and ends in 50 random bits.
+func New(prefix string) string {
+	const timeLength, tick = 6, 32 // milliseconds
+	moment := strconv.FormatInt(time.Now().UnixMilli()/tick, 32)
+	return prefix + "_" + moment[max(len(moment)-timeLength, 0):] + strings.ToLower(rand.Text()[:length-timeLength])
+}
 
 // Derive returns the id that these parts always give.
 func Derive(prefix string, parts ...string) string {

@@ -121,7 +121,7 @@ func (tx *Tx) PastMail(seat Seat, filter MailFilter, before int64, limit int) []
 
 // Offered lists the deliveries that an offer holds, oldest first.
 func (tx *Tx) Offered(offerID string) []Delivery {
-	return deliveries.all(tx, `offer_id <> '' AND offer_id = $1 ORDER BY seq`, offerID)
+	return deliveries.all(tx, `offer_id <> '' AND offer_id = CAST($1 AS TEXT) ORDER BY seq`, offerID)
 }
 
 // Offer finds an offer by its id.

@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -22,40 +23,20 @@ type Ledger struct {
 	now     func() time.Time
 	writer  chan *conn
 	readers chan *conn
+	// waiting counts the writes that want the writer, and batch is the open one.
+	waiting atomic.Int32
+	batch   *batch
 
 	mu      sync.Mutex
 	changed chan struct{}
 	queued  chan struct{}
 }
 
-// Write runs change in a transaction, and returns once that is durable. An error undoes all of it.
-func (l *Ledger) Write(ctx context.Context, change func(*Tx) error) error {
-	var done *Tx
-	err := l.transact(ctx, l.writer, l.dialect.beginWrite, func(tx *Tx) error {
-		done = tx
-		first := scalar[int64](tx, `SELECT n FROM counter`+l.dialect.forUpdate)
-		tx.counter, tx.now = first, At(l.now()) // taken under the lock, so both follow commit order
-		err := change(tx)
-		if err == nil && tx.counter != first {
-			tx.exec(`UPDATE counter SET n = $1`, tx.counter)
-		}
-		return err
-	})
-	if err == nil && done.wrote {
-		l.announce(done.queued)
-	}
-	return err
-}
-
 // Read runs look on one consistent view. It never waits for a writer.
 func (l *Ledger) Read(ctx context.Context, look func(*Tx) error) error {
-	return l.transact(ctx, l.readers, l.dialect.beginRead, look)
-}
-
-func (l *Ledger) transact(ctx context.Context, pool chan *conn, begin string, body func(*Tx) error) error {
 	var c *conn
 	select {
-	case c = <-pool:
+	case c = <-l.readers:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -64,19 +45,13 @@ func (l *Ledger) transact(ctx context.Context, pool chan *conn, begin string, bo
 		if !clean { // after a failed statement or a panic, the connection's state is unknown
 			c.discard()
 		}
-		pool <- c
+		l.readers <- c
 	}()
 
-	// A transaction is short, and one that has begun is seen through.
 	tx := &Tx{ctx: context.WithoutCancel(ctx), conn: c, now: At(l.now())}
-	tx.control(begin)
-	err := body(tx)
-	if err == nil {
-		tx.control("COMMIT")
-	} else {
-		tx.control("ROLLBACK")
-	}
-	if tx.err != nil {
+	tx.control(l.dialect.beginRead)
+	err := look(tx)
+	if tx.control("COMMIT"); tx.err != nil {
 		return fmt.Errorf("ledger: %w", tx.err)
 	}
 	clean = true
@@ -113,6 +88,9 @@ func (l *Ledger) Close() error {
 	for _, pool := range []chan *conn{l.readers, l.writer} {
 		for range cap(pool) {
 			c := <-pool
+			if pool == l.writer && l.batch != nil {
+				l.commit(l.batch)
+			}
 			c.discard()
 			defer func() { pool <- c }()
 		}

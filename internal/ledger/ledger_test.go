@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"sync"
 	"testing"
 	"testing/fstest"
@@ -61,6 +63,38 @@ func TestAFailedWriteLeavesNothing(t *testing.T) {
 		require.Panics(t, func() { write(t, l, func(tx *Tx) { tx.SetMeta("k", "before a panic"); panic("bug") }) })
 
 		write(t, l, func(tx *Tx) { assert.Empty(t, tx.Meta("k")) })
+	})
+}
+
+func TestWritesThatShareACommitAreUndoneAlone(t *testing.T) {
+	onBoth(t, func(t *testing.T, cfg Config) {
+		l := mustOpen(t, cfg)
+		var writers sync.WaitGroup
+		write(t, l, func(*Tx) { // they queue up behind this one
+			for i := range 60 {
+				writers.Go(func() {
+					err := l.Write(t.Context(), func(tx *Tx) error {
+						tx.Record(Event{Ref: "all", Detail: strconv.Itoa(i % 3)})
+						if i%3 == 1 {
+							tx.AddSeat(tx.Seat(OwnerID))
+						} else if i%3 == 2 {
+							return errors.New("refused")
+						}
+						return nil
+					})
+					assert.Equal(t, i%3 == 0, err == nil, err)
+				})
+			}
+			for l.waiting.Load() < 60 {
+				runtime.Gosched()
+			}
+		})
+		writers.Wait()
+		events := read(t, l, func(tx *Tx) []Event { return tx.EventsAbout("all", 0, 100) })
+		require.Len(t, events, 20)
+		for i, e := range events {
+			require.Equal(t, []any{int64(i + 1), "0"}, []any{e.Seq, e.Detail})
+		}
 	})
 }
 

@@ -102,7 +102,10 @@ func (l *Ledger) openSQLite(ctx context.Context, path string, migrations fs.FS) 
 		err = f.Close()
 	}
 	if err == nil {
-		options := url.Values{"_pragma": {"busy_timeout(10000)", "synchronous(FULL)", "fullfsync(ON)", "foreign_keys(ON)"}}
+		options := url.Values{"_pragma": {
+			"busy_timeout(10000)", "synchronous(FULL)", "fullfsync(ON)", "foreign_keys(ON)",
+			"temp_store(MEMORY)",
+		}}
 		l.db, err = sqlx.Open("sqlite", (&url.URL{Scheme: "file", OmitHost: true, Path: path, RawQuery: options.Encode()}).String())
 	}
 	if err == nil {

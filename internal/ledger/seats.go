@@ -1,6 +1,10 @@
 package ledger
 
-import "github.com/usher-fleet/usher/schemas"
+import (
+	"slices"
+
+	"github.com/usher-fleet/usher/schemas"
+)
 
 // The two seats that every ledger has.
 const (
@@ -61,17 +65,34 @@ var (
 )
 
 // Seat finds a seat by its id.
-func (tx *Tx) Seat(id string) Seat { return seats.byID(tx, id) }
+func (tx *Tx) Seat(id string) Seat {
+	if i := slices.IndexFunc(tx.seats, func(s Seat) bool { return s.ID == id }); i >= 0 {
+		return tx.seats[i]
+	}
+	seat := seats.byID(tx, id)
+	tx.remember(seat)
+	return seat
+}
+
+func (tx *Tx) remember(found ...Seat) {
+	const kept = 8
+	tx.seats = append(tx.seats[max(len(tx.seats)-kept, 0):], found...)
+}
 
 // AddSeat stores a new seat.
 func (tx *Tx) AddSeat(s Seat) { seats.insert(tx, s) }
 
 // SaveSeat stores a changed seat.
-func (tx *Tx) SaveSeat(s Seat) { seats.save(tx, s) }
+func (tx *Tx) SaveSeat(s Seat) {
+	tx.seats = nil
+	seats.save(tx, s)
+}
 
 // OpenSeatsNamed lists the seats that hold a name, one to a workspace at most.
 func (tx *Tx) OpenSeatsNamed(name string) []Seat {
-	return seats.all(tx, `name = $1 AND ended_at = 0 ORDER BY workspace`, name)
+	found := seats.all(tx, `name = $1 AND ended_at = 0 ORDER BY workspace`, name)
+	tx.remember(found...)
+	return found
 }
 
 // LastEndedSeat is the latest seat to have given up a name, preferring one in this workspace.

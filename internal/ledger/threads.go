@@ -42,7 +42,10 @@ var (
 func (tx *Tx) Thread(id string) Thread { return threads.byID(tx, id) }
 
 // Channel finds a pair's direct channel.
-func (tx *Tx) Channel(pair string) Thread { return threads.one(tx, `pair <> '' AND pair = $1`, pair) }
+func (tx *Tx) Channel(pair string) Thread {
+	// Against a partial index, a bare parameter makes SQLite compile the statement again for each value.
+	return threads.one(tx, `pair <> '' AND pair = CAST($1 AS TEXT)`, pair)
+}
 
 // GroupsNamed lists the group threads with a name, in any letter case.
 func (tx *Tx) GroupsNamed(name string) []Thread {
@@ -82,6 +85,11 @@ func (tx *Tx) Member(threadID, seatID string) Member {
 	m := members.one(tx, `thread_id = $1 AND seat_id = $2`, threadID, seatID)
 	m.ThreadID, m.SeatID = threadID, seatID
 	return m
+}
+
+// CountJoined counts the seats that have joined a thread.
+func (tx *Tx) CountJoined(threadID string) int {
+	return scalar[int](tx, `SELECT COUNT(*) FROM members WHERE thread_id = $1 AND state = 'joined'`, threadID)
 }
 
 // Members lists a thread's members that came after a number, leaving out those that left.

@@ -37,8 +37,15 @@ type Tx struct {
 	err     error
 	now     Time
 	counter int64
-	wrote   bool
+	written []statement
 	queued  bool
+	// seats holds those read so far, since a rule asks for the same few again and again.
+	seats []Seat
+}
+
+type statement struct {
+	query string
+	args  []any
 }
 
 // Now is the same throughout the transaction.
@@ -71,7 +78,7 @@ func (tx *Tx) control(query string, args ...any) {
 }
 
 func (tx *Tx) exec(query string, args ...any) {
-	tx.wrote = true
+	tx.written = append(tx.written, statement{query, args})
 	tx.control(query, args...)
 }
 

@@ -67,32 +67,36 @@ func (id ID) Parent() ID {
 
 // Lineage is the process and its ancestors, nearest first.
 func (id ID) Lineage() []ID {
-	info, ok := inspect(id.PID())
-	if info.ID != id {
-		return nil
+	if line := lineage(id.PID()); len(line) > 0 && line[0] == id {
+		return line
 	}
-	var line []ID
-	for ; ok; info, ok = inspect(info.Parent) {
-		line = append(line, info.ID)
+	return nil
+}
+
+func lineage(pid int) (line []ID) {
+	for info, ok := inspect(pid); ok; info, ok = inspect(info.Parent) {
+		if line = append(line, info.ID); info.Parent == 0 {
+			break
+		}
 	}
 	return line
 }
 
-// Peer identifies the process at the other end of a connection, and refuses another user's.
-func Peer(conn *net.UnixConn) (ID, error) {
+// Peer is the lineage of the process at the other end of a connection. It refuses another user's.
+func Peer(conn *net.UnixConn) ([]ID, error) {
 	raw, err := conn.SyscallConn()
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	var pid, uid int
 	if controlErr := raw.Control(func(fd uintptr) { pid, uid, err = peerCredentials(int(fd)) }); controlErr != nil {
-		return "", controlErr
+		return nil, controlErr
 	}
 	if err != nil {
-		return "", fmt.Errorf("read the peer's credentials: %w", err)
+		return nil, fmt.Errorf("read the peer's credentials: %w", err)
 	}
 	if uid != os.Getuid() {
-		return "", fmt.Errorf("the peer is user %d, not %d", uid, os.Getuid())
+		return nil, fmt.Errorf("the peer is user %d, not %d", uid, os.Getuid())
 	}
-	return Find(pid), nil
+	return lineage(pid), nil
 }

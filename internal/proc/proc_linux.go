@@ -14,7 +14,8 @@ func bootID() string {
 }
 
 func inspect(pid int) (Info, bool) {
-	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	var buffer [1024]byte
+	stat, err := readOnce("/proc/"+strconv.Itoa(pid)+"/stat", buffer[:])
 	open, shut := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')') // the name may hold anything
 	if err != nil || open < 0 || shut < open {
 		return Info{}, false
@@ -26,6 +27,17 @@ func inspect(pid int) (Info, bool) {
 	}
 	ppid, _ := strconv.Atoi(fields[parent])
 	return Info{ID: newID(pid, fields[started]), Parent: ppid, Name: string(stat[open+1 : shut])}, true
+}
+
+// readOnce takes a third of the system calls of os.ReadFile. Every request reads a file for each of its ancestors.
+func readOnce(path string, buffer []byte) ([]byte, error) {
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	n, err := syscall.Read(fd, buffer)
+	_ = syscall.Close(fd)
+	return buffer[:max(n, 0)], err
 }
 
 func pids() []int {

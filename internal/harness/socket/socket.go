@@ -2,6 +2,7 @@
 package socket
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"net/http"
@@ -27,7 +28,9 @@ func Dial(ctx context.Context, path string) (harness.Conn, error) {
 		return nil, err
 	}
 	var c conn
-	if c.peer, err = proc.Peer(raw); err == nil {
+	lineage, err := proc.Peer(raw)
+	if err == nil {
+		c.peer = cmp.Or(lineage...)
 		transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return raw, nil }}
 		c.ws, _, err = websocket.Dial(ctx, "ws://localhost/", &websocket.DialOptions{HTTPClient: &http.Client{Transport: transport}}) //nolint:bodyclose // the library owns the body
 	}
