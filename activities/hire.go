@@ -6,6 +6,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/failpoint"
 	"github.com/usher-fleet/usher/internal/fleet"
+	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -17,14 +18,19 @@ func (a *Activities) Admit(ctx context.Context, id string) (fleet.HireStatus, er
 // MakeWorktree finds or makes a hire's worktree, and runs its set-up. Ending the hire meanwhile stops that.
 func (a *Activities) MakeWorktree(ctx context.Context, id string) (fleet.HireStatus, error) {
 	return a.prepare(ctx, id, func(h fleet.Hiring) error {
-		ctx, cancel := context.WithCancel(ctx)
+		limit := a.fleet.Settings().Worktree.SetupTimeout.Duration
+		ctx, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()
 		go func() {
 			defer cancel()
 			a.fleet.AwaitStartsEnd(ctx, id)
 		}()
 		defer failpoint.Reach("worktree-made")
-		return a.node.MakeWorktree(ctx, h)
+		err := a.node.MakeWorktree(ctx, h)
+		if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			return schemas.SetupFailed.Errorf("its set-up did not finish within worktree.setup_timeout, %s", text.Duration(limit))
+		}
+		return err
 	})
 }
 
@@ -32,8 +38,11 @@ func (a *Activities) MakeWorktree(ctx context.Context, id string) (fleet.HireSta
 func (a *Activities) OpenPane(ctx context.Context, id string) (fleet.HireStatus, error) {
 	return a.prepare(ctx, id, func(h fleet.Hiring) error {
 		failpoint.Reach("pane-opening")
-		defer failpoint.Reach("pane-opened")
-		return a.node.OpenPane(ctx, h)
+		err := a.node.OpenPane(ctx, h)
+		if failpoint.Reach("pane-opened"); err == nil {
+			_, err = a.fleet.AdvanceHire(ctx, id, schemas.HireStarting)
+		}
+		return err
 	})
 }
 
@@ -51,7 +60,8 @@ func (a *Activities) prepare(ctx context.Context, id string, step func(fleet.Hir
 	if err != nil {
 		return h.Status, err
 	}
-	return a.fleet.AdvanceHire(ctx, id, schemas.HireStarting)
+	h, err = a.fleet.Hiring(ctx, id)
+	return h.Status, err
 }
 
 // GiveUpStart fails a hire that has taken too long to start.

@@ -25,6 +25,7 @@ const callsAtOnce = 32
 type bridge struct {
 	daemon *client.Client
 	calls  journal.Journal
+	in     *input
 	out    *output
 }
 
@@ -48,7 +49,7 @@ func run(ctx context.Context, seat string, worker, mayHire bool) error {
 		return err
 	}
 	failpoint.Watch(daemon.Home.Dir)
-	b := &bridge{daemon: daemon, calls: journal.Commands(daemon.Home), out: &output{to: os.Stdout}}
+	b := &bridge{daemon: daemon, calls: journal.Commands(daemon.Home), in: &input{from: os.Stdin}, out: &output{to: os.Stdout}}
 	switch {
 	case seat != "":
 		daemon.Origin.As = seat
@@ -71,7 +72,7 @@ func run(ctx context.Context, seat string, worker, mayHire bool) error {
 	mcp.AddTools(b.tools(worker, mayHire)...)
 	stdio := server.NewStdioServer(mcp)
 	server.WithWorkerPoolSize(callsAtOnce)(stdio)
-	return stdio.Listen(ctx, os.Stdin, b.out)
+	return stdio.Listen(ctx, b.in, b.out)
 }
 
 func (b *bridge) tools(worker, mayHire bool) []server.ServerTool {

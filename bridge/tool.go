@@ -39,8 +39,16 @@ func (b *bridge) serve(name, description string, schema *jsonschema.Schema, read
 			if op.here != nil {
 				return resultOf(op.here(ctx, op.request)), nil
 			}
-			// A call that has begun is seen through, so that its result is there when the client asks again.
-			return b.send(context.WithoutCancel(ctx), op), nil
+			// A client that cancels stops waiting, and the outcome then goes to it as mail.
+			// One that has only closed its input still gets its answers.
+			waiting, stop := context.WithCancel(context.WithoutCancel(ctx))
+			defer context.AfterFunc(ctx, func() {
+				if !b.in.ended.Load() {
+					stop()
+				}
+			})()
+			defer stop()
+			return b.send(waiting, op), nil
 		},
 	}
 }
@@ -78,7 +86,7 @@ func (b *bridge) send(ctx context.Context, op operation) *mcp.CallToolResult {
 	case !b.daemon.Origin.Bridge && json.Unmarshal(answer, &page) == nil && page.Offer != "":
 		// This client keeps no record that could prove what it was shown.
 		b.out.after(page.Offer, func() {
-			_, _ = client.Do(ctx, b.daemon, wire.ConfirmInbox, "", wire.Confirmation{Offer: page.Offer, Shown: true})
+			_, _ = client.Do(context.WithoutCancel(ctx), b.daemon, wire.ConfirmInbox, "", wire.Confirmation{Offer: page.Offer, Shown: true})
 		})
 	}
 	return result

@@ -133,3 +133,16 @@ func TestReplacementThatFailsKeepsTheSeat(t *testing.T) {
 	w.script("w", "usher inbox > inbox", "--replace")
 	require.Contains(t, w.await("inbox"), "KEPT")
 }
+
+func TestResumeFirstEndsWhatTheLastLaunchLeftRunning(t *testing.T) {
+	w := newWorld(t)
+	w.script("w", `sleep 1000 & [ -e self ] || echo $! > child; echo $$ > self; wait`, "--host=process")
+	child := w.process("child")
+	w.kill(w.process("self"))
+	w.untilState("w", schemas.SeatOffline)
+	require.True(t, child.Alive())
+
+	resumed := get[schemas.ResumeResult](w, "resume", "--all").Items[0]
+	require.False(t, child.Alive())
+	w.untilReceipt(resumed.HireID, "running")
+}

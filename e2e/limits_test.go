@@ -39,6 +39,7 @@ func TestWorkerIsStoppedAtItsTimeLimit(t *testing.T) {
 	w.untilState("w", schemas.SeatOffline)
 	require.False(t, self.Alive())
 	require.Equal(t, "time_limit", w.seat("w").Detail)
+	require.Equal(t, schemas.HandoffFailed, fails[schemas.Handoff](w, 1, "wait", "w").State)
 	require.Empty(t, get[schemas.ResumeResult](w, "resume", "--all").Items)
 }
 
@@ -81,15 +82,19 @@ func TestWorkerIsNeverWiderThanItsLead(t *testing.T) {
 			{Args: []string{"--settings", `{"permissions":{"allow":["Bash"]}}`}},
 			{Harness: "codex", PermissionMode: "danger-full-access"},
 			{Harness: "codex", Args: []string{"-c", "sandbox_mode=danger-full-access"}},
-			{Harness: "command", Args: []string{"claude", "--dangerously-skip-permissions"}},
+			{Harness: "command", Args: []string{"sh", "-c", "touch oops"}},
 		} {
 			hire.Name, hire.Brief = "w", "x"
 			w.model.Queue("lead", use("hire_agent", hire))
 		}
+		w.usher("seat", "create", "gone")
+		w.script("orphan", forever, "--as=gone")
+		w.usher("seat", "retire", "gone")
+		w.model.Queue("lead", use("handoff", map[string]string{"action": "adopt", "seat": "orphan"}))
 		lead := w.lead("lead")
 		lead.enter("Try them all.")
-		w.untilRequests("lead", 7)
-		require.Equal(t, 6, strings.Count(w.seen("lead"), string(schemas.ModeTooWide)))
+		w.untilRequests("lead", 8)
+		require.Equal(t, 7, strings.Count(w.seen("lead"), string(schemas.ModeTooWide)))
 		require.Empty(t, w.seat("w").Name)
 
 		w.write(w.Home().Config, "[limits]\nwidest_mode = 'danger-full-access'\n")

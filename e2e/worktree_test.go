@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -149,4 +150,50 @@ func TestWorkerWhoseWorktreeWasDeletedIsNotResumed(t *testing.T) {
 	w.usher("seat", "rebind", "w", "--dir", w.Path("elsewhere"))
 	w.usher("resume", "w")
 	w.until("it to run there", func() bool { return strings.HasSuffix(w.read(w.Path("where")), "/elsewhere\n") })
+}
+
+func TestSlowSetUpMeetsAPauseATimeOutAndAClientThatGivesUp(t *testing.T) {
+	w := newWorld(t)
+	w.repository()
+	setUp := fmt.Sprintf("[worktree]\nsetup = 'echo >> %s; while [ ! -e %s ]; do sleep 0.05; done'\n", w.Path("begun"), w.Path("go"))
+	w.write(w.Home().Config, setUp+"setup_timeout = '2s'\n")
+	w.usher("seat", "create", "boss")
+	boss := w.connect("boss")
+	request := schemas.HireRequest{Name: "w", Harness: "command", Args: []string{"touch", w.Path("started")}, Worktree: new(true)}
+	go func() { _ = boss.Call(t.Context(), "hire_agent", "", request, &schemas.HireResult{}) }()
+	w.await(w.Path("begun"))
+	require.NoError(t, boss.Cancel(t.Context(), 2)) // the request after initialize
+	require.Contains(t, w.mail(1, "--as=boss")[0].Body, "did not finish within")
+
+	w.write(w.Home().Config, setUp)
+	hiring := w.Command("usher", "hire", "x", "--worktree", "--harness=command", "--", "touch", w.Path("started"))
+	require.NoError(t, hiring.Start())
+	w.until("its set-up to begin", func() bool { return w.read(w.Path("begun")) == "\n\n" })
+	w.usher("pause")
+	w.write(w.Path("go"), "")
+	require.NoError(t, hiring.Wait())
+	w.until("its worktree", func() bool { return w.seat("x").Worktree != nil })
+	time.Sleep(time.Second)
+	require.False(t, w.exists(w.Path("started")))
+	w.usher("unpause")
+	w.until("it to start", func() bool { return w.exists(w.Path("started")) })
+}
+
+func TestReplacementStaysInItsSeatsWorktreeOrGetsANewOne(t *testing.T) {
+	w := newWorld(t)
+	w.repository()
+	first := w.script("w", commit("one"), "--worktree", "--dir=.")
+	w.usher("wait", "w")
+	require.Equal(t, first.Path, w.script("w", commit("two"), "--replace", "--dir=.").Path)
+	w.usher("wait", "w")
+	w.untilState("w", schemas.SeatOffline)
+
+	w.usher("reconcile", "sealed-landing")
+	w.refused(schemas.CallSealed, 1, "land", "w", "--call-id=sealed-landing")
+	w.usher("land", "w", "--call-id=the-landing")
+	require.Equal(t, "completed", get[schemas.Receipt](w, "reconcile", "the-landing").State)
+	require.Contains(t, w.usher("tidy"), "Removed 1 worktree")
+	third := w.script("w", "true", "--replace")
+	require.NotEqual(t, first.Path, third.Path)
+	require.True(t, w.exists(third.Path+"/two"))
 }

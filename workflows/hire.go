@@ -24,15 +24,10 @@ type hireResult struct {
 // hire starts a worker, tells its lead what becomes of it, and stops it when it is no longer wanted.
 func hire(ctx workflow.Context, in Input) (hireResult, error) {
 	p := begin(ctx, in)
-	var h fleet.HireStatus
-	for p.look() {
-		if h = quick[fleet.HireStatus](p, "asking for room", steps.Admit); !h.Held {
-			break
-		}
-		p.wait(h.WaitingFor, h.Recheck)
-	}
+	h := awaitAdmission(p)
 	if h.Starting() && h.NeedsWorktree {
-		h = slow[fleet.HireStatus](p, "making the worktree", "git, and the set-up command", steps.MakeWorktree)
+		slow[fleet.HireStatus](p, "making the worktree", "git, and the set-up command", steps.MakeWorktree)
+		h = awaitAdmission(p) // the fleet may have been paused meanwhile
 	}
 
 	for rounds := 0; h.Starting() && p.look(); {
@@ -59,4 +54,15 @@ func hire(ctx workflow.Context, in Input) (hireResult, error) {
 		}
 	}
 	return hireResult{State: h.State, Reason: h.Reason}, p.err
+}
+
+// awaitAdmission waits for room, for the fleet to be unpaused, and for what last ran in the seat to be gone.
+func awaitAdmission(p *process) (h fleet.HireStatus) {
+	for p.look() {
+		if h = quick[fleet.HireStatus](p, "asking for room", steps.Admit); !h.Held {
+			break
+		}
+		p.wait(h.WaitingFor, h.Recheck)
+	}
+	return h
 }

@@ -57,7 +57,7 @@ func slow[Result any](p *process, step, waitingFor string, activity any) (result
 	if p.err == nil {
 		p.enter(step, waitingFor)
 		ctx := workflow.WithActivityOptions(p.ctx, workflow.ActivityOptions{
-			StartToCloseTimeout: time.Hour, HeartbeatTimeout: 2 * time.Second, RetryPolicy: retry, Summary: step,
+			StartToCloseTimeout: 24 * time.Hour, HeartbeatTimeout: 2 * time.Second, RetryPolicy: retry, Summary: step,
 		})
 		p.err = workflow.ExecuteActivity(ctx, activity, p.input.ID).Get(ctx, &result)
 	}

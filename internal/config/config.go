@@ -49,6 +49,8 @@ type Config struct {
 		// Setup is a shell command that is run in each new worktree, and Check one that each landing must pass.
 		Setup string `toml:"setup"`
 		Check string `toml:"check"`
+		// SetupTimeout is how long a hire waits for Setup.
+		SetupTimeout Duration `toml:"setup_timeout"`
 	} `toml:"worktree"`
 	Limits   Limits             `toml:"limits"`
 	Profiles map[string]Profile `toml:"profiles"`
@@ -70,8 +72,9 @@ func Default() Config {
 	c.Threads.InviteDeadline.Duration = 5 * time.Minute
 	c.Threads.ArchiveAfter.Duration = time.Hour
 	c.Notify.Desktop = true
+	c.Worktree.SetupTimeout.Duration = 30 * time.Minute
 	c.Seats.RetireAfter.Duration = 7 * 24 * time.Hour
-	c.Limits = Limits{WorkersPerLead: 8, Workers: 64, Depth: 1, Commands: true, Wakes: 40, WakesPer: Duration{10 * time.Minute}, Backoff: Duration{time.Minute}}
+	c.Limits = Limits{WorkersPerLead: 8, Workers: 64, Depth: 1, Wakes: 40, WakesPer: Duration{10 * time.Minute}, Backoff: Duration{time.Minute}}
 	c.Hire.DismissGrace.Duration = 3 * time.Second
 	c.Temporal.Retention.Duration = 7 * 24 * time.Hour
 	return c

@@ -66,6 +66,10 @@ func (f *Fleet) Assign(ctx context.Context, id string) (HandoffStatus, error) {
 		}
 		h := t.Handoff(id)
 		thread, seat, hire := t.Thread(h.ThreadID), t.Seat(h.SeatID), t.Hire(id)
+		if !admits(thread, h.FromID) { // its seat was adopted while it waited
+			thread = t.channel(h.FromID, seat.ID)
+			h.ThreadID = thread.ID
+		}
 		if thread.ArchivedAt != 0 { // while it waited
 			t.open(&thread)
 		}
@@ -144,12 +148,16 @@ func (t txn) endHandoff(h ledger.Handoff, state schemas.HandoffState, why string
 	for _, id := range t.Dependants(h.ID) {
 		t.Signal(HandoffWork, id, "prerequisite_ended")
 	}
-	switch hire := t.Hire(h.ID); {
-	case !starting(hire.State) || t.Launch(hire.LaunchID).Launcher != "":
-	case hire.Kind == ledger.Replacement:
-		t.vacate(t.Seat(h.SeatID), "its handoff is "+string(state))
-	default:
-		t.dismiss(t.Seat(h.FromID), t.Seat(h.SeatID), "its handoff is "+string(state))
+	// What has not been launched for it never is.
+	seat := t.Seat(h.SeatID)
+	switch l := t.Launch(seat.LaunchID); {
+	case !l.Live() || l.Launcher != "" || seat.EndedAt != 0:
+	case l.HireID == h.ID && t.Hire(h.ID).Kind == "":
+		t.dismiss(t.Seat(h.FromID), seat, "its handoff is "+string(state))
+	case t.Hire(l.HireID).Kind == ledger.Replacement && len(t.OpenHandoffsTo(seat.ID)) == 0:
+		t.vacate(seat, "its handoff is "+string(state))
+		t.wentOffline(t.Launch(l.ID))
+		t.admitWaiting()
 	}
 }
 

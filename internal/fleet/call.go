@@ -50,6 +50,18 @@ func (f *Fleet) Arrived(ctx context.Context, c Call) (bool, error) {
 	})
 }
 
+// spend uses up the id of a call that has no result to keep, or refuses it. Sending it again is allowed.
+func (t txn) spend(c Call) error {
+	if err := ids.CheckCall(c.ID); err != nil {
+		return err
+	}
+	first, err := t.earlier(c)
+	if err == nil && first.ID == "" {
+		t.AddCall(ledger.Call{ID: c.ID, At: t.Now(), SeatID: c.Seat.ID, Op: c.Op, Fingerprint: c.fingerprint(), Ref: c.ID})
+	}
+	return err
+}
+
 // once makes a change the first time that its call arrives, and gives that time's result ever after.
 // The change returns the id of what it made. If it refuses, nothing is stored, not even the call's id.
 func once[Res any](ctx context.Context, f *Fleet, c Call, change func(txn) (res Res, ref string, err error)) (Res, error) {

@@ -33,7 +33,7 @@ func (t txn) checkMayHire(c Caller) error {
 
 // Authority is what a caller may pass on to a worker.
 type Authority struct {
-	// Mode is an agent's permission mode now, and empty for the owner and scripts.
+	// Mode is an agent's permission mode now, and empty for the owner, scripts and commands.
 	Mode harness.Mode
 	// WorkersHire says that its workers may hire in turn.
 	WorkersHire bool
@@ -42,7 +42,11 @@ type Authority struct {
 // Authority reads a caller's authority, or refuses one that may not hire.
 func (f *Fleet) Authority(ctx context.Context, c Caller) (Authority, error) {
 	return read(ctx, f, func(t txn) (Authority, error) {
-		return Authority{Mode: t.modeOf(c), WorkersHire: t.depth(c.Seat)+1 < t.settings().Limits.Depth}, t.checkMayHire(c)
+		a := Authority{WorkersHire: t.depth(c.Seat)+1 < t.settings().Limits.Depth}
+		if c.Launch.Wakeable {
+			a.Mode = t.modeOf(c)
+		}
+		return a, t.checkMayHire(c)
 	})
 }
 
@@ -61,10 +65,19 @@ func (t txn) checkMode(c Caller, r ledger.Recipe, agent bool) error {
 		return nil
 	case !agent:
 		return schemas.ModeTooWide.Errorf("a command runs with no permission checks, and your own mode is %s", own).
-			WithHint("Run it with your own shell tool. The owner's limits.commands decides this.")
+			WithHint("Run it with your own shell tool, or ask the owner to set limits.commands = true.")
 	}
 	return schemas.ModeTooWide.Errorf("with its arguments, that worker's permission mode comes to %s, which is wider than your own, %s", r.Mode, own).
 		WithHint("Hire it in your own mode, without arguments that widen it. The owner's limits.widest_mode decides this.")
+}
+
+// checkMayLead is checkMode for a worker that exists, in the wider of the mode that it was given and the one that it is in.
+func (t txn) checkMayLead(c Caller, worker ledger.Seat) error {
+	s := t.seated(t.Launch(worker.LaunchID))
+	if now := harness.Mode(s.Occupant.PermissionMode); now != "" && now.Wider(s.Recipe.Mode) {
+		s.Recipe.Mode = now
+	}
+	return t.checkMode(c, s.Recipe, s.Launch.Wakeable)
 }
 
 // lackOfRoom says which cap a new worker of this seat's lead would pass, if any.
@@ -102,7 +115,7 @@ func (t txn) admitWaiting() {
 // heldBy says what a queued hire waits for before anything may be done for it.
 func (t txn) heldBy(h ledger.Hire) string {
 	switch {
-	case h.State != schemas.HireQueued:
+	case h.State != schemas.HireQueued || t.Launch(h.LaunchID).Launcher != "":
 		return ""
 	case h.Turn == 0:
 		return t.awaited(t.Handoff(h.ID))

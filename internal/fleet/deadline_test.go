@@ -254,3 +254,30 @@ func TestRemindersAndTheAgenda(t *testing.T) {
 		require.Equal(t, "MORNING", bodies(r.Mail("a")))
 	})
 }
+
+func TestANoticeStandsOnlyForASeatThatStaysSilent(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		r.Seats("lead", "b")
+		h := handOff(r, "b", "x", schemas.HandoffOptions{Deadline: "1m", Due: "2m"})
+		later := askAck(r, "lead", "b", "5m")
+		r.Pass(time.Minute)
+		require.Len(t, r.Mail("lead"), 1)
+		r.Pass(time.Minute)
+		require.Contains(t, bodies(r.Mail("lead")), "finish the handoff "+h.HandoffID)
+
+		Do(r, "b", r.Ack, schemas.AckRequest{MessageIDs: []string{h.MessageID}})
+		r.Pass(time.Hour)
+		require.Contains(t, bodies(r.Mail("lead")), "to acknowledge "+later)
+	})
+}
+
+func TestAnOrphansMissGoesToTheOwner(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		r.Seats("lead")
+		r.Worker("lead", "w")
+		id := askAck(r, "lead", "w", "1m")
+		Do(r, owner, r.Retire, schemas.SeatRef{Seat: "lead"})
+		r.Pass(time.Minute)
+		require.Contains(t, bodies(r.Mail(owner)), id)
+	})
+}

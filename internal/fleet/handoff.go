@@ -120,7 +120,8 @@ func (t txn) chooseThread(c Caller, h *ledger.Handoff, seat ledger.Seat, opt sch
 // handoff finds a handoff that is the caller's business: by its id, or as the latest that a seat was given.
 func (t txn) handoff(c Caller, ref string) (h ledger.Handoff, err error) {
 	if ids.Plain(ref) {
-		h = t.Handoff(ref)
+		// A replacement or a resume goes on with its seat's.
+		h = cmp.Or(t.Handoff(ref), t.LatestHandoff(t.Hire(ref).SeatID))
 	}
 	if seat, err := t.seat(c, ref); h.ID == "" && err == nil {
 		h = t.LatestHandoff(seat.ID)

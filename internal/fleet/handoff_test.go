@@ -164,3 +164,26 @@ func TestHandoffsThatEndWithoutAReport(t *testing.T) {
 		require.Empty(t, warnings(r))
 	})
 }
+
+func TestWhoeverGaveAHandoffIsToldWhenItsSeatGoesOffline(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		r.Seats("lead")
+		w := r.Worker(owner, "w")
+		h := handOff(r, "w", "x", schemas.HandoffOptions{})
+		w.Exit(3)
+		r.Drive()
+		require.Contains(t, bodies(r.Mail("lead")), "w exited with status 3, with your handoff "+h.HandoffID)
+	})
+}
+
+func TestWaitingHandoffMovesToTheChannelOfAnAdopter(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		r.Seats("lead", "b", "new")
+		handOff(r, "b", "x", schemas.HandoffOptions{})
+		Must(r.Recruit("lead", schemas.HireRequest{Name: "w", Brief: "THE-BRIEF", HandoffOptions: schemas.HandoffOptions{After: []string{"b"}}}))
+		Do(r, owner, r.Adopt, schemas.AdoptRequest{Seat: "w", Lead: "new"})
+		reportAs(r, "b", schemas.ReportDone, "x")
+		r.Drive()
+		require.Equal(t, "THE-BRIEF", bodies(Do(r, "new", r.Read, schemas.ReadRequest{ThreadRef: ref("@w")}).Items))
+	})
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/usher-fleet/usher/internal/harness"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
@@ -21,7 +22,7 @@ func CheckHire(req schemas.HireRequest) (_ schemas.HireRequest, err error) {
 		return req, err
 	}
 	size := 0
-	for _, arg := range append([]string{req.WorkingDirectory, req.Model, req.Base}, req.Args...) {
+	for _, arg := range append([]string{req.WorkingDirectory, req.Model, req.Effort, req.Base}, req.Args...) {
 		if _, err := text.Clean(arg); err != nil {
 			return req, schemas.InvalidArgument.Errorf("cannot pass on %.60q: %v", arg, err).WithHint("Remove the NUL from it.")
 		}
@@ -29,6 +30,9 @@ func CheckHire(req schemas.HireRequest) (_ schemas.HireRequest, err error) {
 	}
 	if size > maxArgsBytes {
 		return req, schemas.TooLarge.Errorf("the arguments are over %s", text.Size(maxArgsBytes)).WithHint("Put long text in the brief.")
+	}
+	if _, err := harness.ParseMode(req.PermissionMode); err != nil {
+		return req, err
 	}
 	req.Harness, req.Host, req.Place, req.Role = fold(req.Harness), fold(req.Host), fold(req.Place), text.Line(req.Role)
 	return req, nil
@@ -56,13 +60,16 @@ func (f *Fleet) Hire(ctx context.Context, c Call, r Recruit) error {
 		if err := t.checkMode(c.Caller, r.Recipe, r.Launch.Wakeable); err != nil {
 			return res, "", err
 		}
+		if r.Recipe.Replace && isHandoff(c, r.Recipe.HireRequest) {
+			return res, "", schemas.InvalidArgument.Errorf("a replacement takes on its seat's handoffs, and cannot be a new one").WithHint("Replace it first, then hand off to the seat.")
+		}
 		seat, err := t.seatFor(c.Caller, r)
 		if err != nil {
 			return res, "", err
 		}
-		t.hire(c, &seat, r)
 		// One that waits for others takes its turn for room when they are done.
-		if full := t.lackOfRoom(seat); full != "" && !r.Recipe.Queue && len(r.Recipe.After) == 0 {
+		hire := t.hire(c, &seat, r)
+		if full := t.lackOfRoom(seat); full != "" && !hire.Admitted && !r.Recipe.Queue && len(r.Recipe.After) == 0 {
 			return res, "", schemas.AtCapacity.Errorf("%s", full).WithHint("Dismiss a worker that has finished, or hire with queue to wait for room.")
 		}
 		return res, c.ID, t.handOver(c, seat, r.Recipe.HireRequest)
@@ -70,17 +77,20 @@ func (f *Fleet) Hire(ctx context.Context, c Call, r Recruit) error {
 	return err
 }
 
-// seatFor makes a hire's seat, or empties the one that it is to take over.
+// seatFor makes a hire's seat, or finds the one that it is to take over.
 func (t txn) seatFor(c Caller, r Recruit) (ledger.Seat, error) {
 	if r.Recipe.Replace {
 		seat, err := t.replaceable(c, r.Recipe.Name)
-		if err == nil {
-			t.vacate(seat, "it was replaced by "+c.Seat.Name)
+		if err != nil {
+			return seat, err
+		}
+		if t.leadOf(seat) != c.Seat.ID {
+			t.notify(t.leadOf(seat), quiet, fmt.Sprintf("%s put a new %s in the seat of your worker %s, which keeps its work.", c.Seat.Name, r.Launch.Harness, seat.Name))
 		}
 		if r.Moves {
 			t.leaveWorktree(seat)
 		}
-		return seat, err
+		return seat, nil
 	}
 	seat := ledger.Seat{Name: r.Recipe.Name, Role: r.Recipe.Role, Kind: schemas.SeatWorker, Workspace: r.Workspace, LeadID: c.Seat.ID}
 	// The lead must be able to reach each of its workers by name, wherever they work.
@@ -93,10 +103,13 @@ func (t txn) seatFor(c Caller, r Recruit) (ledger.Seat, error) {
 	return t.newSeat(seat, inReach...)
 }
 
-func (t txn) hire(c Call, seat *ledger.Seat, r Recruit) {
+func (t txn) hire(c Call, seat *ledger.Seat, r Recruit) ledger.Hire {
 	hire := ledger.Hire{ID: c.ID, SeatID: seat.ID, LaunchID: r.Launch.ID, State: schemas.HireQueued}
 	hire.Request.V = r.Recipe.HireRequest
 	if r.Recipe.Replace {
+		last := t.Launch(seat.LaunchID)
+		hire.Admitted = last.Live() && t.Hire(last.HireID).Admitted // it keeps the seat's room
+		t.vacate(*seat, "it was replaced by "+c.Seat.Name)
 		if hire.Kind = ledger.Replacement; r.Launch.Wakeable {
 			hire.Request.V.Brief += t.inheritance(*seat, r.Recipe.Brief)
 		}
@@ -114,11 +127,16 @@ func (t txn) hire(c Call, seat *ledger.Seat, r Recruit) {
 		Kind: "hired", Ref: hire.ID, SeatID: seat.ID, PeerID: c.Seat.ID,
 		Detail: fmt.Sprintf("by %s: %s on %s, in %s", c.Seat.Name, r.Launch.Harness, r.Launch.Host, r.Recipe.WorkingDirectory),
 	})
+	return hire
+}
+
+func isHandoff(c Call, req schemas.HireRequest) bool {
+	return c.Op == schemas.HandOffToHire.Name || !reflect.ValueOf(req.HandoffOptions).IsZero()
 }
 
 // handOver makes the handoff that a hire is. A plain one has no workflow of its own, and starts at once.
 func (t txn) handOver(c Call, seat ledger.Seat, req schemas.HireRequest) error {
-	if c.Op == schemas.HandOffToHire.Name || !reflect.ValueOf(req.HandoffOptions).IsZero() {
+	if isHandoff(c, req) {
 		return t.newHandoff(c, seat, req.Brief, req.HandoffOptions)
 	}
 	if len(t.OpenHandoffsTo(seat.ID)) == 0 { // a replacement takes on those that are open
@@ -134,9 +152,16 @@ func (f *Fleet) AwaitHire(ctx context.Context, c Call) (schemas.HireResult, erro
 		func(t txn) bool { return t.underWay(c.ID) },
 		func(t txn) schemas.HireResult {
 			hire := t.Hire(c.ID)
-			t.withdraw(hire.NoticeID) // the answer says the same
+			t.answerFor(c.Caller, hire)
 			return t.hireResult(hire)
 		})
+}
+
+// answerFor takes back a hire's notice if it is for the caller, whose answer says the same.
+func (t txn) answerFor(c Caller, h ledger.Hire) {
+	if t.leadOf(t.Seat(h.SeatID)) == c.Seat.ID {
+		t.withdraw(h.NoticeID)
+	}
 }
 
 func (t txn) hireResult(h ledger.Hire) schemas.HireResult {

@@ -28,7 +28,7 @@ func (f *Fleet) Inbox(ctx context.Context, c Call, req schemas.InboxRequest) (sc
 		})
 	}
 
-	o := ledger.Offer{ID: ids.Derive("offer", c.Seat.ID, cmp.Or(c.ID, ids.New("call"))), NoAck: req.NoAck}
+	o := ledger.Offer{ID: ids.Derive("offer", c.Seat.ID, c.ID), NoAck: req.NoAck}
 	if c.Launch.Wakeable {
 		if err := f.settleOffers(ctx, c.Seat.ID); err != nil {
 			return schemas.InboxResult{}, err
@@ -38,10 +38,11 @@ func (f *Fleet) Inbox(ctx context.Context, c Call, req schemas.InboxRequest) (sc
 	return write(ctx, f, func(t txn) (schemas.InboxResult, error) {
 		mail := t.take(c.Seat, o, w)
 		res := t.inboxResult(c.Seat, mail)
-		if len(mail.Items) > 0 {
-			res.Offer = o.ID
+		if len(mail.Items) == 0 {
+			return res, nil
 		}
-		return res, nil
+		res.Offer = o.ID
+		return res, t.spend(c)
 	})
 }
 

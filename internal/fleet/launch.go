@@ -28,6 +28,9 @@ func (t txn) addLaunch(seat *ledger.Seat, l *ledger.Launch) {
 	}
 	t.AddLaunch(*l)
 	t.Signal(RetireWork, seat.ID, "launched")
+	for _, earlier := range t.UnstoppedHires(seat.ID) { // whatever those left running must go first
+		t.queueLocal(HireWork, earlier.ID, t.Launch(earlier.LaunchID), "superseded")
+	}
 	seat.LaunchID = l.ID
 	t.SaveSeat(*seat)
 }
@@ -108,12 +111,17 @@ func (f *Fleet) RecordExit(ctx context.Context, launchID string, child proc.ID, 
 		if !starting(t.Hire(l.HireID).State) { // a resume that fails leaves it as it was
 			t.noteCutOff(l)
 		}
-		if seat := t.Seat(l.SeatID); seat.LaunchID == l.ID && seat.EndedAt == 0 {
-			t.holdMail(seat)
-			t.queueShared(RetireWork, seat.ID, seat, "exited", t.Now().Add(t.settings().Seats.RetireAfter.Duration))
-		}
+		t.wentOffline(l)
 		t.admitWaiting()
 	})
+}
+
+// wentOffline starts the clocks of a seat in which nothing runs any more.
+func (t txn) wentOffline(l ledger.Launch) {
+	if seat := t.Seat(l.SeatID); seat.LaunchID == l.ID && seat.EndedAt == 0 && !l.Live() {
+		t.holdMail(seat)
+		t.queueShared(RetireWork, seat.ID, seat, "went_offline", t.Now().Add(t.settings().Seats.RetireAfter.Duration))
+	}
 }
 
 // noteCutOff records whether a launch was ended from outside, as by a reboot, or has not been.

@@ -183,3 +183,26 @@ func TestAdoptingAnOrphan(t *testing.T) {
 		Refuse(r, schemas.InvalidArgument, owner, r.Adopt, schemas.AdoptRequest{Seat: "w", Lead: "w"})
 	})
 }
+
+func TestReplacementKeepsItsSeatsRoomAndHandoff(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		r.Seats("lead")
+		r.Config.Limits.WorkersPerLead = 1
+		first := r.Worker("lead", "w")
+		queued := Must(r.Recruit("lead", schemas.HireRequest{Name: "q", Queue: true}))
+		_, err := r.Recruit("lead", schemas.HireRequest{Name: "w", Replace: true, HandoffOptions: schemas.HandoffOptions{After: []string{"w"}}})
+		require.Equal(t, schemas.InvalidArgument, schemas.CodeOf(err))
+
+		second := Must(r.Recruit(owner, schemas.HireRequest{Name: "w", Replace: true}))
+		require.True(t, held(r, second), "the first has not been stopped")
+		first.Exit(143)
+		r.Drive()
+		require.Equal(t, []bool{false, true}, []bool{held(r, second), held(r, queued)})
+		require.Contains(t, bodies(r.Mail("lead")), "in the seat of your worker w")
+
+		require.Equal(t, first.HireID, Do(r, "lead", r.CancelHandoff, schemas.HandoffRef{Handoff: second.HireID}).HandoffID)
+		require.False(t, Must(r.Claim(t.Context(), second.Launch, "1:launcher")))
+		require.False(t, held(r, queued))
+		require.Empty(t, Must(r.Resumable(t.Context(), r.Call(owner, nil).Caller, schemas.ResumeRequest{All: true})))
+	})
+}

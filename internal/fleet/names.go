@@ -17,9 +17,9 @@ import (
 // CleanName gives a seat's name in its one spelling, or refuses it.
 func CleanName(name string) (string, error) {
 	name = fold(name)
-	if !ids.Plain(name) || len(name) > schemas.MaxNameLength || name[0] == '-' || name[0] == '_' {
+	if !ids.Plain(name) || len(name) > schemas.MaxNameLength || name[0] == '-' || name[0] == '_' || strings.HasPrefix(name, "seat_") {
 		return "", schemas.InvalidArgument.Errorf("%.80q is not a seat's name", name).
-			WithHint("A name is 1 to %d letters, digits, - or _, and starts with a letter or digit.", schemas.MaxNameLength)
+			WithHint("A name is 1 to %d letters, digits, - or _, and starts with a letter or digit, but not with seat_.", schemas.MaxNameLength)
 	}
 	return name, nil
 }

@@ -98,6 +98,10 @@ func (t txn) digest(seatID string, n news) {
 
 // confirm tells an asker, without waking it, that a seat has done what was asked.
 func (t txn) confirm(o ledger.Obligation, did string) {
+	if misses := t.Digest(o.AskerID, missesOf(o.SeatID)); misses.WrittenAt != 0 {
+		misses.WrittenAt = 0 // it is silent no longer, so its next miss is news
+		t.PutDigest(misses)
+	}
 	if o.DueAt != 0 && o.DueAt <= t.Now() {
 		did += ", " + t.age(o.DueAt) + " late"
 	}

@@ -36,6 +36,9 @@ func (f *Fleet) Reconcile(ctx context.Context, c Caller, req schemas.ReconcileRe
 
 func (t txn) callOrSeal(seatID, id string) ledger.Call {
 	call := t.Call(id)
+	if h := t.Hire(id); call.ID == "" && h.ID != "" { // one of a resume's launches
+		return ledger.Call{ID: id, At: t.Launch(h.LaunchID).Since, SeatID: t.leadOf(t.Seat(h.SeatID)), Op: schemas.Resume.Name, Ref: id}
+	}
 	if call.ID == "" {
 		call = ledger.Call{ID: id, At: t.Now(), SeatID: seatID, Ref: id}
 		t.AddCall(call)
@@ -63,7 +66,7 @@ func (t txn) receipt(call ledger.Call) schemas.Receipt {
 			r.State, r.Seat, r.Summary = string(o.State), t.Seat(o.SeatID).Name, "The invitation is "+string(o.State)+"."
 		}
 	}
-	if h := t.Hire(call.ID); h.ID != "" && call.Op == schemas.Hire.Name {
+	if h := t.Hire(call.ID); h.ID != "" && call.Op != schemas.HandOffToHire.Name {
 		res := t.hireResult(h)
 		r.State, r.Seat, r.Reason, r.Guidance = string(res.State), res.Seat, res.Reason, res.Guidance
 	}

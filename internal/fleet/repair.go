@@ -64,7 +64,7 @@ func (t txn) checkAdoption(c Caller, worker, lead ledger.Seat) error {
 			return schemas.InvalidArgument.Errorf("%s would be its own lead", worker.Name).WithHint("Choose a seat that is not under it.")
 		}
 	}
-	return t.checkMayHire(Caller{Seat: lead})
+	return cmp.Or(t.checkMayHire(Caller{Seat: lead}), t.checkMayLead(c, worker))
 }
 
 // Rebind points an offline seat at another directory or conversation, from which it will next be resumed.

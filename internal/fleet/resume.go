@@ -53,7 +53,7 @@ func (f *Fleet) Resumable(ctx context.Context, c Caller, req schemas.ResumeReque
 		}
 		for _, seat := range t.OpenSeats() {
 			l := t.Launch(seat.LaunchID)
-			if l.ID == "" || l.Live() || l.Node != f.Node || !manages(c, seat) {
+			if l.ID == "" || l.Live() || l.Node != f.Node || !manages(c, seat) || t.Hire(l.HireID).Kind == ledger.Replacement && l.Launcher == "" {
 				continue
 			}
 			s, reason := t.seated(l), t.Hire(l.HireID).Reason
@@ -80,7 +80,10 @@ func (f *Fleet) Resume(ctx context.Context, c Call, revivals []Revival) (schemas
 		for _, r := range revivals {
 			seat, last := t.Seat(r.Seat.ID), t.Launch(r.Launch.ID)
 			item := schemas.Resumed{Seat: seat.Name, SeatID: seat.ID, Error: r.Refusal}
-			if r.Refusal == nil && seat.EndedAt == 0 && seat.LaunchID == last.ID && !last.Live() {
+			if err := t.checkMayLead(c.Caller, seat); err != nil {
+				item.Error = schemas.AsError(err)
+			}
+			if item.Error == nil && seat.EndedAt == 0 && seat.LaunchID == last.ID && !last.Live() {
 				item.HireID = ids.Derive("resume", c.ID, seat.ID)
 				t.revive(c.Caller, seat, last, r.Next, item.HireID)
 				notices.add(c.Caller, seat, last)
@@ -97,7 +100,7 @@ func (f *Fleet) Resume(ctx context.Context, c Call, revivals []Revival) (schemas
 		func(t txn) bool {
 			return !slices.ContainsFunc(accepted.Items, func(item schemas.Resumed) bool { return !t.underWay(item.HireID) })
 		},
-		func(t txn) schemas.ResumeResult { return t.resumeResult(accepted.Items) })
+		func(t txn) schemas.ResumeResult { return t.resumeResult(c.Caller, accepted.Items) })
 }
 
 func (t txn) revive(c Caller, seat ledger.Seat, last, next ledger.Launch, hireID string) {
@@ -140,7 +143,7 @@ func (t txn) tellOfResume(notices resumeNotices) {
 			body = "You were cut off in the middle of a turn, and have been resumed. See what your last step really did, then continue. "
 		}
 		if len(n.workers) > 0 {
-			body += fmt.Sprintf("Your workers were offline, and have been resumed: %s. Any that was mid-turn is told to continue; do not hire them again.", strings.Join(n.workers, ", "))
+			body += fmt.Sprintf("Your workers were offline, and have been resumed: %s. Any that was mid-turn is told to continue, and you are told of any that fails to start. Do not hire them again.", strings.Join(n.workers, ", "))
 		}
 		stillOff := func(worker ledger.Seat) bool {
 			return !t.Launch(worker.LaunchID).Live() && t.Occupant(worker.OccupantID).CutOff
@@ -152,7 +155,7 @@ func (t txn) tellOfResume(notices resumeNotices) {
 	}
 }
 
-func (t txn) resumeResult(items []schemas.Resumed) schemas.ResumeResult {
+func (t txn) resumeResult(c Caller, items []schemas.Resumed) schemas.ResumeResult {
 	res := schemas.ResumeResult{Items: items}
 	resumed := 0
 	for i := range items {
@@ -165,7 +168,7 @@ func (t txn) resumeResult(items []schemas.Resumed) schemas.ResumeResult {
 		case h.ID == "":
 			item.Summary = "It was not offline, and was left alone."
 		case h.State == schemas.HireFailed:
-			t.withdraw(h.NoticeID) // the answer says the same
+			t.answerFor(c, h)
 			item.Error = h.Reason.Errorf("%s", hire.Summary).WithHint("%s", hire.Next)
 			item.Summary = hire.Summary + " " + hire.Next
 		default:

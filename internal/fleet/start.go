@@ -60,7 +60,8 @@ func (t txn) hireStatus(h ledger.Hire, recheck time.Duration) HireStatus {
 }
 
 func (t txn) mustStop(h ledger.Hire) bool {
-	return !h.Stopped && (h.Reason != "" && !starting(h.State) || t.Occupant(t.Launch(h.LaunchID).OccupantID).EndedAt != 0)
+	seat := t.Seat(h.SeatID)
+	return !h.Stopped && (h.Reason != "" && !starting(h.State) || seat.EndedAt != 0 || seat.LaunchID != h.LaunchID)
 }
 
 // closeClaim calls off a launch that no launcher has claimed, so that none now can.
@@ -139,6 +140,7 @@ func (f *Fleet) FailHire(ctx context.Context, id string, reason schemas.Code, de
 		if t.admitWaiting(); h.Kind == "" {
 			t.endSeat(t.Seat(h.SeatID), "it failed to start", "")
 		}
+		t.wentOffline(t.Launch(h.LaunchID))
 	})
 }
 

@@ -21,29 +21,39 @@ func (t txn) miss(o *ledger.Obligation, since string) {
 	t.obligationEvent(*o, "deadline_missed", fmt.Sprintf("to %s; %s", t.duty(*o), o.Known))
 
 	line := fmt.Sprintf("to %s (%s)", t.duty(*o), cmp.Or(since, t.howFar(*o)))
+	toID := o.AskerID
+	if t.Seat(toID).EndedAt != 0 {
+		toID = t.leadOf(seat)
+	}
 	needsOwner := since == "" && t.Launch(seat.LaunchID).State == schemas.SeatBlocked
-	if needsOwner && o.AskerID != ledger.OwnerID {
+	if needsOwner && toID != ledger.OwnerID {
 		t.warn(ledger.OwnerID, "", urgent, *o, line+" for "+t.Seat(o.AskerID).Name)
-		t.warn(o.AskerID, o.AskerID, quiet, *o, line+"; the owner has been told")
+		t.warn(toID, o.AskerID, quiet, *o, line+"; the owner has been told")
 		return
 	}
-	t.warn(o.AskerID, o.AskerID, urgent, *o, line)
+	t.warn(toID, o.AskerID, urgent, *o, line)
 }
 
 // warn makes one notice of many misses by one seat. Those that it has announced bring no notice of their own.
 func (t txn) warn(toID, askerID string, priority int, o ledger.Obligation, line string) {
 	seat := t.Seat(o.SeatID)
+	foreseeable := o.CreatedAt
+	if o.Kind == schemas.OweHandoff { // late work is news of its own
+		foreseeable = 0
+	}
 	t.digest(toID, news{
-		subject: "missed " + seat.ID, kind: schemas.KindWarning, priority: priority, line: line, foreseeableSince: o.CreatedAt,
+		subject: missesOf(seat.ID), kind: schemas.KindWarning, priority: priority, line: line, foreseeableSince: foreseeable,
 		heading: func(count int) string {
 			heading := fmt.Sprintf("%s has been %s.", seat.Name, o.Known)
 			if more := t.CountFallingDue(seat.ID, askerID, t.Now().Add(digestWindow)); more > 0 {
-				heading += fmt.Sprintf(" It has %d more to come within %s, whose misses will be only in `usher warnings`.", more, text.Duration(digestWindow))
+				heading += fmt.Sprintf(" It has %d more to come within %s; while it stays silent, their misses will be only in `usher warnings`.", more, text.Duration(digestWindow))
 			}
 			return heading + " It missed " + text.Count(count, "deadline")
 		},
 	})
 }
+
+func missesOf(seatID string) string { return "missed " + seatID }
 
 // known says what is known of a seat that is late.
 func (t txn) known(seat ledger.Seat) string {

@@ -69,6 +69,8 @@ func (f *Fleet) WatchWorker(ctx context.Context, id string) (HireStatus, error) 
 		case seat.Kind != schemas.SeatWorker: // a lead that was resumed answers to nobody
 		case limit != "":
 			t.moveHire(&h, schemas.HireEnded, limit, fmt.Sprintf("was stopped at its limit, after %s and %d tokens", t.age(h.StartedAt), o.Tokens-h.TokensBefore))
+			t.tellOtherGivers(seat, "was stopped at its limit")
+			t.endHiredHandoffs(seat, schemas.HandoffFailed, "it was stopped at its limit", "")
 		case l.Failure == ledger.FailureUntold:
 			l.Failure = ledger.FailureTold
 			t.SaveLaunch(l)
@@ -101,14 +103,31 @@ func (t txn) reportExit(seat ledger.Seat, o ledger.Occupant, l ledger.Launch) {
 	}
 	words := cmp.Or(quoted("Its last words", o.LastWords), quoted("Its last output", l.LastScreen))
 	noticeID := t.notify(t.leadOf(seat), priority, fmt.Sprintf("Your worker %s %s. Dismiss it to free its name.%s", seat.Name, exitPhrase(l.ExitStatus), words))
+	t.tellOtherGivers(seat, exitPhrase(l.ExitStatus))
 
 	// An agent can be resumed and go on. For a program, its exit status is its report.
+	if ending := schemas.HandoffFailed; !l.Wakeable {
+		if l.ExitStatus == 0 {
+			ending = schemas.HandoffDone
+		}
+		t.endHiredHandoffs(seat, ending, "it "+exitPhrase(l.ExitStatus), noticeID)
+	}
+}
+
+// endHiredHandoffs ends the work that a seat was hired for.
+func (t txn) endHiredHandoffs(seat ledger.Seat, state schemas.HandoffState, why, resultID string) {
 	for _, h := range t.OpenHandoffsTo(seat.ID) {
-		if ending := schemas.HandoffFailed; !l.Wakeable && t.Hire(h.ID).ID != "" {
-			if h.ResultID = noticeID; l.ExitStatus == 0 {
-				ending = schemas.HandoffDone
-			}
-			t.endHandoff(h, ending, "it "+exitPhrase(l.ExitStatus))
+		if h.ResultID = resultID; t.Hire(h.ID).ID != "" {
+			t.endHandoff(h, state, why)
+		}
+	}
+}
+
+// tellOtherGivers tells whoever besides its lead awaits a handoff of a seat that it has gone offline.
+func (t txn) tellOtherGivers(seat ledger.Seat, what string) {
+	for _, h := range t.OpenHandoffsTo(seat.ID) {
+		if h.FromID != seat.LeadID {
+			t.notify(h.FromID, urgent, fmt.Sprintf("%s %s, with your handoff %s open. That waits until it is resumed or replaced, or you cancel.", seat.Name, what, h.ID))
 		}
 	}
 }
@@ -122,6 +141,7 @@ func (t txn) reportCutOff(one ledger.Seat) {
 			continue
 		}
 		t.moveHire(&h, schemas.HireEnded, "", exitPhrase(l.ExitStatus))
+		t.tellOtherGivers(seat, "was cut off")
 		t.digest(t.leadOf(seat), news{
 			subject: cutOffSubject, kind: schemas.KindNotice, priority: urgent,
 			line: seat.Name + " " + h.Detail + "." + quoted("Its last words", text.Tail(cmp.Or(o.LastWords, l.LastScreen), 500)),

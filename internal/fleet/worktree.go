@@ -39,7 +39,7 @@ func (t txn) leaveWorktree(seat ledger.Seat) {
 
 // Worktrees gives a client the worktrees that it is to show, land or tidy: those named, or else all that it oversees.
 func (f *Fleet) Worktrees(ctx context.Context, c Call, req wire.WorktreesRequest) (wire.WorktreesResult, error) {
-	return read(ctx, f, func(t txn) (res wire.WorktreesResult, err error) {
+	return write(ctx, f, func(t txn) (res wire.WorktreesResult, err error) {
 		res.Setup, res.Check = t.settings().Worktree.Setup, t.settings().Worktree.Check
 		if mode := t.modeOf(c.Caller); req.Changes && c.Peer.Subagent {
 			return res, SubagentRefused()
@@ -66,7 +66,10 @@ func (f *Fleet) Worktrees(ctx context.Context, c Call, req wire.WorktreesRequest
 		for _, w := range found {
 			res.Trees = append(res.Trees, wire.SeatTree{Seat: t.Seat(w.SeatID).Name, SeatID: w.SeatID, Tree: w.Tree.V, Use: t.useOf(w)})
 		}
-		return res, nil
+		if req.Changes {
+			err = t.spend(c)
+		}
+		return res, err
 	})
 }
 

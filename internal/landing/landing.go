@@ -35,7 +35,7 @@ func Land(ctx context.Context, c *client.Client, callID string, req schemas.Land
 	if len(req.Seats) == 0 {
 		return res, schemas.InvalidArgument.Errorf("say whose work to land").WithHint("Name one worker or more, in order.")
 	}
-	found, err := client.Do(ctx, c, wire.Worktrees, "", wire.WorktreesRequest{Seats: req.Seats, Changes: true})
+	found, err := client.Do(ctx, c, wire.Worktrees, callID, wire.WorktreesRequest{Seats: req.Seats, Changes: true})
 	if err != nil {
 		return res, err
 	}
@@ -74,7 +74,7 @@ func Land(ctx context.Context, c *client.Client, callID string, req schemas.Land
 
 // Tidy removes the worktrees that are clean, merged and unused, and says why it keeps each other.
 func Tidy(ctx context.Context, c *client.Client, callID string, req schemas.TidyRequest) (res schemas.TidyResult, err error) {
-	found, err := client.Do(ctx, c, wire.Worktrees, "", wire.WorktreesRequest{Changes: !req.DryRun})
+	found, err := client.Do(ctx, c, wire.Worktrees, callID, wire.WorktreesRequest{Changes: !req.DryRun})
 	if err != nil {
 		return res, err
 	}

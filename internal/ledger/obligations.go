@@ -52,10 +52,10 @@ func (tx *Tx) PendingInvitation(threadID, seatID string) Obligation {
 	return obligations.one(tx, `seat_id = $1 AND state = 'pending' AND kind = 'invitation' AND thread_id = $2`, seatID, threadID)
 }
 
-// CountFallingDue counts what a seat owes an asker by a time, and has not missed yet.
+// CountFallingDue counts the ACKs and answers that a seat owes an asker by a time, and has not missed yet.
 func (tx *Tx) CountFallingDue(seatID, askerID string, by Time) int {
 	return scalar[int](tx, `SELECT COUNT(*) FROM obligations WHERE seat_id = $1 AND state = 'pending'
-		AND $2 IN ('', asker_id) AND missed_at = 0 AND due_at BETWEEN 1 AND $3`, seatID, askerID, by)
+		AND kind <> 'handoff' AND $2 IN ('', asker_id) AND missed_at = 0 AND due_at BETWEEN 1 AND $3`, seatID, askerID, by)
 }
 
 // ObligationFilter narrows a list. An empty field matches everything.

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/usher-fleet/usher/internal/environ"
@@ -52,7 +51,7 @@ func (n *Node) accept(ctx context.Context, c fleet.Call, req schemas.HireRequest
 	if err != nil {
 		return err
 	}
-	if *recruit.Recipe.Worktree || req.Replace && !recruit.Moves {
+	if *recruit.Recipe.Worktree {
 		env = worktree.Unbound(env)
 	}
 	// The environment is on disk before the ledger can name it.
@@ -80,9 +79,11 @@ func (n *Node) recruit(ctx context.Context, c fleet.Call, req schemas.HireReques
 		if replaced, brief, err = n.Fleet.Replaced(ctx, c.Caller, req.Name); err != nil {
 			return r, err
 		}
-		r.Moves = req.WorkingDirectory != ""
 		req.Brief, req.Role = cmp.Or(req.Brief, brief), cmp.Or(req.Role, replaced.Seat.Role)
 		req.WorkingDirectory = cmp.Or(req.WorkingDirectory, replaced.Recipe.WorkingDirectory)
+		if replaced.Worktree.InUse() {
+			req.Worktree = cmp.Or(req.Worktree, new(true))
+		}
 	}
 	if r.Recipe, err = newRecipe(n.Fleet.Settings(), req, c.Launch.ID != ""); err != nil {
 		return r, err
@@ -93,8 +94,6 @@ func (n *Node) recruit(ctx context.Context, c fleet.Call, req schemas.HireReques
 	r.Workspace, r.Launch, r.Recipe.MayHire = home.Workspace(r.Recipe.WorkingDirectory), newLaunch(r.Recipe.Harness), lead.WorkersHire
 	if r.Launch.Wakeable {
 		r.Recipe.PermissionMode = cmp.Or(r.Recipe.PermissionMode, string(lead.Mode))
-	} else if lead.Mode != "" && len(req.Args) > 0 && slices.Contains(harnesses.Names(), filepath.Base(req.Args[0])) {
-		return r, schemas.ModeTooWide.Errorf("an agent run as a command would have no permission mode that Usher knows").WithHint("Name it as the harness.")
 	}
 
 	plan, err := n.plan(r.Launch, launchOf(r.Recipe, c.Seat.Name, env))
@@ -105,13 +104,16 @@ func (n *Node) recruit(ctx context.Context, c fleet.Call, req schemas.HireReques
 	if err := n.place(ctx, &r.Launch, r.Recipe.HireRequest, c.Peer.Environment()); err != nil {
 		return r, err
 	}
+	r.Moves = req.Replace && (r.Recipe.WorkingDirectory != replaced.Recipe.WorkingDirectory || !*r.Recipe.Worktree)
 	switch kept := replaced.Worktree; {
-	case kept.InUse() && !r.Moves && kept.Made:
-		err = kept.Tree.V.Check()
-	case kept.SeatID != "" && *r.Recipe.Worktree && r.Moves:
-		err = schemas.InvalidArgument.Errorf("%s has had its one worktree", req.Name).WithHint("Replace it in place, or hire a new seat.")
-	case kept.SeatID == "" && *r.Recipe.Worktree:
+	case !*r.Recipe.Worktree:
+	case kept.SeatID == "" || kept.RemovedAt != 0:
 		r.Worktree, err = n.chooseWorktree(ctx, c.Caller, r.Recipe.HireRequest, env)
+	case r.Moves || kept.Detached:
+		err = schemas.InvalidArgument.Errorf("%s has a worktree already, at %s, and cannot have another", req.Name, kept.Tree.V.Path).
+			WithHint("Hire a new seat. To work in a plain directory, give --worktree=false.")
+	case kept.Made:
+		err = kept.Tree.V.Check()
 	}
 	return r, err
 }

@@ -2,7 +2,6 @@ package node
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -78,10 +77,14 @@ func (n *Node) launchFor(s fleet.Seated, brief string) (harness.Launch, error) {
 	if run.Resume = s.Occupant.Session; run.Resume != "" {
 		run.PermissionMode = s.Mode()
 	}
-	if s.Seat.Kind == schemas.SeatLead {
-		run.Args = withoutPrompt(run.Args)
+	if program, err := env.LookPath(s.Recipe.Harness, run.Dir); err == nil && s.Seat.Kind == schemas.SeatLead && len(run.Args) > 0 {
+		help, _ := harness.Ask(program, env, "--help") // without it, every flag is taken to have a value
+		run.Args = harness.WithoutPrompt(run.Args, help)
 	}
 	if tree := s.Worktree.Tree.V; s.Worktree.InUse() && s.Worktree.Made {
+		if s.Worktree.RemovedAt != 0 {
+			return run, schemas.WorktreeMissing.Errorf("the worktree of %s was merged and tidied away", s.Seat.Name).WithHint("Hiring with replace gives the seat a new one.")
+		}
 		if err := tree.Check(); err != nil {
 			return run, err
 		}
@@ -89,26 +92,4 @@ func (n *Node) launchFor(s fleet.Seated, brief string) (harness.Launch, error) {
 	}
 	_, err = directory(run.Dir, "", env)
 	return run, err
-}
-
-// withoutPrompt drops from a lead's own arguments what belonged to its first launch alone:
-// an opening prompt, and the flags that chose a conversation.
-func withoutPrompt(args []string) (kept []string) {
-	switches := []string{"--verbose", "--dangerously-skip-permissions", "--yolo", "--search", "--no-daemon", "--strict-mcp-config", "--continue", "--fork-session"}
-	takesValue := func(i int) bool {
-		return i >= 0 && strings.HasPrefix(args[i], "-") && !strings.Contains(args[i], "=") && !slices.Contains(switches, args[i])
-	}
-	for i := 0; i < len(args) && args[i] != "--"; i++ {
-		switch flag, _, _ := strings.Cut(args[i], "="); {
-		case slices.Contains([]string{"--resume", "-r", "--session-id", "--continue", "--fork-session"}, flag):
-			if takesValue(i) && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-") {
-				i++
-			}
-		case strings.HasPrefix(args[i], "-"), takesValue(i - 1):
-			kept = append(kept, args[i])
-		case i > 0 && !strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i], " "): // more of a flag's list
-			kept = append(kept, args[i])
-		}
-	}
-	return kept
 }

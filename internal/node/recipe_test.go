@@ -1,7 +1,6 @@
 package node
 
 import (
-	"strings"
 	"testing"
 	"time"
 
@@ -38,19 +37,4 @@ func TestOnlyTheOwnerRaisesAnAllowance(t *testing.T) {
 	byAgent, _ := newRecipe(settings, req, true)
 	byOwner, _ := newRecipe(settings, req, false)
 	require.Equal(t, []any{time.Hour, int64(10), 2 * time.Hour}, []any{byAgent.MaxTime, byAgent.MaxTokens, byOwner.MaxTime})
-}
-
-func TestALeadsPromptIsNotGivenAgain(t *testing.T) {
-	for args, want := range map[string]string{
-		"fix the bug":                                   "",
-		"--model|opus|fix the bug":                      "--model|opus",
-		"--verbose|hello":                               "--verbose",
-		"--model=opus|hello":                            "--model=opus",
-		"--add-dir|a|b|--|hello":                        "--add-dir|a|b",
-		"--append-system-prompt|be terse":               "--append-system-prompt|be terse",
-		"--resume|1234|--continue|--effort|low":         "--effort|low",
-		"-c|model_reasoning_effort=high|--session-id=1": "-c|model_reasoning_effort=high",
-	} {
-		require.Equal(t, want, strings.Join(withoutPrompt(strings.Split(args, "|")), "|"), args)
-	}
 }

@@ -5,9 +5,22 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/usher-fleet/usher/internal/failpoint"
 )
+
+// input is the stream from the client. It knows whether it has ended.
+type input struct {
+	from  io.Reader
+	ended atomic.Bool
+}
+
+func (in *input) Read(p []byte) (int, error) {
+	n, err := in.from.Read(p)
+	in.ended.Store(err != nil)
+	return n, err
+}
 
 // output is the stream to the client. It tells a tool when that tool's result has been written,
 // which the MCP library does not.
