@@ -75,9 +75,10 @@ func TestWritesThatShareACommitAreUndoneAlone(t *testing.T) {
 				writers.Go(func() {
 					err := l.Write(t.Context(), func(tx *Tx) error {
 						tx.Record(Event{Ref: "all", Detail: strconv.Itoa(i % 3)})
-						if i%3 == 1 {
+						switch i % 3 {
+						case 1:
 							tx.AddSeat(tx.Seat(OwnerID))
-						} else if i%3 == 2 {
+						case 2:
 							return errors.New("refused")
 						}
 						return nil
