@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -85,6 +86,17 @@ func nameOrAll(all *bool) cobra.PositionalArgs {
 		if *all {
 			return cobra.MaximumNArgs(0)(cmd, args)
 		}
+		return cobra.ExactArgs(1)(cmd, args)
+	}
+}
+
+// argOrFlag takes one value, given either as the only argument or by the flag that sets it.
+func argOrFlag(value *string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if *value != "" {
+			return cobra.MaximumNArgs(0)(cmd, args)
+		}
+		*value = strings.Join(args, "")
 		return cobra.ExactArgs(1)(cmd, args)
 	}
 }

@@ -39,12 +39,12 @@ func (a *app) threadCreateCommand() *cobra.Command {
 		Use:     "create NAME",
 		Short:   "Make a group thread, with you in it",
 		Example: `  usher thread create api --topic "The new API" --goal "Agree on the routes"`,
-		Args:    cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			req.Name = args[0]
+		Args:    argOrFlag(&req.Name),
+		RunE: func(*cobra.Command, []string) error {
 			return tell(a, schemas.CreateThread, req)
 		},
 	}
+	cmd.Flags().StringVar(&req.Name, "name", "", "its `name`, in place of NAME")
 	cmd.Flags().StringVar(&req.Topic, "topic", "", "what it is about")
 	cmd.Flags().StringVar(&req.Goal, "goal", "", "what it should end in")
 	return a.changing(cmd)

@@ -81,7 +81,7 @@ func (d *daemon) routes() routes {
 	forProcess(r, wire.Hook, d.node.Hook)
 	forProcess(r, wire.Attend, d.attend)
 	forProcess(r, wire.Claim, func(ctx context.Context, p fleet.Peer, req wire.LaunchRef) (wire.ClaimResult, error) {
-		won, err := f.Claim(ctx, req.Launch, p.Lineage[0])
+		won, err := f.Claim(ctx, req.Launch, p.Process)
 		return wire.ClaimResult{Won: won}, err
 	})
 	forProcess(r, wire.Exited, func(ctx context.Context, _ fleet.Peer, req wire.LaunchRef) (struct{}, error) {
@@ -134,7 +134,7 @@ func add[Req, Res any](r routes, op schemas.Op[Req, Res], handle func(context.Co
 
 // attend keeps a launcher's connection open, so that each of the two notices when the other dies.
 func (d *daemon) attend(ctx context.Context, p fleet.Peer, req wire.AttendRequest) (struct{}, error) {
-	if err := d.fleet.RecordStart(context.WithoutCancel(ctx), req.Launch, p.Lineage[0], req.Child); err != nil {
+	if err := d.fleet.RecordStart(context.WithoutCancel(ctx), req.Launch, p.Process, req.Child); err != nil {
 		return struct{}{}, err
 	}
 	<-ctx.Done()

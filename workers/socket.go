@@ -57,8 +57,8 @@ func (d *daemon) serve(ctx context.Context) {
 // converse answers one request. If the client or the daemon is going, it says nothing, and a client asks again.
 func (d *daemon) converse(ctx context.Context, conn *net.UnixConn, routes routes) {
 	defer conn.Close()
-	lineage, err := proc.Peer(conn)
-	if err != nil {
+	process, err := proc.Peer(conn)
+	if err != nil || process == "" {
 		d.note("identify a client", err)
 		return
 	}
@@ -67,10 +67,7 @@ func (d *daemon) converse(ctx context.Context, conn *net.UnixConn, routes routes
 	if json.NewDecoder(io.LimitReader(conn, wire.MaxRequestBytes)).Decode(&req) != nil {
 		return
 	}
-	peer := fleet.Peer{Lineage: lineage, Workspace: home.Workspace(req.Origin.Dir), Origin: req.Origin}
-	if len(peer.Lineage) == 0 {
-		return
-	}
+	peer := fleet.Peer{Process: process, Workspace: home.Workspace(req.Origin.Dir), Origin: req.Origin}
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	go func() {

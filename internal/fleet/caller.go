@@ -46,8 +46,7 @@ func (t txn) managedSeat(c Caller, ref string) (ledger.Seat, error) {
 
 // Peer is the process at the other end of the socket.
 type Peer struct {
-	// Lineage is the process and its ancestors, nearest first.
-	Lineage []proc.ID
+	Process proc.ID
 	// Workspace is that of its working directory.
 	Workspace string
 	wire.Origin
@@ -57,9 +56,6 @@ type Peer struct {
 // but is not provably so, acts for nobody.
 func (f *Fleet) Identify(ctx context.Context, p Peer) (Caller, error) {
 	return read(ctx, f, func(t txn) (Caller, error) {
-		if len(p.Lineage) == 0 {
-			return Caller{}, stray("the calling process has gone")
-		}
 		find := t.launchOfCommand
 		if p.Bridge {
 			find = t.launchOfBridge
@@ -94,19 +90,16 @@ func (t txn) owner(p Peer) (Caller, error) {
 
 func (t txn) launchOfBridge(p Peer) (ledger.Launch, error) {
 	l := t.Launch(p.Launch)
-	if !l.Live() || subtle.ConstantTimeCompare([]byte(p.Secret), []byte(l.Secret)) != 1 || !isHarness(l, p.Lineage[1:]) {
+	if !l.Live() || subtle.ConstantTimeCompare([]byte(p.Secret), []byte(l.Secret)) != 1 || !isHarness(l, p.Process.Parent()) {
 		return l, stray("this MCP server was not started by a seat's own agent")
 	}
 	return l, nil
 }
 
-// isHarness reports whether the first of a lineage is the launch's harness. A wrapper may stand between the
+// isHarness reports whether a process is the launch's harness. A wrapper may stand between the
 // launcher and the harness, so until a hook has bound it, any descendant of the launcher will do.
-func isHarness(l ledger.Launch, lineage []proc.ID) bool {
-	if l.Bound != "" {
-		return len(lineage) > 0 && lineage[0] == l.Bound
-	}
-	return slices.Index(lineage, l.Launcher) > 0
+func isHarness(l ledger.Launch, process proc.ID) bool {
+	return process != "" && (process == l.Harnessed() || l.Bound == "" && slices.Contains(slices.Collect(process.Ancestors()), l.Launcher))
 }
 
 // launchOfCommand is the launch of the nearest harness above a process, and zero for the owner's process.
@@ -114,7 +107,11 @@ func (t txn) launchOfCommand(p Peer) (ledger.Launch, error) {
 	live := t.LiveLaunches(t.fleet.Node)
 	namesHarness := func(l ledger.Launch) bool { return l.Bound != "" && p.HarnessPID == strconv.Itoa(l.Bound.PID()) }
 	namesSession := func(l ledger.Launch) bool { return p.HarnessSession == t.Occupant(l.OccupantID).Session }
-	for _, ancestor := range p.Lineage[1:] {
+	ancestors := p.Process.Ancestors()
+	if len(live) == 0 {
+		ancestors = slices.Values[[]proc.ID](nil) // there is nothing to find among them
+	}
+	for ancestor := range ancestors {
 		i := slices.IndexFunc(live, func(l ledger.Launch) bool { return slices.Contains([]proc.ID{l.Launcher, l.Child, l.Bound}, ancestor) })
 		if i < 0 {
 			continue
@@ -130,6 +127,9 @@ func (t txn) launchOfCommand(p Peer) (ledger.Launch, error) {
 	}
 	if t.Launch(p.Launch).ID != "" || slices.ContainsFunc(live, namesHarness) || p.HarnessSession != "" && slices.ContainsFunc(live, namesSession) {
 		return ledger.Launch{}, stray("this process has a seat's environment, but does not run under that seat's agent")
+	}
+	if len(live) > 0 && !p.Process.Alive() { // then the search above was cut short
+		return ledger.Launch{}, stray("the calling process has gone")
 	}
 	return ledger.Launch{}, nil
 }

@@ -20,8 +20,8 @@ const hookBudget = 9500
 // roomyBudget is for hooks that have no such limit. It holds the largest message, quoted.
 const roomyBudget = 1 << 20
 
-// Hook takes in an event from a hook whose parent has this lineage, and offers it the seat's mail.
-func (f *Fleet) Hook(ctx context.Context, e wire.HookEvent, parent []proc.ID) (wire.HookReply, error) {
+// Hook takes in an event from a hook that has this parent, and offers it the seat's mail.
+func (f *Fleet) Hook(ctx context.Context, e wire.HookEvent, parent proc.ID) (wire.HookReply, error) {
 	l, err := f.Launch(ctx, e.Launch)
 	if err != nil {
 		return wire.HookReply{}, err
@@ -35,7 +35,7 @@ func (f *Fleet) Hook(ctx context.Context, e wire.HookEvent, parent []proc.ID) (w
 		if !l.Live() || !isHarness(l, parent) || t.Seat(l.SeatID).LaunchID != l.ID {
 			return reply, stray("this hook was not run by a seat's own agent")
 		}
-		t.bind(&l, e, parent[0])
+		t.bind(&l, e, parent)
 		if reply.Drop = e.Carried != "" && !t.admit(e.Carried, l); reply.Drop {
 			return reply, nil
 		}
@@ -50,11 +50,10 @@ func (f *Fleet) Hook(ctx context.Context, e wire.HookEvent, parent []proc.ID) (w
 }
 
 // SpooledHook takes in an event that its hook could not hand over. That hook has gone, so it is offered nothing.
-func (f *Fleet) SpooledHook(ctx context.Context, e wire.HookEvent, parent []proc.ID) error {
+func (f *Fleet) SpooledHook(ctx context.Context, e wire.HookEvent) error {
 	return f.update(ctx, func(t txn) {
 		l := t.Launch(e.Launch)
-		// A harness that has since exited has no lineage left to check; its hook's word is all there is.
-		if !l.Live() || !isHarness(l, parent) && e.Parent != l.Harnessed() || e.Parent == "" {
+		if !l.Live() || !isHarness(l, e.Parent) {
 			return
 		}
 		t.bind(&l, e, e.Parent)

@@ -23,13 +23,13 @@ func (n *Node) Hook(ctx context.Context, peer fleet.Peer, e wire.HookEvent) (wir
 	if err := errors.Join(n.drainSpool(ctx), n.reportLostCalls(ctx, e.Launch)); err != nil {
 		return wire.HookReply{}, err
 	}
-	return n.Fleet.Hook(ctx, e, peer.Lineage[1:])
+	return n.Fleet.Hook(ctx, e, peer.Process.Parent())
 }
 
 func (n *Node) drainSpool(ctx context.Context) error {
 	n.draining.Lock()
 	defer n.draining.Unlock()
-	return hook.Drain(n.Home, func(e wire.HookEvent) error { return n.Fleet.SpooledHook(ctx, e, e.Parent.Lineage()) })
+	return hook.Drain(n.Home, func(e wire.HookEvent) error { return n.Fleet.SpooledHook(ctx, e) })
 }
 
 func (n *Node) reportLostCalls(ctx context.Context, launchID string) error {
@@ -117,7 +117,7 @@ func (n *Node) greet(ctx context.Context, l ledger.Launch, agent harness.Agent) 
 		return nil
 	}
 	event.Launch = l.ID
-	return n.Fleet.SpooledHook(ctx, event, event.Parent.Lineage())
+	return n.Fleet.SpooledHook(ctx, event)
 }
 
 // endStrandedServer does what a launcher would have, had it outlived the harness's terminal.

@@ -70,7 +70,7 @@ func (n *Node) previewLead(ctx context.Context, c fleet.Call, req wire.LeadReque
 	if err != nil {
 		return res, "", err
 	}
-	l.Launcher, l.Profile = c.Peer.Lineage[0], plan.Profile
+	l.Launcher, l.Profile = c.Peer.Process, plan.Profile
 	if terminal := c.Peer.Environment(); hosts.Detect(terminal) != "" && n.place(ctx, l, schemas.HireRequest{}, terminal) != nil {
 		l.Host = "" // the lead runs all the same; it only cannot be peeked at
 	}

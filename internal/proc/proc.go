@@ -4,6 +4,7 @@ package proc
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"net"
 	"os"
 	"strconv"
@@ -65,38 +66,33 @@ func (id ID) Parent() ID {
 	return Find(info.Parent)
 }
 
-// Lineage is the process and its ancestors, nearest first.
-func (id ID) Lineage() []ID {
-	if line := lineage(id.PID()); len(line) > 0 && line[0] == id {
-		return line
-	}
-	return nil
-}
-
-func lineage(pid int) (line []ID) {
-	for info, ok := inspect(pid); ok; info, ok = inspect(info.Parent) {
-		if line = append(line, info.ID); info.Parent == 0 {
-			break
+// Ancestors yields the processes above this one, nearest first, reading each only when it is asked for.
+func (id ID) Ancestors() iter.Seq[ID] {
+	return func(yield func(ID) bool) {
+		info, ok := inspect(id.PID())
+		for ok = ok && info.ID == id; ok && info.Parent != 0; {
+			if info, ok = inspect(info.Parent); ok && !yield(info.ID) {
+				return
+			}
 		}
 	}
-	return line
 }
 
-// Peer is the lineage of the process at the other end of a connection. It refuses another user's.
-func Peer(conn *net.UnixConn) ([]ID, error) {
+// Peer identifies the process at the other end of a connection, and refuses another user's.
+func Peer(conn *net.UnixConn) (ID, error) {
 	raw, err := conn.SyscallConn()
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	var pid, uid int
 	if controlErr := raw.Control(func(fd uintptr) { pid, uid, err = peerCredentials(int(fd)) }); controlErr != nil {
-		return nil, controlErr
+		return "", controlErr
 	}
 	if err != nil {
-		return nil, fmt.Errorf("read the peer's credentials: %w", err)
+		return "", fmt.Errorf("read the peer's credentials: %w", err)
 	}
 	if uid != os.Getuid() {
-		return nil, fmt.Errorf("the peer is user %d, not %d", uid, os.Getuid())
+		return "", fmt.Errorf("the peer is user %d, not %d", uid, os.Getuid())
 	}
-	return lineage(pid), nil
+	return Find(pid), nil
 }

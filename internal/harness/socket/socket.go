@@ -2,7 +2,6 @@
 package socket
 
 import (
-	"cmp"
 	"context"
 	"net"
 	"net/http"
@@ -28,9 +27,7 @@ func Dial(ctx context.Context, path string) (harness.Conn, error) {
 		return nil, err
 	}
 	var c conn
-	lineage, err := proc.Peer(raw)
-	if err == nil {
-		c.peer = cmp.Or(lineage...)
+	if c.peer, err = proc.Peer(raw); err == nil {
 		transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return raw, nil }}
 		c.ws, _, err = websocket.Dial(ctx, "ws://localhost/", &websocket.DialOptions{HTTPClient: &http.Client{Transport: transport}}) //nolint:bodyclose // the library owns the body
 	}

@@ -36,8 +36,8 @@ func (r *Rig) Worker(lead, name string) Agent {
 // Start takes the agent as far as its first turn, and returns what its first prompt's hook was given.
 func (a Agent) Start() string {
 	r, ctx := a.rig, a.rig.T.Context()
-	require.True(r.T, Must(r.Claim(ctx, a.Launch, a.lineage()[1])))
-	require.NoError(r.T, r.RecordStart(ctx, a.Launch, a.lineage()[1], a.lineage()[0]))
+	require.True(r.T, Must(r.Claim(ctx, a.Launch, a.process("launcher"))))
+	require.NoError(r.T, r.RecordStart(ctx, a.Launch, a.process("launcher"), a.process("harness")))
 	shown := a.Hook(wire.Prompted)
 	Must(r.AdvanceHire(ctx, a.HireID, schemas.HireRunning))
 	return shown
@@ -53,14 +53,12 @@ func (a Agent) HitLimit(resetsAt time.Time) {
 
 func (a Agent) report(event wire.HookEvent) string {
 	event.Launch, event.Session, event.Record = a.Launch, "session", "/record"
-	return Must(a.rig.Hook(a.rig.T.Context(), event, a.lineage())).Context
+	return Must(a.rig.Hook(a.rig.T.Context(), event, a.process("harness"))).Context
 }
 
 // Exit ends the agent's launch.
 func (a Agent) Exit(status int) {
-	require.NoError(a.rig.T, a.rig.RecordExit(a.rig.T.Context(), a.Launch, a.lineage()[0], status, ""))
+	require.NoError(a.rig.T, a.rig.RecordExit(a.rig.T.Context(), a.Launch, a.process("harness"), status, ""))
 }
 
-func (a Agent) lineage() []proc.ID {
-	return []proc.ID{proc.ID("2:" + a.Launch), proc.ID("3:" + a.Launch)}
-}
+func (a Agent) process(which string) proc.ID { return proc.ID("0:" + which + ":" + a.Launch) }

@@ -99,7 +99,7 @@ func (r *Rig) Restart() {
 
 // Call is a new call by the owner, acting as a seat unless as is empty.
 func (r *Rig) Call(as string, args any) fleet.Call {
-	peer := fleet.Peer{Lineage: []proc.ID{"1:shell"}, Workspace: Workspace, Origin: wire.Origin{As: as, Zone: "UTC"}}
+	peer := fleet.Peer{Process: proc.Self(), Workspace: Workspace, Origin: wire.Origin{As: as, Zone: "UTC"}}
 	return fleet.Call{Caller: Must(r.Identify(r.T.Context(), peer)), Peer: peer, ID: ids.New("call"), Op: "test", Args: Must(json.Marshal(args))}
 }
 
