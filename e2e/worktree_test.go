@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -156,13 +157,14 @@ func TestSlowSetUpMeetsAPauseATimeOutAndAClientThatGivesUp(t *testing.T) {
 	w := newWorld(t)
 	w.repository()
 	setUp := fmt.Sprintf("[worktree]\nsetup = 'echo >> %s; while [ ! -e %s ]; do sleep 0.05; done'\n", w.Path("begun"), w.Path("go"))
-	w.write(w.Home().Config, setUp+"setup_timeout = '2s'\n")
+	w.write(w.Home().Config, setUp+"setup_timeout = '3s'\n")
 	w.usher("seat", "create", "boss")
 	boss := w.connect("boss")
 	request := schemas.HireRequest{Name: "w", Harness: "command", Args: []string{"touch", w.Path("started")}, Worktree: new(true)}
-	go func() { _ = boss.Call(t.Context(), "hire_agent", "", request, &schemas.HireResult{}) }()
+	impatient, giveUp := context.WithCancel(t.Context())
+	go func() { _ = boss.Call(impatient, "hire_agent", "", request, &schemas.HireResult{}) }()
 	w.await(w.Path("begun"))
-	require.NoError(t, boss.Cancel(t.Context(), 2)) // the request after initialize
+	giveUp()
 	require.Contains(t, w.mail(1, "--as=boss")[0].Body, "did not finish within")
 
 	w.write(w.Home().Config, setUp)

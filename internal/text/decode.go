@@ -32,7 +32,11 @@ func Clean(s string) (string, error) {
 	if !utf8.ValidString(s) || strings.ContainsRune(s, 0) {
 		return "", errNotText
 	}
-	return strings.ReplaceAll(strings.TrimPrefix(s, "\ufeff"), "\r\n", "\n"), nil
+	lineEnd := "\r\n"
+	if !strings.Contains(s, "\n") {
+		lineEnd = "\r"
+	}
+	return strings.ReplaceAll(strings.TrimPrefix(s, "\ufeff"), lineEnd, "\n"), nil
 }
 
 // utf16Order recognises UTF-16 by its mark, or by the zero half of most of its characters.

@@ -14,7 +14,7 @@ import (
 
 func TestDecode(t *testing.T) {
 	for _, saved := range []string{
-		"é\nb", "\ufeffé\r\nb", "\xff\xfe\xe9\x00\r\x00\n\x00b\x00", "\xfe\xff\x00\xe9\x00\n\x00b", "\xe9\x00\n\x00b\x00", "\x00\xe9\x00\n\x00b",
+		"é\nb", "é\rb", "\ufeffé\r\nb", "\xff\xfe\xe9\x00\r\x00\n\x00b\x00", "\xfe\xff\x00\xe9\x00\n\x00b", "\xe9\x00\n\x00b\x00", "\x00\xe9\x00\n\x00b",
 	} {
 		got, err := Decode([]byte(saved))
 		require.NoError(t, err, "%q", saved)

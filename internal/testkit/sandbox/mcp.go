@@ -50,9 +50,3 @@ func (m *MCP) Call(ctx context.Context, tool, callID string, args, result any) e
 	}
 	return json.Unmarshal(structured, result)
 }
-
-// Cancel tells the bridge that the client has given up on a request.
-func (m *MCP) Cancel(ctx context.Context, requestID int) error {
-	cancelled := mcp.Notification{Method: "notifications/cancelled", Params: mcp.NotificationParams{AdditionalFields: map[string]any{"requestId": requestID}}}
-	return m.GetTransport().SendNotification(ctx, mcp.JSONRPCNotification{JSONRPC: mcp.JSONRPC_VERSION, Notification: cancelled})
-}
