@@ -33,7 +33,7 @@ unit: tools
 	CGO_ENABLED=1 go test -race $(UNITS)
 
 e2e: tools
-	@echo "==> End-to-end tests, with real Temporal, tmux and Claude Code"
+	@echo "==> End-to-end tests, with real Temporal, tmux, Claude Code and Codex"
 	go test -count=1 -parallel=4 -timeout=14m ./e2e
 
 demo: build

@@ -151,7 +151,7 @@ func (n *Node) afterEnd(ctx context.Context, res schemas.DismissResult) schemas.
 		if verdict.Action != schemas.TidyKeep {
 			verdict.Reason += "; `usher tidy` removes it"
 		}
-		res.Summary += fmt.Sprintf(" The worktree of %s stays, at %s on %s: %s.", verdict.Seat, verdict.Path, verdict.Branch, verdict.Reason)
+		res.Summary += fmt.Sprintf("\nThe worktree of %s stays, at %s on %s: %s.", verdict.Seat, verdict.Path, verdict.Branch, verdict.Reason)
 	}
 	return res
 }
