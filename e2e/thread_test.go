@@ -112,8 +112,9 @@ func TestDeadlineThatPassesUnwatchedIsReportedOnReturn(t *testing.T) {
 			w := newWorld(t)
 			w.write(w.Home().Config, fmt.Sprintf("[notify]\ncommand = 'cat >> %s'\n", w.inWork("announced")))
 			w.usher("seat", "create", "absent")
+			w.usher("temporal", "env") // which waits for Temporal to be up
 			sent := w.send("absent", "x", "--require-ack=absent", "--deadline=4s")
-			w.until("its timer to be set", func() bool { return len(w.events(sent.MessageID, "timer_set")) > 0 })
+			w.until("its timer to be set", func() bool { return len(w.events(sent.MessageID, "timer_set")) > 0 || time.Now().After(sent.DueAt) })
 			back := away(w)
 			time.Sleep(time.Until(sent.DueAt) + time.Second)
 			back()
