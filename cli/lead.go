@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/usher-fleet/usher/internal/client"
-	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
@@ -43,7 +41,11 @@ func (a *app) leadCommand(harness, title, exampleArgs string) *cobra.Command {
 }
 
 func (a *app) runLead(req wire.LeadRequest) error {
-	lead, err := client.Do(a.ctx, a.daemon, wire.OpenLead, cmp.Or(a.callID, ids.New("call")), req)
+	id, err := a.newCall()
+	if err != nil {
+		return err
+	}
+	lead, err := client.Do(a.ctx, a.daemon, wire.OpenLead, id, req)
 	if err != nil {
 		return err
 	}
