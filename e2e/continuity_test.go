@@ -146,3 +146,19 @@ func TestResumeFirstEndsWhatTheLastLaunchLeftRunning(t *testing.T) {
 	require.False(t, child.Alive())
 	w.untilReceipt(resumed.HireID, "running")
 }
+
+func TestRebindingGivesASeatAnotherConversation(t *testing.T) {
+	w := newClaudeWorld(t)
+	const session = "0b8f3c52-6d1e-4a77-9c20-5e4d7a1f9b63"
+	_, err := w.Run("claude", "-p", "--permission-mode=manual", "--session-id", session, "--", "SAID-ELSEWHERE")
+	require.NoError(t, err)
+	w.idleWorker("w").enter("/exit")
+	w.untilState("w", schemas.SeatOffline)
+
+	w.usher("seat", "rebind", "w", "--session", session)
+	w.usher("resume", "w")
+	w.send("w", "AFTER-REBINDING")
+	// That conversation began without Usher's instructions, so the model cannot tell its seat.
+	w.untilShown("", "AFTER-REBINDING")
+	require.Contains(t, w.seen(""), "SAID-ELSEWHERE")
+}

@@ -98,3 +98,13 @@ func TestFourHiresAtOnceUnderASlowShell(t *testing.T) {
 	}
 	w.shownOnce("lead", "REPORT-OF-one.", "REPORT-OF-two.", "REPORT-OF-three.", "REPORT-OF-four.")
 }
+
+func TestNewTakesAFreshSeatThoughTheLeadsIsFree(t *testing.T) {
+	w := newWorld(t)
+	w.program("claude", "true")
+	w.usher("claude")
+	require.Equal(t, "lead", get[schemas.LeadPlan](w, "claude", "--dry-run").Seat)
+	require.Equal(t, "lead-2", get[schemas.LeadPlan](w, "claude", "--dry-run", "--new").Seat)
+	w.usher("claude", "--seat", "Backend")
+	require.Equal(t, schemas.SeatLead, w.seat("backend").Kind)
+}
