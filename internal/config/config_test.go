@@ -35,9 +35,35 @@ func TestLoad(t *testing.T) {
 	}
 }
 
+func TestAFileCaughtWhileItIsSavedChangesNothing(t *testing.T) {
+	for how, blank := range map[string]func(string) error{"removed": os.Remove, "truncated": func(path string) error { return os.Truncate(path, 0) }} {
+		path := filepath.Join(t.TempDir(), "config.toml")
+		require.NoError(t, os.WriteFile(path, []byte("mail.hold = 90"), 0o600))
+		f, err := Open(path)
+		require.NoError(t, err)
+		now := time.Now()
+		f.now = func() time.Time { return now }
+
+		require.NoError(t, blank(path))
+		require.Equal(t, 90*time.Second, f.Current().Mail.Hold.Duration, how)
+		require.NoError(t, os.WriteFile(path, []byte("mail.hodl = 1"), 0o600))
+		require.Equal(t, 90*time.Second, f.Current().Mail.Hold.Duration, how)
+
+		require.NoError(t, blank(path))
+		require.Error(t, f.Err(), how)
+		now = now.Add(saveTime)
+		require.Equal(t, Default(), f.Current(), "%s, and left so", how)
+	}
+}
+
 func TestEverySettingIsDocumented(t *testing.T) {
-	doc, err := os.ReadFile("../../docs/configuration.md")
-	require.NoError(t, err)
+	var doc []byte
+	pages, _ := filepath.Glob("../../docs/*.md")
+	for _, page := range pages {
+		content, err := os.ReadFile(page)
+		require.NoError(t, err)
+		doc = append(doc, content...)
+	}
 	for section := range reflect.TypeFor[Config]().Fields() {
 		fields, prefix := section.Type, section.Tag.Get("toml")+"."
 		if fields.Kind() == reflect.Map {
