@@ -3,6 +3,7 @@ package workers
 import (
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"regexp"
 	"testing"
 
@@ -14,8 +15,13 @@ import (
 )
 
 func TestEveryOperationIsRoutedAndHasItsSchemas(t *testing.T) {
-	declared, err := os.ReadFile("../schemas/op.go")
-	require.NoError(t, err)
+	var declared []byte
+	files, _ := filepath.Glob("../schemas/*.go")
+	for _, file := range files {
+		source, err := os.ReadFile(file)
+		require.NoError(t, err)
+		declared = append(declared, source...)
+	}
 	routes := new(daemon).routes()
 	for _, match := range regexp.MustCompile(`\{Name: "(\w+)"`).FindAllStringSubmatch(string(declared), -1) {
 		route, ok := routes[match[1]]

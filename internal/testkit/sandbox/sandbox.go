@@ -125,10 +125,13 @@ func (s *Sandbox) PowerCut() error {
 
 // Await polls until holds does, and gives up after a minute.
 func Await(what string, holds func() bool) error {
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	for began := time.Now(); !holds(); {
+		waited := time.Since(began)
+		if waited > time.Minute {
 			return errors.New("gave up waiting for " + what)
 		}
+		// Most looks start a process, and would otherwise take the cores from what they wait for.
+		time.Sleep(min(20*time.Millisecond+waited/8, 250*time.Millisecond))
 	}
 	return nil
 }
