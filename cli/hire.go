@@ -44,6 +44,7 @@ func hireFlags(cmd *cobra.Command, req *schemas.HireRequest) {
 	cmd.Flags().VarPF(optional{&req.Worktree}, "worktree", "", "give it a git worktree and branch of its own").NoOptDefVal = "true"
 	cmd.Flags().StringVar(&req.Base, "base", "", "what the worktree starts from: a `ref`, or a seat for its branch (default: your HEAD)")
 	cmd.Flags().BoolVar(&req.Replace, "replace", false, "put it in the existing seat of that name, with its threads and open handoffs")
+	cmd.Flags().BoolVar(&req.Unattended, "unattended", false, "deny at once what only you could allow")
 	cmd.Flags().BoolVar(&req.Queue, "queue", false, "at a cap on workers, wait for room")
 	cmd.Flags().StringVar(&req.TimeLimit, "time-limit", "", "stop it after this `time`")
 	cmd.Flags().Int64Var(&req.TokenLimit, "token-limit", 0, "stop it after this many `tokens`")

@@ -83,9 +83,14 @@ func (a *app) root() *cobra.Command {
 	}
 	section("Agents", append(a.leadCommands(), a.hireCommand(), a.seatsCommand(), a.attachCommand(), a.peekCommand(), a.resumeCommand(), a.dismissCommand(), a.seatCommand())...)
 	section("Work", a.handoffCommand(), a.waitCommand(), a.reportCommand(), a.diffCommand(), a.landCommand(), a.tidyCommand())
+	section("Questions", a.questionCommands()...)
+	section("Workers with no terminal", a.drivingCommands()...)
+	section("Conversations", a.transcriptCommands()...)
 	section("Mail", a.sendCommand(), a.inboxCommand(), a.readCommand(), a.followCommand(), a.searchCommand())
 	section("Threads", append(a.memberCommands(), a.threadCommand())...)
 	section("Deadlines", a.ackCommand(), a.receiptsCommand(), a.warningsCommand(), a.remindCommand(), a.agendaCommand())
+	section("Catching up", a.memoryCommands()...)
+	section("Setting up", append(a.setupCommands(), a.healthCommands()...)...)
 	section("What happened", a.historyCommand(), a.reconcileCommand(), a.pendingCommand(), a.retryCommand())
 	section("Machinery", append(a.pauseCommands(), a.adaptersCommand(), a.daemonCommand(), a.temporalCommand(), a.mcpCommand(), a.launchCommand())...)
 	return root

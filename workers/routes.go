@@ -78,6 +78,13 @@ func (d *daemon) routes() routes {
 	forCaller(r, f, wire.ConfirmInbox, f.ConfirmInbox)
 	forCaller(r, f, wire.Whoami, f.Whoami)
 
+	d.routeQuestions(r)
+	d.routeDriving(r)
+	d.routeTranscripts(r)
+	d.routeGuests(r)
+	d.routeMemory(r)
+	d.routeHealth(r)
+
 	forProcess(r, wire.Hook, d.node.Hook)
 	forProcess(r, wire.Attend, d.attend)
 	forProcess(r, wire.Claim, func(ctx context.Context, p fleet.Peer, req wire.LaunchRef) (wire.ClaimResult, error) {

@@ -52,9 +52,11 @@ type Config struct {
 		// SetupTimeout is how long a hire waits for Setup.
 		SetupTimeout Duration `toml:"setup_timeout"`
 	} `toml:"worktree"`
-	Limits   Limits             `toml:"limits"`
-	Profiles map[string]Profile `toml:"profiles"`
-	Database struct {
+	Questions Questions          `toml:"questions"`
+	Summaries Summaries          `toml:"summaries"`
+	Limits    Limits             `toml:"limits"`
+	Profiles  map[string]Profile `toml:"profiles"`
+	Database  struct {
 		// URL puts the ledger in PostgreSQL rather than in ledger.db.
 		URL string `toml:"url"`
 	} `toml:"database"`
@@ -75,6 +77,7 @@ func Default() Config {
 	c.Worktree.SetupTimeout.Duration = 30 * time.Minute
 	c.Seats.RetireAfter.Duration = 7 * 24 * time.Hour
 	c.Limits = Limits{WorkersPerLead: 8, Workers: 64, Depth: 1, Wakes: 40, WakesPer: Duration{10 * time.Minute}, Backoff: Duration{time.Minute}}
+	c.Questions, c.Summaries = defaultQuestions(), defaultSummaries()
 	c.Hire.DismissGrace.Duration = 3 * time.Second
 	c.Temporal.Retention.Duration = 7 * 24 * time.Hour
 	return c

@@ -1,0 +1,3 @@
+package workers
+
+func (d *daemon) routeGuests(routes) {}

@@ -1,0 +1,3 @@
+package workers
+
+func (d *daemon) routeMemory(routes) {}
