@@ -72,6 +72,8 @@ type Launch struct {
 	Writable []string
 	// MCPServers names the servers to load besides Usher's. Nil means all for a lead, and the project's for a worker.
 	MCPServers []string
+	// Driven says that it has no terminal, so that its launcher speaks to it over its standard streams.
+	Driven bool
 
 	Dir string      // where it works
 	Env environ.Env // what it inherits
@@ -110,6 +112,8 @@ type Route struct {
 	NextTurn bool `json:"nextTurn,omitempty"`
 	// Roomy says that a hook within a turn takes a message of any size, so no ring need carry one.
 	Roomy bool `json:"roomy,omitempty"`
+	// Driven says that it has no terminal: its launcher starts its turns, and puts its questions.
+	Driven bool `json:"driven,omitempty"`
 }
 
 // Session is a running launch, as its hooks last described it.
