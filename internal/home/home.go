@@ -2,6 +2,7 @@
 package home
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -66,12 +67,17 @@ func (h Home) Worktrees() string { return h.Path("worktrees") }
 func (h Home) Env(occupantID string) string { return h.Path("occupants", occupantID+".env") }
 
 // WriteFile puts a private file in place whole or not at all, making its folder if need be.
-func WriteFile(path string, data []byte) error { return write(path, data, false) }
+func WriteFile(path string, data []byte) error { return write(path, data, func(*os.File) error { return nil }) }
 
 // WriteDurable is WriteFile for a file that must outlast a power cut.
-func WriteDurable(path string, data []byte) error { return write(path, data, true) }
+func WriteDurable(path string, data []byte) error { return write(path, data, (*os.File).Sync) }
 
-func write(path string, data []byte, durable bool) (err error) {
+// ReplaceFile is WriteDurable for a file that need not be private: prepare sets its owner and mode before it is put in place.
+func ReplaceFile(path string, data []byte, prepare func(*os.File) error) error {
+	return write(path, data, func(f *os.File) error { return errors.Join(prepare(f), f.Sync()) })
+}
+
+func write(path string, data []byte, finish func(*os.File) error) (err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -89,10 +95,8 @@ func write(path string, data []byte, durable bool) (err error) {
 	if _, err := f.Write(data); err != nil {
 		return err
 	}
-	if durable {
-		if err := f.Sync(); err != nil {
-			return err
-		}
+	if err := finish(f); err != nil {
+		return err
 	}
 	if err := f.Close(); err != nil {
 		return err
