@@ -24,9 +24,10 @@ const callsAtOnce = 32
 
 type bridge struct {
 	daemon *client.Client
-	calls  journal.Journal
-	in     *input
-	out    *output
+	// guest is set for an agent that was started by hand.
+	guest *guestSeat
+	in    *input
+	out   *output
 }
 
 // Main runs usher-mcp, and returns its exit status.
@@ -34,8 +35,9 @@ func Main() int {
 	seat := flag.String("seat", "", "act as this `seat`; for the owner's own MCP clients")
 	worker := flag.Bool("worker", false, "list a worker's tools")
 	mayHire := flag.Bool("may-hire", false, "list a lead's tools as well")
+	guest := flag.Bool("guest", false, "serve an agent that was started by hand")
 	flag.Parse()
-	if err := run(context.Background(), *seat, *worker, *mayHire || !*worker); err != nil {
+	if err := run(context.Background(), *seat, *guest, *worker, *mayHire || !*worker); err != nil {
 		failure := schemas.AsError(err)
 		fmt.Fprintf(os.Stderr, "usher: %s\n%s\n", failure.Message, failure.Hint)
 		return 1
@@ -43,14 +45,18 @@ func Main() int {
 	return 0
 }
 
-func run(ctx context.Context, seat string, worker, mayHire bool) error {
+func run(ctx context.Context, seat string, guest, worker, mayHire bool) error {
 	daemon, err := client.New()
 	if err != nil {
 		return err
 	}
 	failpoint.Watch(daemon.Home.Dir)
-	b := &bridge{daemon: daemon, calls: journal.Commands(daemon.Home), in: &input{from: os.Stdin}, out: &output{to: os.Stdout}}
+	b := &bridge{daemon: daemon, in: &input{from: os.Stdin}, out: &output{to: os.Stdout}}
 	switch {
+	case guest && (daemon.Origin.Launch != "" || !daemon.Home.HasStarted()):
+		return b.listen(ctx, nil) // a launch has a bridge of its own
+	case guest:
+		daemon.Origin.Bridge, b.guest = true, &guestSeat{daemon: daemon}
 	case seat != "":
 		daemon.Origin.As = seat
 		me, err := client.Do(ctx, daemon, wire.Whoami, "", struct{}{})
@@ -62,17 +68,27 @@ func run(ctx context.Context, seat string, worker, mayHire bool) error {
 	case ids.Plain(daemon.Origin.Launch):
 		// The daemon is not asked anything yet: a slow start would miss the agent's first request.
 		daemon.Origin.Bridge, daemon.Origin.Secret = true, daemon.Env.Get(environ.Secret)
-		b.calls = journal.Bridge(daemon.Home, daemon.Origin.Launch)
 	default:
 		return schemas.Usage.Errorf("this MCP server has no seat to act for").
 			WithHint("Start the agent with `usher claude`. For another client: `usher seat create NAME`, then `usher mcp --seat NAME`.")
 	}
+	return b.listen(ctx, b.tools(worker, mayHire))
+}
 
+func (b *bridge) listen(ctx context.Context, tools []server.ServerTool) error {
 	mcp := server.NewMCPServer("usher", build.Version(), server.WithToolCapabilities(false), server.WithRecovery())
-	mcp.AddTools(b.tools(worker, mayHire)...)
+	mcp.AddTools(tools...)
 	stdio := server.NewStdioServer(mcp)
 	server.WithWorkerPoolSize(callsAtOnce)(stdio)
 	return stdio.Listen(ctx, b.in, b.out)
+}
+
+// journal is where a call from this origin is kept.
+func (b *bridge) journal(origin wire.Origin) journal.Journal {
+	if origin.Bridge {
+		return journal.Bridge(b.daemon.Home, origin.Launch)
+	}
+	return journal.Commands(b.daemon.Home)
 }
 
 func (b *bridge) tools(worker, mayHire bool) []server.ServerTool {

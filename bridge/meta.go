@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -30,13 +31,18 @@ type callMeta struct {
 
 // attribute says whether a request is a subagent's, and gives it its id: the client's own,
 // else one that the harness's id for this tool call always gives, else a new one.
-func (b *bridge) attribute(req *wire.Request, raw *mcp.Meta) error {
+func (b *bridge) attribute(ctx context.Context, req *wire.Request, raw *mcp.Meta) error {
 	var meta callMeta
 	encoded, _ := json.Marshal(raw) // it was JSON a moment ago
 	if err := json.Unmarshal(encoded, &meta); err != nil {
 		return schemas.InvalidArgument.Errorf("cannot read _meta: %v", err).WithHint(`A call id is given as {"usher/seat-call": {"id": "…"}}.`)
 	}
 	origin := &req.Origin
+	if b.guest != nil {
+		if err := b.guest.take(ctx, origin, meta.CodexSession); err != nil {
+			return err
+		}
+	}
 	origin.Subagent = meta.CodexThread != meta.CodexSession || harness.BySubagent(b.daemon.Home.Launch(origin.Launch), meta.ClaudeToolUse)
 
 	switch toolCall := cmp.Or(meta.ClaudeToolUse, meta.CodexCall); {

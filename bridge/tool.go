@@ -31,7 +31,7 @@ func (b *bridge) serve(name, description string, schema *jsonschema.Schema, read
 		Handler: func(ctx context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			op, err := read(b.daemon, call.Params.RawArguments)
 			if err == nil {
-				err = b.attribute(&op.request, call.Params.Meta)
+				err = b.attribute(ctx, &op.request, call.Params.Meta)
 			}
 			if err != nil {
 				return failure(err), nil
@@ -64,9 +64,9 @@ func readArguments(raw json.RawMessage, into any) error {
 
 // send keeps a changing call in the journal until its result has left this process.
 func (b *bridge) send(ctx context.Context, op operation) *mcp.CallToolResult {
-	id := op.request.CallID
+	id, calls := op.request.CallID, b.journal(op.request.Origin)
 	if op.changes {
-		if err := b.calls.Add(op.request); err != nil {
+		if err := calls.Add(op.request); err != nil {
 			return failure(err)
 		}
 		failpoint.Reach("bridge-journalled")
@@ -81,7 +81,7 @@ func (b *bridge) send(ctx context.Context, op operation) *mcp.CallToolResult {
 		failpoint.Reach("bridge-answered")
 		result.Meta = mcp.NewMetaFromMap(map[string]any{"usher/seat-call": seatCall{ID: id}})
 		if schemas.CodeOf(err) != schemas.OutcomeUnknown {
-			b.out.after(id, func() { b.calls.Remove(id) })
+			b.out.after(id, func() { calls.Remove(id) })
 		}
 	case !b.daemon.Origin.Bridge && json.Unmarshal(answer, &page) == nil && page.Offer != "":
 		// This client keeps no record that could prove what it was shown.

@@ -27,6 +27,7 @@ import (
 	"github.com/usher-fleet/usher/internal/environ"
 	"github.com/usher-fleet/usher/internal/failpoint"
 	"github.com/usher-fleet/usher/internal/fleet"
+	"github.com/usher-fleet/usher/internal/guest"
 	"github.com/usher-fleet/usher/internal/home"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/node"
@@ -161,7 +162,7 @@ func (d *daemon) openFleet(ctx context.Context) (err error) {
 	if d.settings, err = config.Open(d.home.Config); err != nil {
 		return err
 	}
-	d.fleet = &fleet.Fleet{Settings: d.settings.Current, Records: node.Records{}}
+	d.fleet = &fleet.Fleet{Settings: d.settings.Current, Records: node.Records{}, Guests: guest.Book{Home: d.home}}
 	d.node = &node.Node{Home: d.home, Fleet: d.fleet}
 	if d.node.Usher, err = build.Program("usher"); err != nil {
 		return err

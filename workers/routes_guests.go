@@ -1,3 +1,7 @@
 package workers
 
-func (d *daemon) routeGuests(routes) {}
+import "github.com/usher-fleet/usher/internal/wire"
+
+func (d *daemon) routeGuests(r routes) {
+	forProcess(r, wire.TakeSeat, d.node.TakeSeat)
+}

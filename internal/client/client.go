@@ -73,9 +73,6 @@ func (c *Client) Send(ctx context.Context, req wire.Request, result any) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	req.Upgrade = build.Version()
-	if wire.NeedsEnv(req.Op) {
-		req.Origin.Env = c.Env.Encode()
-	}
 
 	var err error
 	sent := false
@@ -92,6 +89,8 @@ func (c *Client) Send(ctx context.Context, req wire.Request, result any) error {
 		case schemas.CodeOf(err) == wire.Outdated:
 			req.Upgrade = ""
 			err = c.upgrade(ctx)
+		case schemas.CodeOf(err) == wire.Unseated:
+			_, err = Do(ctx, c, wire.TakeSeat, "", wire.SeatRequest{})
 		default:
 			return err
 		}
@@ -139,6 +138,9 @@ func (c *Client) dial(ctx context.Context) (net.Conn, error) {
 }
 
 func (c *Client) exchange(ctx context.Context, req wire.Request, result any) error {
+	if wire.NeedsEnv(req.Op) {
+		req.Origin.Env = c.Env.Encode()
+	}
 	conn, err := c.dial(ctx)
 	if err != nil {
 		return &lostError{cause: err}

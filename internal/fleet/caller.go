@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/usher-fleet/usher/internal/guest"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/proc"
 	"github.com/usher-fleet/usher/internal/wire"
@@ -104,15 +105,20 @@ func isHarness(l ledger.Launch, process proc.ID) bool {
 
 // launchOfCommand is the launch of the nearest harness above a process, and zero for the owner's process.
 func (t txn) launchOfCommand(p Peer) (ledger.Launch, error) {
-	live := t.LiveLaunches(t.fleet.Node)
+	live, guests := t.LiveLaunches(t.fleet.Node), t.fleet.Guests.Present()
 	namesHarness := func(l ledger.Launch) bool { return l.Bound != "" && p.HarnessPID == strconv.Itoa(l.Bound.PID()) }
 	namesSession := func(l ledger.Launch) bool { return p.HarnessSession == t.Occupant(l.OccupantID).Session }
 	ancestors := p.Process.Ancestors()
-	if len(live) == 0 {
+	if len(live)+len(guests) == 0 {
 		ancestors = slices.Values[[]proc.ID](nil) // there is nothing to find among them
 	}
 	for ancestor := range ancestors {
-		i := slices.IndexFunc(live, func(l ledger.Launch) bool { return slices.Contains([]proc.ID{l.Launcher, l.Child, l.Bound}, ancestor) })
+		if g, found, err := guestAt(ancestor, p, guests); err != nil {
+			return ledger.Launch{}, err
+		} else if found {
+			return t.launchOfGuest(g, p)
+		}
+		i := slices.IndexFunc(live, func(l ledger.Launch) bool { return runs(l, ancestor) })
 		if i < 0 {
 			continue
 		}
@@ -120,18 +126,29 @@ func (t txn) launchOfCommand(p Peer) (ledger.Launch, error) {
 		awaitsHook := l.Wakeable && l.Bound == ""
 		otherProcess := p.HarnessPID != "" && !namesHarness(l) && !awaitsHook
 		otherSession := p.HarnessSession != "" && !namesSession(l)
-		if p.Launch != "" && p.Launch != l.ID || otherProcess || otherSession {
-			return l, stray("this process belongs to an agent that was started inside a seat, and has none of its own")
+		if p.Launch != "" && p.Launch != l.ID || otherProcess || otherSession || l.Guest() {
+			return l, startedInsideSeat()
 		}
 		return l, nil
 	}
 	if t.Launch(p.Launch).ID != "" || slices.ContainsFunc(live, namesHarness) || p.HarnessSession != "" && slices.ContainsFunc(live, namesSession) {
 		return ledger.Launch{}, stray("this process has a seat's environment, but does not run under that seat's agent")
 	}
-	if len(live) > 0 && !p.Process.Alive() { // then the search above was cut short
+	if slices.ContainsFunc(guests, func(g guest.Guest) bool { return g.NamedBy(p.Origin) }) {
+		return ledger.Launch{}, stray("this process has an agent's environment, but does not run under that agent")
+	}
+	if len(live)+len(guests) > 0 && !p.Process.Alive() { // then the search above was cut short
 		return ledger.Launch{}, stray("the calling process has gone")
 	}
 	return ledger.Launch{}, nil
+}
+
+func runs(l ledger.Launch, process proc.ID) bool {
+	return process == l.Launcher || process == l.Child || process == l.Bound
+}
+
+func startedInsideSeat() error {
+	return stray("this process belongs to an agent that was started inside a seat, and has none of its own")
 }
 
 func stray(why string) error {

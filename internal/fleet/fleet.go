@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/usher-fleet/usher/internal/config"
+	"github.com/usher-fleet/usher/internal/guest"
 	"github.com/usher-fleet/usher/internal/harness"
 	"github.com/usher-fleet/usher/internal/ledger"
 )
@@ -19,6 +20,8 @@ type Fleet struct {
 	// Settings returns the settings in force.
 	Settings func() config.Config
 	Records  Records
+	// Guests are the agents on this machine that were started by hand.
+	Guests guest.Book
 }
 
 // Records reads what harnesses have written down. It is never called inside a transaction.

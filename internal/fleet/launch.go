@@ -128,7 +128,7 @@ func (t txn) wentOffline(l ledger.Launch) {
 func (t txn) noteCutOff(l ledger.Launch) {
 	const hangUp, kill, terminate = 128 + 1, 128 + 9, 128 + 15
 	o := t.Occupant(l.OccupantID)
-	o.CutOff = !l.Live() && slices.Contains([]int{ledger.ExitUnknown, hangUp, kill, terminate}, l.ExitStatus)
+	o.CutOff = !l.Live() && !l.Guest() && slices.Contains([]int{ledger.ExitUnknown, hangUp, kill, terminate}, l.ExitStatus)
 	t.SaveOccupant(o)
 }
 

@@ -67,24 +67,27 @@ func (t txn) chooseLeadSeat(c Caller, req wire.LeadRequest) (ledger.Seat, error)
 	if req.Resume {
 		return t.lastOfflineLead(c)
 	}
-	for n := 1; ; n++ {
-		name := leadName
-		if n > 1 {
-			name = fmt.Sprintf("%s-%d", leadName, n)
-		}
-		seat := t.leadSeatNamed(c, name)
-		if seat.ID == "" || n == 1 && !req.New && seat.Kind == schemas.SeatLead && !t.Launch(seat.LaunchID).Live() {
-			return seat, nil
-		}
+	if seat := t.leadSeatNamed(c.Workspace, leadName); !req.New && seat.Kind == schemas.SeatLead && !t.Launch(seat.LaunchID).Live() {
+		return seat, nil
 	}
+	return t.freeLeadSeat(c.Workspace, leadName), nil
 }
 
-func (t txn) leadSeatNamed(c Caller, name string) ledger.Seat {
+// freeLeadSeat is a seat yet to be made, with a number after its name if that is taken.
+func (t txn) freeLeadSeat(workspace, name string) ledger.Seat {
+	seat := t.leadSeatNamed(workspace, name)
+	for n := 2; seat.ID != ""; n++ {
+		seat = t.leadSeatNamed(workspace, fmt.Sprintf("%s-%d", name, n))
+	}
+	return seat
+}
+
+func (t txn) leadSeatNamed(workspace, name string) ledger.Seat {
 	holders := t.OpenSeatsNamed(name)
-	if i := slices.IndexFunc(holders, func(s ledger.Seat) bool { return s.Workspace == c.Workspace || s.Workspace == "" }); i >= 0 {
+	if i := slices.IndexFunc(holders, func(s ledger.Seat) bool { return s.Workspace == workspace || s.Workspace == "" }); i >= 0 {
 		return holders[i]
 	}
-	return ledger.Seat{Name: name, Kind: schemas.SeatLead, Workspace: c.Workspace}
+	return ledger.Seat{Name: name, Kind: schemas.SeatLead, Workspace: workspace}
 }
 
 func (t txn) namedLeadSeat(c Caller, req wire.LeadRequest) (ledger.Seat, error) {
@@ -92,7 +95,7 @@ func (t txn) namedLeadSeat(c Caller, req wire.LeadRequest) (ledger.Seat, error) 
 	if err != nil {
 		return ledger.Seat{}, err
 	}
-	seat := t.leadSeatNamed(c, name)
+	seat := t.leadSeatNamed(c.Workspace, name)
 	switch l := t.Launch(seat.LaunchID); {
 	case seat.Kind != schemas.SeatLead:
 		return seat, schemas.NameTaken.Errorf("%s is the name of the %s's seat, not a lead's", name, seat.Kind).WithHint("Choose another name.")

@@ -69,6 +69,9 @@ func (n *Node) check(ctx context.Context, l ledger.Launch) error {
 	if l.Launcher == "" {
 		return nil
 	}
+	if l.Guest() {
+		return n.checkGuest(ctx, l)
+	}
 	if l.Harnessed().Alive() {
 		n.endStrandedServer(l)
 		return n.observe(ctx, l)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/usher-fleet/usher/internal/environ"
 	"github.com/usher-fleet/usher/internal/fleet"
 	"github.com/usher-fleet/usher/internal/harness"
 	"github.com/usher-fleet/usher/internal/home"
@@ -71,12 +72,17 @@ func (n *Node) previewLead(ctx context.Context, c fleet.Call, req wire.LeadReque
 		return res, "", err
 	}
 	l.Launcher, l.Profile = c.Peer.Process, plan.Profile
-	if terminal := c.Peer.Environment(); hosts.Detect(terminal) != "" && n.place(ctx, l, schemas.HireRequest{}, terminal) != nil {
-		l.Host = "" // the lead runs all the same; it only cannot be peeked at
-	}
+	n.borrowPane(ctx, l, c.Peer.Environment())
 	for i, file := range plan.Files {
 		plan.Files[i].Content = strings.ReplaceAll(file.Content, l.Secret, "(made at launch)")
 	}
 	res = schemas.LeadPlan{Seat: lead.Seat, Workspace: c.Workspace, Argv: plan.Argv, Server: plan.Server, Files: plan.Files}
 	return res, plan.PermissionMode, nil
+}
+
+// borrowPane notes the pane that a lead runs in, if its terminal is one.
+func (n *Node) borrowPane(ctx context.Context, l *ledger.Launch, terminal environ.Env) {
+	if hosts.Detect(terminal) != "" && n.place(ctx, l, schemas.HireRequest{}, terminal) != nil {
+		l.Host = "" // the lead runs all the same; it only cannot be peeked at
+	}
 }

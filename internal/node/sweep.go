@@ -40,7 +40,7 @@ func (n *Node) SweepLaunches(ctx context.Context) {
 	entries, _ := os.ReadDir(n.Home.Path("launches"))
 	for _, entry := range entries {
 		switch l, err := n.Fleet.Launch(ctx, entry.Name()); {
-		case err != nil || l.Live():
+		case err != nil || l.Live() || l.ID == "" && n.isGuests(entry.Name()):
 		case olderThan(entry, keepLogs):
 			_ = os.RemoveAll(n.Home.Launch(entry.Name()))
 		case l.HireID == "": // a hire's files stay until it is stopped: what it left running may read them

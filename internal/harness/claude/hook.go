@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	fileChanged  = "FileChanged"
-	exitToRewake = 2
-	maxLastWords = 4 << 10
+	fileChanged    = "FileChanged"
+	socketVariable = "CLAUDE_CODE_MESSAGING_SOCKET"
+	exitToRewake   = 2
+	maxLastWords   = 4 << 10
 )
 
 var moments = map[string]wire.Moment{
@@ -31,6 +32,7 @@ type hookInput struct {
 	Session        string          `json:"session_id"`
 	Transcript     string          `json:"transcript_path"`
 	Dir            string          `json:"cwd"`
+	Source         string          `json:"source"`
 	PermissionMode string          `json:"permission_mode"`
 	Subagent       string          `json:"agent_id"`
 	Prompt         string          `json:"prompt"`
@@ -85,7 +87,7 @@ func (Harness) Hook(run harness.HookRun) int {
 		Session:        in.Session,
 		Record:         in.Transcript,
 		Profile:        profileDir(run.Env, in.Dir),
-		Address:        run.Env.Get("CLAUDE_CODE_MESSAGING_SOCKET"),
+		Address:        run.Env.Get(socketVariable),
 		PermissionMode: string(mode),
 		LastWords:      text.Tail(in.LastMessage, maxLastWords),
 		Background:     len(in.Background)+len(in.Crons) > 0,

@@ -21,7 +21,7 @@ func markSubagent(run harness.HookRun, in hookInput) {
 	var command string
 	switch {
 	case in.Event != beforeTool:
-	case strings.HasPrefix(in.Tool, toolPrefix):
+	case strings.HasPrefix(in.Tool, toolPrefix), strings.HasPrefix(in.Tool, PluginTools+"__"):
 		_ = harness.MarkSubagent(run.Files, in.ToolUse) // unmarked, the call counts as the seat's own
 	case json.Unmarshal(in.ToolInput, &input) != nil || json.Unmarshal(input["command"], &command) != nil:
 	case regexp.MustCompile(`(^|[\s;&|(/` + "`" + `])usher\s+[-a-z]`).MatchString(command):

@@ -16,14 +16,16 @@ import (
 type appServer struct {
 	harness.Conn
 	calls int
+	// only is the seat's thread, in a server that others share.
+	only string
 }
 
 func connect(ctx context.Context, s harness.Session) (*appServer, error) {
-	conn, err := s.Dial(ctx, s.Socket)
+	conn, err := dial(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	a := &appServer{Conn: conn}
+	a := &appServer{Conn: conn, only: s.Address}
 	hello := json.RawMessage(`{"clientInfo":{"name":"usher","version":"1"},"capabilities":{"experimentalApi":true}}`)
 	if err := a.call(ctx, "initialize", hello, &struct{}{}); err != nil {
 		conn.Close()
@@ -85,6 +87,9 @@ func (a *appServer) threads(ctx context.Context) (shown thread, all []thread, er
 		return shown, nil, err
 	}
 	for _, id := range loaded.Data {
+		if a.only != "" && id != a.only {
+			continue
+		}
 		var read struct{ Thread thread }
 		if a.call(ctx, "thread/read", threadRef{id}, &read) == nil { // it may have closed since
 			all = append(all, read.Thread)

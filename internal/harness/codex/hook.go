@@ -70,6 +70,7 @@ type hookInput struct {
 	Session     string `json:"session_id"`
 	Transcript  string `json:"transcript_path"`
 	Dir         string `json:"cwd"`
+	Source      string `json:"source"`
 	Subagent    string `json:"agent_id"`
 	Prompt      string `json:"prompt"`
 	LastMessage string `json:"last_assistant_message"`
