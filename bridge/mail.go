@@ -20,8 +20,9 @@ func (b *bridge) mailTools() []server.ServerTool {
 			"Ask what became of a call of yours, by its id. It sends and starts nothing. "+
 				"If the state is not_dispatched, the call can never take effect and is safe to make again."),
 		b.toolOf("thread", "Group threads, invitations and receipts. Members get messages as mail, so never poll. "+
-			"Mail that is shown to you is acknowledged by that; an invitation needs accept or reject.",
+			"Mail that is shown to you is acknowledged by that; an invitation needs accept or reject. To catch up, use summary.",
 			do("list", schemas.ListThreads), do("show", schemas.ShowThread), do("send", schemas.Send), do("read", schemas.Read), do("search", schemas.Search),
+			do("summary", schemas.Summarise), do("write_block", schemas.WriteBlock),
 			do("create", schemas.CreateThread), do("edit", schemas.EditThread), do("archive", schemas.ArchiveThread), do("reopen", schemas.ReopenThread),
 			do("invite", schemas.Invite), do("accept", schemas.Accept), do("reject", schemas.Reject), do("join", schemas.Join), do("leave", schemas.Leave),
 			do("ack", schemas.Ack), do("receipts", schemas.Receipts), do("warnings", schemas.Warnings), do("threshold", schemas.SetThreshold)),

@@ -117,6 +117,7 @@ const (
 	DeliveryOffered       DeliveryState = "offered" // handed to the harness, not yet proven shown
 	DeliveryDelivered     DeliveryState = "delivered"
 	DeliveryUncertain     DeliveryState = "uncertain" // it may have been shown, so it is not offered again
+	DeliverySkipped       DeliveryState = "skipped"   // its recipient was far behind in the thread, and was told so instead
 	DeliveryExpired       DeliveryState = "expired"
 	DeliveryUndeliverable DeliveryState = "undeliverable"
 )

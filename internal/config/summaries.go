@@ -1,6 +1,14 @@
 package config
 
-// Summaries is the settings of that name.
-type Summaries struct{}
+import "time"
 
-func defaultSummaries() Summaries { return Summaries{} }
+// Summaries is how agents catch up on threads.
+type Summaries struct {
+	// Lease is how long a block is kept for the seat that was asked to write it.
+	Lease Duration `toml:"lease"`
+	// FarBehind is how many of a group thread's messages may wait for an agent before it skips to the present.
+	// Zero is no limit.
+	FarBehind uint32 `toml:"far_behind"`
+}
+
+func defaultSummaries() Summaries { return Summaries{Lease: Duration{10 * time.Minute}, FarBehind: 50} }

@@ -20,7 +20,7 @@ const hookBudget = 9500
 // roomyBudget is for hooks that have no such limit. It holds the largest message, quoted.
 const roomyBudget = 1 << 20
 
-// Hook takes in an event from a hook that has this parent, and offers it the seat's mail.
+// Hook takes in an event from a hook that has this parent, and gives it the seat's mail, or at a start its briefing.
 func (f *Fleet) Hook(ctx context.Context, e wire.HookEvent, parent proc.ID) (wire.HookReply, error) {
 	l, err := f.Launch(ctx, e.Launch)
 	if err != nil {
@@ -39,7 +39,11 @@ func (f *Fleet) Hook(ctx context.Context, e wire.HookEvent, parent proc.ID) (wir
 		if reply.Drop = e.Carried != "" && !t.admit(e.Carried, l); reply.Drop {
 			return reply, nil
 		}
-		reply.Context = t.mailForHook(&l, e.Moment, offset)
+		if e.Moment == wire.SessionStarted {
+			reply.Context = t.brief(l, e.Session)
+		} else {
+			reply.Context = t.mailForHook(&l, e.Moment, offset)
+		}
 		unanswered := func(o ledger.Offer) bool { return o.Unanswered }
 		if e.Ring && e.Carried == "" && reply.Context == "" && !slices.ContainsFunc(t.OpenOffers(l.SeatID), unanswered) {
 			return wire.HookReply{Drop: true}, nil
@@ -52,15 +56,27 @@ func (f *Fleet) Hook(ctx context.Context, e wire.HookEvent, parent proc.ID) (wir
 // SpooledHook takes in an event that its hook could not hand over. That hook has gone, so it is offered nothing.
 func (f *Fleet) SpooledHook(ctx context.Context, e wire.HookEvent) error {
 	return f.update(ctx, func(t txn) {
-		l := t.Launch(e.Launch)
-		if !l.Live() || !isHarness(l, e.Parent) {
-			return
-		}
-		t.bind(&l, e, e.Parent)
-		if !e.Ring { // the hook dropped it
-			t.turn(&l, e, false)
+		if l, ok := t.overhear(e); ok && e.Moment == wire.SessionStarted {
+			t.briefByMail(l, e.Session)
 		}
 	})
+}
+
+// Greeted takes in the start of a harness whose own hook will report it only at the first turn.
+func (f *Fleet) Greeted(ctx context.Context, e wire.HookEvent) error {
+	return f.update(ctx, func(t txn) { t.overhear(e) })
+}
+
+// overhear takes in an event that waits for no reply, if it is from the seat's own agent.
+func (t txn) overhear(e wire.HookEvent) (l ledger.Launch, ok bool) {
+	if l = t.Launch(e.Launch); !l.Live() || !isHarness(l, e.Parent) {
+		return l, false
+	}
+	t.bind(&l, e, e.Parent)
+	if !e.Ring { // the hook dropped it
+		t.turn(&l, e, false)
+	}
+	return l, t.Seat(l.SeatID).LaunchID == l.ID
 }
 
 // bind records where the harness is and how to reach it. /clear changes the session and its record.
@@ -92,8 +108,8 @@ func (t txn) admit(offerID string, l ledger.Launch) bool {
 
 // mailForHook offers the oldest mail that fits. It stops at a message too large for a hook, so that order is kept.
 func (t txn) mailForHook(l *ledger.Launch, moment wire.Moment, offset int64) string {
-	if moment == wire.SessionStarted || moment == wire.TurnFailed {
-		return "" // no model request follows these
+	if moment == wire.TurnFailed {
+		return "" // no model request follows
 	}
 	backlog := t.Backlog(l.SeatID)
 	if backlog.Count == 0 || moment == wire.TurnEnded && backlog.FirstUrgent == 0 || t.ringCarries(l.SeatID) {
@@ -102,6 +118,7 @@ func (t txn) mailForHook(l *ledger.Launch, moment wire.Moment, offset int64) str
 	if held, _ := t.wakeHold(*l); held != "" && moment == wire.TurnEnded {
 		return "" // it would start another turn
 	}
+	backlog = t.catchUp(l.SeatID, backlog)
 	var taken []ledger.Delivery
 	var mail []schemas.Message
 	budget := hookBudget

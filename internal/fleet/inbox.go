@@ -19,9 +19,7 @@ func (f *Fleet) Inbox(ctx context.Context, c Call, req schemas.InboxRequest) (sc
 	if err != nil {
 		return schemas.InboxResult{}, err
 	}
-	// The owner or a subagent, looking into an agent's inbox, must not take what the agent has yet to see.
-	onlooker := c.Launch.ID == "" && c.Seat.LaunchID != "" || c.Peer.Subagent
-	if req.Peek || req.Reports || req.All || req.From != "" || req.MessageID != "" || onlooker {
+	if req.Peek || req.Reports || req.All || req.From != "" || req.MessageID != "" || c.onlooker() {
 		return read(ctx, f, func(t txn) (schemas.InboxResult, error) {
 			mail, err := t.browse(c.Caller, req, w)
 			return t.inboxResult(c.Seat, mail), err
@@ -46,9 +44,15 @@ func (f *Fleet) Inbox(ctx context.Context, c Call, req schemas.InboxRequest) (sc
 	})
 }
 
+// onlooker is the owner or a subagent in an agent's seat, who must not take what is the agent's.
+func (c Call) onlooker() bool { return c.Launch.ID == "" && c.Seat.LaunchID != "" || c.Peer.Subagent }
+
 func (t txn) take(seat ledger.Seat, o ledger.Offer, w window) schemas.Page[schemas.Message] {
 	if t.Offer(o.ID).ID != "" {
 		return page(w, t.Offered(o.ID), t.deliveryView)
+	}
+	if o.LaunchID != "" { // a script has no context to fill, and may count on every message
+		t.catchUp(seat.ID, t.Backlog(seat.ID))
 	}
 	waiting := t.Mailbox(seat.ID, schemas.DeliveryStored, 0, w.fetch())
 	if o.LaunchID != "" {
@@ -87,13 +91,8 @@ func (f *Fleet) ConfirmInbox(ctx context.Context, c Call, req wire.Confirmation)
 
 func (t txn) browse(c Caller, req schemas.InboxRequest, w window) (mail schemas.Page[schemas.Message], err error) {
 	if req.MessageID != "" {
-		m := t.Message(fold(req.MessageID))
-		d := t.Delivery(m, c.Seat.ID)
-		received := d.MessageID != "" && (d.OccupantID == "" || d.OccupantID == c.Seat.OccupantID)
-		if m.ID == "" || !received && m.SenderID != c.Seat.ID && !c.IsOwner() && t.Thread(m.ThreadID).Pair != "" {
-			return mail, schemas.NotFound.Errorf("you have no message %.40q", req.MessageID).WithHint("`usher inbox --all` lists your past mail.")
-		}
-		return schemas.Page[schemas.Message]{Items: []schemas.Message{t.messageView(m)}}, nil
+		m, err := t.readAgain(c, text.Line(req.MessageID))
+		return schemas.Page[schemas.Message]{Items: []schemas.Message{t.messageView(m)}}, err
 	}
 	if !req.Reports && !req.All && req.From == "" {
 		return page(w, t.Mailbox(c.Seat.ID, schemas.DeliveryStored, w.cursor, w.fetch()), t.deliveryView), nil
@@ -110,6 +109,20 @@ func (t txn) browse(c Caller, req schemas.InboxRequest, w window) (mail schemas.
 		filter.SenderID = sender.ID
 	}
 	return page(w, t.PastMail(c.Seat, filter, cmp.Or(w.cursor, math.MaxInt64), w.fetch()), t.deliveryView), nil
+}
+
+// readAgain finds a message that the caller may read, or the assignment of a handoff that it was given.
+func (t txn) readAgain(c Caller, id string) (ledger.Message, error) {
+	if h := t.Handoff(id); h.SeatID == c.Seat.ID && (h.MessageID != "" || h.ThreadID == "") {
+		return t.assignment(h), nil
+	}
+	m := t.Message(fold(id))
+	d := t.Delivery(m, c.Seat.ID)
+	received := d.MessageID != "" && (d.OccupantID == "" || d.OccupantID == c.Seat.OccupantID)
+	if m.ID == "" || !received && m.SenderID != c.Seat.ID && !c.IsOwner() && t.Thread(m.ThreadID).Pair != "" {
+		return m, schemas.NotFound.Errorf("you have no message %.40q", id).WithHint("`usher inbox --all` lists your past mail.")
+	}
+	return m, nil
 }
 
 func (t txn) deliveryView(d ledger.Delivery) (schemas.Message, int64) {

@@ -30,7 +30,11 @@ func (f *Fleet) asMember(ctx context.Context, c Call, ref string, change func(tx
 		if did == "" {
 			return t.threadResult(c.Caller, thread, false, "Nothing changed in %s.", t.title(thread)), thread.ID, err
 		}
-		return t.threadResult(c.Caller, thread, true, "You %s %s.", did, t.title(thread)), thread.ID, err
+		res = t.threadResult(c.Caller, thread, true, "You %s %s.", did, t.title(thread))
+		if res.Membership == schemas.MemberJoined && t.hasPast(thread, c.Seat.ID) {
+			res.Summary, res.Next = res.Summary+" "+t.past(thread), howToCatchUp
+		}
+		return res, thread.ID, err
 	})
 }
 

@@ -120,7 +120,7 @@ func (n *Node) greet(ctx context.Context, l ledger.Launch, agent harness.Agent) 
 		return nil
 	}
 	event.Launch = l.ID
-	return n.Fleet.SpooledHook(ctx, event)
+	return n.Fleet.Greeted(ctx, event)
 }
 
 // endStrandedServer does what a launcher would have, had it outlived the harness's terminal.

@@ -1,0 +1,74 @@
+package fleet
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/text"
+)
+
+// catchUp moves an agent to the present of each group thread in which it is far behind, and gives what then waits for it.
+// For one that has little mail it reads nothing.
+func (t txn) catchUp(seatID string, backlog ledger.Backlog) ledger.Backlog {
+	limit := int(t.settings().Summaries.FarBehind)
+	if limit == 0 || backlog.Count <= limit {
+		return backlog
+	}
+	byThread := map[string][]ledger.Unread{}
+	for _, u := range t.Unread(seatID) {
+		byThread[u.ThreadID] = append(byThread[u.ThreadID], u)
+	}
+	for _, id := range slices.Sorted(maps.Keys(byThread)) {
+		var owners, others []ledger.Unread
+		for _, u := range byThread[id] {
+			if u.Owners {
+				owners = append(owners, u)
+			} else {
+				others = append(others, u)
+			}
+		}
+		// The owner's words are skipped only when there are too many of them alone.
+		if max(len(owners), len(others)) > limit {
+			t.skip(seatID, t.Thread(id), allBut(owners, limit), allBut(others, min(recentMessages, limit)))
+		}
+	}
+	return t.Backlog(seatID)
+}
+
+func allBut[T any](items []T, last int) []T { return items[:max(len(items)-last, 0)] }
+
+func (t txn) skip(seatID string, thread ledger.Thread, owners, others []ledger.Unread) {
+	first, last := thread.LastSeq, int64(0)
+	for _, run := range [][]ledger.Unread{owners, others} {
+		if len(run) > 0 {
+			t.SkipThrough(seatID, run[len(run)-1])
+			first, last = min(first, run[0].ThreadSeq), max(last, run[len(run)-1].ThreadSeq)
+		}
+	}
+	skipped := slices.Concat(owners, others)
+	what := fmt.Sprintf("%s from #%d to #%d", text.Count(len(skipped), "message"), first, last)
+	t.threadEvent("skipped", thread, seatID, what)
+	if len(owners) > 0 {
+		what += fmt.Sprintf(", %d of them with the owner's words", len(owners))
+	}
+	// It stands in for them, so it is as urgent as they were.
+	t.notify(seatID, urgentIf(slices.ContainsFunc(skipped, func(u ledger.Unread) bool { return u.Urgent })), fmt.Sprintf(
+		"You were far behind in %s (%s), and have been moved to its present. You skipped %s. None asked for your ACK. %s",
+		t.title(thread), thread.ID, what, howToCatchUp))
+}
+
+const howToCatchUp = "To catch up, ask for the thread's summary; reading it gives the messages themselves."
+
+// hasPast reports whether a thread holds more than the assignment that brought a seat to it.
+func (t txn) hasPast(thread ledger.Thread, seatID string) bool {
+	return thread.LastSeq > 1 || thread.LastSeq == 1 && t.Delivery(t.messageAt(thread.ID, 1), seatID).MessageID == ""
+}
+
+// past tells a newcomer how much came before it.
+func (t txn) past(thread ledger.Thread) string {
+	tally := t.Tally(thread.ID)
+	return fmt.Sprintf("It holds %s from %s (%d KiB; %d with the owner's words). You are sent only new ones.",
+		text.Count(int(thread.LastSeq), "message"), text.Count(tally.Senders, "seat"), (tally.Bytes+1023)>>10, tally.Owners)
+}
