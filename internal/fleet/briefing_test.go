@@ -8,7 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/guest"
 	"github.com/usher-fleet/usher/internal/harness"
+	"github.com/usher-fleet/usher/internal/ledger"
 	. "github.com/usher-fleet/usher/internal/testkit/fleettest"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
@@ -98,6 +100,15 @@ func TestBriefingThatAHookMissedComesAsMail(t *testing.T) {
 		lead.Spool(wire.SessionStarted)
 		require.Contains(t, lead.Hook(wire.SessionStarted), "TABS")
 		require.Empty(t, lead.Hook(wire.Prompted))
+	})
+}
+
+func TestHandStartedAgentIsBriefedWhenItGetsItsSeat(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		note(r, owner, "TABS")
+		g := guest.Guest{Launch: "launch_guest", Harness: "claude", Last: wire.HookEvent{Moment: wire.Prompted, Session: "session"}}
+		l := Must(r.SeatGuest(t.Context(), g, Workspace, ledger.Launch{ID: g.Launch, OccupantID: "occupant_guest", Wakeable: true}, ledger.Recipe{}))
+		require.Regexp(t, `(?s)Your seat is .*> TABS`, bodies(waiting(r, l.SeatID)))
 	})
 }
 

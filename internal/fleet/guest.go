@@ -112,6 +112,7 @@ func (f *Fleet) SeatGuest(ctx context.Context, g guest.Guest, workspace string, 
 		}
 		t.addLaunch(&seat, &l)
 		t.Record(ledger.Event{Kind: "lead_opened", Ref: seat.ID, SeatID: seat.ID, Detail: fmt.Sprintf("%s, started by hand, pid %d", l.Harness, g.Process.PID())})
+		t.briefByMail(l, g.Last.Session)
 		t.turn(&l, g.Last, false)
 		return l, nil
 	})

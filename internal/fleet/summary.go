@@ -194,7 +194,7 @@ func (o outlined) guide(s schemas.ThreadSummary) (g schemas.Guidance) {
 func (o outlined) next(jobs []string) string {
 	switch missing := o.missing(); {
 	case len(jobs) > 0:
-		return fmt.Sprintf("%s to write, once, for every reader. For each of your jobs, ask summary with it as block, then write_block.", text.Count(missing, "block"))
+		return fmt.Sprintf("%s to write, once, for every reader. If you need more, take each of your jobs: ask summary with it as block, then write_block.", text.Count(missing, "block"))
 	case missing > 0:
 		return fmt.Sprintf("%s to write, by the agents that ask for this summary. Do not wait for them.", text.Count(missing, "block"))
 	}
