@@ -25,6 +25,7 @@ func (b *bridge) leadTools() []server.ServerTool {
 			do("give", schemas.HandOff), do("show", schemas.ShowHandoff), do("list", schemas.ListHandoffs),
 			do("cancel", schemas.CancelHandoff), do("report", schemas.MessageLead),
 			doHere("diff", diff), doHere("land", landing.Land), doHere("tidy", landing.Tidy), do("resume", schemas.Resume), do("adopt", schemas.Adopt)),
+		b.answerTool(),
 		b.tool(do("dismiss_agent", schemas.Dismiss),
 			"End a worker of yours, and everything that it started. Its name is then free; its worktree stays."),
 	}

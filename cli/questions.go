@@ -1,5 +1,111 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"math"
+	"strings"
 
-func (a *app) questionCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/usher-fleet/usher/internal/mailtext"
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func (a *app) questionCommands() []*cobra.Command {
+	return []*cobra.Command{a.questionsCommand(), a.answerCommand(), a.ruleCommand()}
+}
+
+func (a *app) questionsCommand() *cobra.Command {
+	var req schemas.ListQuestionsRequest
+	cmd := &cobra.Command{
+		Use:   "questions [ID]",
+		Short: "List the prompts that agents wait on, or show one whole",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if req.QuestionID = strings.Join(args, ""); req.QuestionID != "" {
+				return ask(a, schemas.ListQuestions, req, func(s *screen, page schemas.Page[schemas.Question]) { renderQuestion(s, page.Items[0]) })
+			}
+			return ask(a, schemas.ListQuestions, req, renderQuestions)
+		},
+	}
+	cmd.Flags().StringVar(&req.Seat, "seat", "", "only those of this `seat`")
+	cmd.Flags().BoolVar(&req.All, "all", false, "include those that are settled, newest first")
+	pagingFlags(cmd, &req.Paging)
+	return cmd
+}
+
+func renderQuestions(s *screen, page schemas.Page[schemas.Question]) {
+	table(s, page.Items, "No question waits.", "ID SEAT ASKED STATE ABOUT", func(q schemas.Question) []string {
+		state, seat := string(q.State)+" by "+q.By, q.Seat
+		switch {
+		case q.WaitsFor != "":
+			state = "for the " + string(q.WaitsFor)
+		case q.State == schemas.QuestionExpired || q.State == schemas.QuestionClosed:
+			state = string(q.State)
+		}
+		if q.Subagent != "" {
+			seat += " (subagent)"
+		}
+		return []string{q.QuestionID, seat, relative(q.AskedAt), state, text.Head(q.About, 80)}
+	})
+	s.more(page.NextCursor)
+}
+
+func renderQuestion(s *screen, q schemas.Question) {
+	state := cmp.Or(q.Outcome, "expires "+relative(q.DueAt))
+	if q.WaitsFor == schemas.LeadDecides {
+		state = "with its lead, and comes to the owner " + relative(q.DueAt)
+	}
+	s.line("%s from %s, %s (%s; %s)", q.QuestionID, q.Seat, relative(q.AskedAt), q.Category, state)
+	s.line("%s", strings.TrimSpace(mailtext.Prompt(q.Prompt, math.MaxInt)))
+}
+
+func (a *app) answerCommand() *cobra.Command {
+	var req schemas.AnswerRequest
+	var allow, deny, forRun, always bool
+	cmd := &cobra.Command{
+		Use:   "answer [ID (--allow | --deny [REASON] | ANSWER...)]",
+		Short: "Settle a question, or step through those that wait",
+		Example: "  usher answer\n  usher answer q_4vdx3m6ab5c7hq2k --allow --always --rule 'shell(go test *)'\n" +
+			"  usher answer q_4vdx3m6ab5c7hq2k --deny \"Use the staging database.\"\n  usher answer q_4vdx3m6ab5c7hq2k sqlite",
+		Args: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case allow:
+				return cobra.ExactArgs(1)(cmd, args)
+			case deny:
+				return cobra.MinimumNArgs(1)(cmd, args)
+			case len(args) == 1 || len(args) == 0 && (forRun || always || req.Rule != "" || a.callID != ""):
+				return schemas.Usage.Errorf("give a question's id, and --allow, --deny or an answer").WithHint("`usher questions` lists them, and `usher answer` alone steps through them.")
+			}
+			return nil
+		},
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return a.stepThroughQuestions()
+			}
+			switch req.QuestionID = args[0]; {
+			case allow:
+				req.Decision = schemas.Allow
+			case deny:
+				req.Decision, req.Reason = schemas.Deny, strings.Join(args[1:], " ")
+			default:
+				req.Answers = args[1:]
+			}
+			if forRun {
+				req.Remember = schemas.ForRun
+			} else if always {
+				req.Remember = schemas.Always
+			}
+			return tell(a, schemas.Answer, req)
+		},
+	}
+	cmd.Flags().BoolVar(&allow, "allow", false, "allow it")
+	cmd.Flags().BoolVar(&deny, "deny", false, "deny it; the agent is told the reason")
+	cmd.Flags().BoolVar(&forRun, "for-run", false, "decide the same until that agent exits")
+	cmd.Flags().BoolVar(&always, "always", false, "save a rule for the workspace, and settle the waiting questions that match")
+	cmd.Flags().StringVar(&req.Rule, "rule", "", "the `rule` to save, if it is for more than this very request")
+	cmd.MarkFlagsMutuallyExclusive("allow", "deny")
+	cmd.MarkFlagsMutuallyExclusive("for-run", "always")
+	return a.changing(cmd)
+}

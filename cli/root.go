@@ -36,6 +36,9 @@ func Main() int {
 	if len(os.Args) == 4 && os.Args[1] == "guest" && os.Args[2] == "hook" {
 		return hook.RunGuest(os.Args[3])
 	}
+	if len(os.Args) == 3 && os.Args[1] == "ask" {
+		return hook.Ask(os.Args[2])
+	}
 	a := &app{ctx: context.Background(), args: os.Args[1:], stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	root := a.root()
 	root.SetArgs(a.args)

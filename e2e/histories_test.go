@@ -15,6 +15,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/usher-fleet/usher/internal/home"
+	"github.com/usher-fleet/usher/internal/testkit/model"
 	"github.com/usher-fleet/usher/schemas"
 	"github.com/usher-fleet/usher/workflows"
 )
@@ -26,8 +27,9 @@ func TestEveryWorkflowEnds(t *testing.T) {
 	w := newClaudeWorld(t)
 	w.write(w.Home().Config, "[mail]\nhold = \"1s\"\n[threads]\narchive_after = \"2s\"\n")
 	w.usher("seat", "create", "absent")
-	w.model.Queue("w", report(schemas.ReportDone, "x"))
+	w.model.Queue("w", model.Escalate("touch x"), report(schemas.ReportDone, "x"))
 	w.usher("handoff", "--hire=w", "--brief=x", "--due=1h", "--permission-mode=manual")
+	w.usher("answer", w.question("w", "touch x").QuestionID, "--allow")
 	w.usher("wait", "w")
 	w.untilState("w", schemas.SeatIdle)
 	w.untilReceipt(w.send("w", "x", "--occupant").DeliveryID, "delivered")
@@ -53,7 +55,7 @@ func TestEveryWorkflowEnds(t *testing.T) {
 				return false
 			}
 		}
-		return len(kinds) == 11
+		return len(kinds) == 12
 	})
 	if !*saveHistories {
 		return

@@ -40,6 +40,7 @@ func Register(r Registry) {
 	register(fleet.ReceiptWork, receipt)
 	register(fleet.InvitationWork, invitation)
 	register(fleet.HandoffWork, handoff)
+	register(fleet.QuestionWork, question)
 	register(fleet.ReminderWork, reminder)
 	register(fleet.ArchiveWork, archive)
 	register(fleet.RetireWork, retire)

@@ -66,6 +66,9 @@ func (c *Config) check() (err error) {
 	if c.Limits.WidestMode, err = harness.ParseMode(string(c.Limits.WidestMode)); err != nil {
 		return fmt.Errorf("limits.widest_mode: %w", err)
 	}
+	if err := c.Questions.check(); err != nil {
+		return err
+	}
 	seen := map[string]bool{}
 	for name, profile := range c.Profiles {
 		if _, err := harness.ParseMode(profile.PermissionMode); err != nil {

@@ -43,7 +43,7 @@ type subject struct {
 	workflows []ledger.Work
 }
 
-// subject finds the call, message, invitation or thread with this id.
+// subject finds the call, message, invitation, question or thread with this id.
 func (t txn) subject(id string) subject {
 	call := t.Call(id)
 	s := subject{ref: cmp.Or(call.Ref, id), parties: []string{call.SeatID}}
@@ -68,6 +68,9 @@ func (t txn) subject(id string) subject {
 	}
 	if r := t.Reminder(s.ref); r.ID != "" {
 		found([]ledger.WorkKind{ReminderWork}, r.SeatID)
+	}
+	if q := t.Question(s.ref); q.ID != "" {
+		found([]ledger.WorkKind{QuestionWork}, q.SeatID, t.Seat(q.SeatID).LeadID)
 	}
 	for _, o := range t.Obligations(schemas.OweInvitation, s.ref) {
 		found([]ledger.WorkKind{InvitationWork}, o.AskerID, o.SeatID)

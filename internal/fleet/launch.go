@@ -111,6 +111,7 @@ func (f *Fleet) RecordExit(ctx context.Context, launchID string, child proc.ID, 
 		if !starting(t.Hire(l.HireID).State) { // a resume that fails leaves it as it was
 			t.noteCutOff(l)
 		}
+		t.endQuestions(l, "its agent exited")
 		t.wentOffline(l)
 		t.admitWaiting()
 	})

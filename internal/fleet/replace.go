@@ -41,6 +41,7 @@ func (t txn) vacate(seat ledger.Seat, why string) {
 	for _, h := range t.UnstoppedHires(seat.ID) {
 		l := t.Launch(h.LaunchID)
 		t.closeClaim(l)
+		t.endQuestions(l, "its seat's occupant ended")
 		t.withdraw(h.NoticeID)
 		if h.State != schemas.HireFailed {
 			t.moveHire(&h, schemas.HireEnded, "", "has ended: "+why)

@@ -16,6 +16,7 @@ const (
 	ReceiptWork    ledger.WorkKind = "Receipt"    // id: the message's
 	InvitationWork ledger.WorkKind = "Invitation" // id: the invitation's
 	HandoffWork    ledger.WorkKind = "Handoff"    // id: the handoff's
+	QuestionWork   ledger.WorkKind = "Question"   // id: the question's
 	ReminderWork   ledger.WorkKind = "Reminder"   // id: the reminder's
 	ArchiveWork    ledger.WorkKind = "Archive"    // id: the thread's
 	RetireWork     ledger.WorkKind = "Retire"     // id: the seat's

@@ -67,7 +67,9 @@ func (h Home) Worktrees() string { return h.Path("worktrees") }
 func (h Home) Env(occupantID string) string { return h.Path("occupants", occupantID+".env") }
 
 // WriteFile puts a private file in place whole or not at all, making its folder if need be.
-func WriteFile(path string, data []byte) error { return write(path, data, func(*os.File) error { return nil }) }
+func WriteFile(path string, data []byte) error {
+	return write(path, data, func(*os.File) error { return nil })
+}
 
 // WriteDurable is WriteFile for a file that must outlast a power cut.
 func WriteDurable(path string, data []byte) error { return write(path, data, (*os.File).Sync) }

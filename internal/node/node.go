@@ -31,6 +31,8 @@ type Node struct {
 	Usher, Bridge string
 
 	draining sync.Mutex
+	// watching has the launches whose prompts are being watched.
+	watching sync.Map
 }
 
 // ID returns the node's id, which is made at its first start.

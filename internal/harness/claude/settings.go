@@ -75,6 +75,9 @@ func launchSettings(l harness.Launch, user userFlags) (string, error) {
 	}
 	if err == nil {
 		err = errors.Join(addUsher(settings, l.Usher), limitServers(settings, load, leave))
+		if !l.Driven { // a driven launch's prompts come to its launcher
+			err = cmp.Or(err, settings.appendTo(askHook(l.Usher), "hooks", permissionEvent))
+		}
 		for _, dir := range l.Writable {
 			err = cmp.Or(err, settings.appendTo(harness.Absolute(dir, l.Dir), "sandbox", "filesystem", "allowWrite"))
 		}

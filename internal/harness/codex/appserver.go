@@ -7,17 +7,21 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/usher-fleet/usher/internal/harness"
 )
 
-// appServer is one short visit to a seat's app-server. It subscribes to nothing, so approvals stay with the TUI.
+// appServer is one visit to a seat's app-server.
 type appServer struct {
 	harness.Conn
 	calls int
 	// only is the seat's thread, in a server that others share.
 	only string
+	// news is what the server sent of its own accord during calls, if keepsNews is set.
+	keepsNews bool
+	news      []envelope
 }
 
 func connect(ctx context.Context, s harness.Session) (*appServer, error) {
@@ -26,7 +30,8 @@ func connect(ctx context.Context, s harness.Session) (*appServer, error) {
 		return nil, err
 	}
 	a := &appServer{Conn: conn, only: s.Address}
-	hello := json.RawMessage(`{"clientInfo":{"name":"usher","version":"1"},"capabilities":{"experimentalApi":true}}`)
+	hello := json.RawMessage(`{"clientInfo":{"name":"usher","version":"1"},"capabilities":{"experimentalApi":true,"optOutNotificationMethods":` +
+		`["item/agentMessage/delta","item/reasoning/summaryTextDelta","item/reasoning/textDelta","item/commandExecution/outputDelta"]}}`)
 	if err := a.call(ctx, "initialize", hello, &struct{}{}); err != nil {
 		conn.Close()
 		return nil, err
@@ -42,13 +47,11 @@ func (a *appServer) call(ctx context.Context, method string, params, result any)
 		Params any    `json:"params"`
 	}{a.calls, method, params})
 	for err == nil {
-		var reply struct {
-			Method string                    `json:"method"`
-			Result json.RawMessage           `json:"result"`
-			Error  *struct{ Message string } `json:"error"`
-		}
+		var reply envelope
 		switch err = a.Receive(ctx, &reply); {
-		case err != nil || reply.Method != "": // news, which every client is sent
+		case err == nil && reply.Method != "" && a.keepsNews:
+			a.news = append(a.news, reply)
+		case err != nil || reply.Method != "" || string(reply.ID) != strconv.Itoa(a.calls):
 		case reply.Error != nil:
 			err = errors.New(reply.Error.Message)
 		default:
@@ -58,6 +61,15 @@ func (a *appServer) call(ctx context.Context, method string, params, result any)
 	return fmt.Errorf("%s: %w", method, err)
 }
 
+func (a *appServer) nextNews(ctx context.Context) (m envelope, err error) {
+	if len(a.news) == 0 {
+		err = a.Receive(ctx, &m)
+		return m, err
+	}
+	m, a.news = a.news[0], a.news[1:]
+	return m, nil
+}
+
 type threadRef struct {
 	ID string `json:"threadId"`
 }
@@ -65,6 +77,7 @@ type threadRef struct {
 type thread struct {
 	ID        string `json:"id"`
 	Parent    string `json:"parentThreadId"`
+	Nickname  string `json:"agentNickname"`
 	Ephemeral bool   `json:"ephemeral"`
 	Record    string `json:"path"`
 	Dir       string `json:"cwd"`

@@ -76,6 +76,8 @@ func (r *Rig) step(w ledger.Work) fleet.Progress {
 		return Must(r.EnforceReceipts(ctx, w.ID))
 	case fleet.InvitationWork:
 		return Must(r.EnforceInvitation(ctx, w.ID))
+	case fleet.QuestionWork:
+		return Must(r.EnforceQuestion(ctx, w.ID))
 	case fleet.ReminderWork:
 		return Must(r.SendReminder(ctx, w.ID))
 	case fleet.ArchiveWork:

@@ -110,8 +110,9 @@ func (r Reply) respond(w http.ResponseWriter, goOn func() bool) {
 // forCodex turns a call of Claude Code's into the like one of Codex's, so that one script serves both.
 func (c Call) forCodex() (namespace, name string, input any) {
 	fields, _ := c.Input.(map[string]string)
-	if e, ok := c.Input.(escalated); ok {
-		return "", "exec_command", map[string]string{"cmd": e.Command, "sandbox_permissions": "require_escalated", "justification": "scripted"}
+	if t, ok := c.Input.(translated); ok {
+		name, input = t.forCodex()
+		return "", name, input
 	}
 	switch at := strings.LastIndex(c.Tool, "__"); {
 	case c.Tool == "Bash":

@@ -1,0 +1,154 @@
+package e2e
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher-fleet/usher/internal/testkit/model"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func (w *world) questions(flags ...string) []schemas.Question {
+	w.t.Helper()
+	return get[schemas.Page[schemas.Question]](w, append([]string{"questions"}, flags...)...).Items
+}
+
+// question waits for a seat to ask about something, and returns that question.
+func (w *world) question(seat, about string) (q schemas.Question) {
+	w.t.Helper()
+	w.until(seat+" to ask about "+about, func() bool {
+		waiting := w.questions("--seat", seat)
+		i := slices.IndexFunc(waiting, func(q schemas.Question) bool { return strings.Contains(q.About, about) })
+		if i >= 0 {
+			q = waiting[i]
+		}
+		return i >= 0
+	})
+	return q
+}
+
+func (w *world) untilQuestion(q schemas.Question, state schemas.QuestionState) {
+	w.t.Helper()
+	w.until(q.About+" to be "+string(state), func() bool { return w.questions(q.QuestionID)[0].State == state })
+}
+
+// hireAsker hires a worker that must ask before it changes anything.
+func (w harnessWorld) hireAsker(name, host string, flags ...string) {
+	w.t.Helper()
+	hire := get[schemas.HireResult](w.world, append([]string{"hire", name, "--brief=Go.", "--permission-mode=manual", "--harness", w.harness, "--host", host}, flags...)...)
+	require.Equal(w.t, schemas.HireRunning, hire.State, hire.Summary)
+}
+
+// inPaneAndDriven runs a test both ways, with each harness.
+func inPaneAndDriven(t *testing.T, test func(t *testing.T, w harnessWorld, host string)) {
+	t.Helper()
+	t.Parallel()
+	for _, host := range []string{"tmux"} {
+		t.Run(host, func(t *testing.T) { onEachHarness(t, func(t *testing.T, w harnessWorld) { test(t, w, host) }) })
+	}
+}
+
+func TestAnAnswerSettlesItsOwnPromptOnce(t *testing.T) {
+	inPaneAndDriven(t, func(t *testing.T, w harnessWorld, host string) {
+		const same = "echo ran >> runs"
+		w.model.Queue("w", model.Escalate(same), model.Escalate(same), model.Escalate("touch later"), model.AskUser("Which database?", "sqlite", "postgres"))
+		w.hireAsker("w", host)
+
+		first := w.question("w", same)
+		require.Equal(t, same, first.Command)
+		require.Equal(t, schemas.OwnerDecides, first.WaitsFor)
+		require.False(t, w.exists("runs"))
+		w.usher("answer", first.QuestionID, "--allow")
+		require.Equal(t, "ran\n", w.await("runs"))
+
+		second := w.question("w", same)
+		require.NotEqual(t, first.QuestionID, second.QuestionID)
+		require.Contains(t, w.refused(schemas.AlreadySettled, 1, "answer", first.QuestionID, "--allow").Message, "allowed by the owner")
+		w.usher("answer", second.QuestionID, "--deny", "ONCE-IS-ENOUGH")
+		w.untilShown("w", "ONCE-IS-ENOUGH")
+
+		waiting := w.question("w", "touch later")
+		w.kill(w.daemon())
+		w.usher("answer", waiting.QuestionID, "--allow")
+
+		choice := w.question("w", "Which database?")
+		require.True(t, w.exists("later"))
+		require.Equal(t, "postgres", choice.Asks[0].Options[1].Label)
+		w.usher("answer", choice.QuestionID, "NEITHER-OF-THOSE")
+		w.untilShown("w", "NEITHER-OF-THOSE")
+
+		w.untilState("w", schemas.SeatIdle)
+		require.Equal(t, "ran\n", w.read("runs"))
+		require.Len(t, w.questions("--all"), 4)
+		require.Contains(t, w.events(second.QuestionID, "question_denied")[0].Detail, "by the owner")
+	})
+}
+
+func TestAnAnswerInThePaneClosesTheQuestion(t *testing.T) {
+	onEachHarness(t, func(t *testing.T, w harnessWorld) {
+		const slow = "touch started; until [ -e go ]; do sleep 0.1; done"
+		w.model.Queue("w", model.Escalate(slow), model.Escalate("touch refused"))
+		p := w.worker("w", "Go.")
+		q := w.question("w", "touch started")
+		p.await("1. Yes")
+		p.press("Enter")
+		w.untilQuestion(q, schemas.QuestionClosed)
+		require.Contains(t, w.refused(schemas.AlreadySettled, 1, "answer", q.QuestionID, "--deny").Message, "in the pane")
+
+		// Also while no daemon runs.
+		w.write("go", "")
+		q = w.question("w", "touch refused")
+		p.await("1. Yes")
+		w.usher("daemon", "stop")
+		p.press("Escape")
+		w.until("the dialog to go", func() bool { return !strings.Contains(p.screen(), "1. Yes") })
+		w.untilQuestion(q, schemas.QuestionClosed)
+		require.True(t, w.exists("started"))
+		require.False(t, w.exists("refused"))
+	})
+}
+
+func TestASubagentsRequestReachesTheQueue(t *testing.T) {
+	inPaneAndDriven(t, func(t *testing.T, w harnessWorld, host string) {
+		w.model.Queue("w", model.Delegate("Help."))
+		w.model.Queue("", model.Escalate("touch helped"))
+		w.hireAsker("w", host)
+		q := w.question("w", "touch helped")
+		require.NotEmpty(t, q.Subagent)
+		w.usher("answer", q.QuestionID, "--allow")
+		w.until("the command to run", func() bool { return w.exists("helped") })
+	})
+}
+
+func TestEditsAreSortedByWhereTheyLand(t *testing.T) {
+	inPaneAndDriven(t, func(t *testing.T, w harnessWorld, host string) {
+		w.repository()
+		w.usher("seat", "create", "lead")
+		gate := make(chan struct{})
+		w.model.Queue("w", model.Say("ok").When(gate))
+		w.hireAsker("w", host, "--as=lead", "--worktree")
+		tree := w.seat("w").Worktree.Path
+		w.model.Queue("w", model.Write(filepath.Join(tree, "own"), "mine"), model.Write(w.inWork("shared"), "ours"),
+			model.Write(filepath.Join(tree, ".mcp.json"), "{}"))
+		w.send("w", "Edit.")
+		close(gate)
+
+		shared := w.question("w", "shared")
+		require.Equal(t, "mine\n", w.read(filepath.Join(tree, "own")))
+		require.Equal(t, schemas.LeadDecides, shared.WaitsFor)
+		require.Contains(t, shared.Detail, "ours")
+		w.usher("--as=lead", "answer", shared.QuestionID, "--allow")
+		require.Equal(t, "ours\n", w.await("shared"))
+
+		settings := w.question("w", ".mcp.json")
+		require.Equal(t, schemas.ProtectedEdit, settings.Category)
+		w.refused(schemas.NotAllowed, 1, "--as=lead", "answer", settings.QuestionID, "--allow")
+		w.usher("dismiss", "w")
+		w.untilQuestion(settings, schemas.QuestionClosed)
+		require.False(t, w.exists(filepath.Join(tree, ".mcp.json")))
+	})
+}

@@ -1,0 +1,45 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/usher-fleet/usher/schemas"
+)
+
+const (
+	maxRetryDelay = 10 * time.Second
+	stoppedDelay  = time.Second
+)
+
+// Insist repeats an operation until the daemon answers it, starting the daemon whenever it is down.
+// One that was stopped on purpose is left so, and waited for if patient.
+func Insist[Req, Res any](ctx context.Context, c *Client, op schemas.Op[Req, Res], args Req, patient bool) (Res, error) {
+	var delay time.Duration
+	for {
+		began := time.Now()
+		res, err := Try(ctx, c, op, args)
+		if ctx.Err() != nil || !IsLost(err) && schemas.CodeOf(err) != schemas.Internal {
+			return res, err
+		}
+		if _, err := os.Stat(c.Home.Dir); err != nil {
+			return res, err // the home was removed, and is not to be made again
+		}
+		if time.Since(began) > maxRetryDelay {
+			delay = 0
+		}
+		if errors.Is(c.Revive(ctx), ErrStopped) {
+			if !patient {
+				return res, ErrStopped
+			}
+			delay = stoppedDelay
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(delay):
+		}
+		delay = min(2*delay+20*time.Millisecond, maxRetryDelay)
+	}
+}

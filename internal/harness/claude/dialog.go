@@ -1,0 +1,127 @@
+package claude
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/harness"
+	"github.com/usher-fleet/usher/internal/ids"
+	"github.com/usher-fleet/usher/internal/proc"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+const (
+	permissionEvent = "PermissionRequest"
+	// askTimeout is in seconds, and near the most that a JavaScript timer holds.
+	askTimeout  = 2_000_000
+	lookAtEvery = 200 * time.Millisecond
+)
+
+var _ harness.HookAsker = Harness{}
+
+// askHook is the hook that takes a pane's prompts to the queue.
+func askHook(usher string) hookGroup {
+	return hookGroup{Hooks: []hookCommand{{Type: "command", Command: usher, Args: []string{"ask", "claude"}, Timeout: askTimeout}}}
+}
+
+// AskFromHook implements harness.HookAsker. The dialog is on screen meanwhile, and the first answer wins.
+func (Harness) AskFromHook(ctx context.Context, run harness.HookRun, ask harness.Asker) {
+	var in struct {
+		hookInput
+		SubagentType string `json:"agent_type"`
+	}
+	if json.NewDecoder(run.Stdin).Decode(&in) != nil || in.Event != permissionEvent {
+		return
+	}
+	request := permissionRequest{Tool: in.Tool, Input: in.ToolInput, Directory: in.Dir}
+	d := dialog{request: request, openedAt: time.Now(), harness: proc.Find(os.Getppid()), profile: profileDir(run.Env, in.Dir), record: in.Transcript}
+	if in.Subagent != "" {
+		request.Subagent = cmp.Or(in.SubagentType, in.Subagent)
+		d.record = filepath.Join(strings.TrimSuffix(in.Transcript, ".jsonl"), "subagents", "agent-"+in.Subagent+".jsonl")
+	}
+
+	ctx, withdraw := context.WithCancel(ctx)
+	defer withdraw()
+	go func() {
+		defer withdraw()
+		for ctx.Err() == nil && !d.closed() {
+			time.Sleep(lookAtEvery)
+		}
+	}()
+	var out struct {
+		Specific struct {
+			Event    string           `json:"hookEventName"`
+			Decision permissionResult `json:"decision"`
+		} `json:"hookSpecificOutput"`
+	}
+	out.Specific.Event, out.Specific.Decision = permissionEvent, request.settle(ctx, ask, ids.New("hook"))
+	if out.Specific.Decision.Behavior != "" {
+		_ = json.NewEncoder(run.Stdout).Encode(out) // unwritten, it leaves the dialog up
+	}
+}
+
+// dialog watches for a person's answer in the pane, of which Claude Code does not tell the hook.
+type dialog struct {
+	request         permissionRequest
+	openedAt        time.Time
+	harness         proc.ID
+	profile, record string
+
+	seen       bool
+	recordSize int64
+}
+
+func (d *dialog) closed() bool {
+	status, known := Harness{}.Observe(harness.Session{PID: d.harness.PID(), Profile: d.profile})
+	waiting := status.State == schemas.SeatBlocked
+	d.seen = d.seen || waiting
+	return !d.harness.Alive() || known && d.seen && !waiting || d.hasResult()
+}
+
+// hasResult covers a dialog that another followed at once, so that the session never stopped waiting.
+func (d *dialog) hasResult() bool {
+	info, err := os.Stat(d.record)
+	if err != nil || info.Size() == d.recordSize {
+		return false
+	}
+	d.recordSize = info.Size()
+	type line struct {
+		At      time.Time `json:"timestamp"`
+		Message struct {
+			Content []struct {
+				ID       string          `json:"id"`
+				Name     string          `json:"name"`
+				Input    json.RawMessage `json:"input"`
+				ResultOf string          `json:"tool_use_id"`
+			} `json:"content"`
+		} `json:"message"`
+	}
+	results := map[string]bool{}
+	for l := range harness.LinesBackward[line](d.record, `"tool_use`) {
+		since := l.At.After(d.openedAt)
+		if !since && len(results) == 0 {
+			break
+		}
+		for _, block := range l.Message.Content {
+			if block.ResultOf != "" && since {
+				results[block.ResultOf] = true
+			}
+			if results[block.ID] && block.Name == d.request.Tool && sameJSON(block.Input, d.request.Input) {
+				return true
+			}
+			delete(results, block.ID)
+		}
+	}
+	return false
+}
+
+func sameJSON(a, b json.RawMessage) bool {
+	var x, y any
+	return json.Unmarshal(a, &x) == nil && json.Unmarshal(b, &y) == nil && reflect.DeepEqual(x, y)
+}

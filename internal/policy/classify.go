@@ -1,0 +1,165 @@
+package policy
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// maxLinks is as many symbolic links as Linux follows in one path.
+const maxLinks = 40
+
+var (
+	// protectedNames are protected wherever they are.
+	protectedNames = []string{".git", ".claude", ".claude.json", ".mcp.json", ".codex", ".agents"}
+	// settingsFiles are looked for in a protected folder, in case they are links to somewhere that is not.
+	settingsFiles = []string{"settings.json", "settings.local.json", "config.toml", "hooks.json", "config", "hooks"}
+	// edits lists the categories of edit, the most harmless first.
+	edits = []schemas.Category{schemas.WorktreeEdit, schemas.WorkspaceEdit, schemas.OutsideEdit, schemas.ProtectedEdit}
+)
+
+// Bounds is the places that give an edit its category. All are absolute, or empty where there is none.
+type Bounds struct {
+	// Directory is where the asker works, and Workspace and Worktree are its own.
+	Directory, Workspace, Worktree string
+	LeadsWorkspace                 string
+	// Protected lists the files and folders of Usher and of the harnesses' profiles.
+	Protected []string
+}
+
+// Request is a prompt that is ready to be judged. Its paths have had their symbolic links followed.
+type Request struct {
+	schemas.Prompt
+	Category schemas.Category `json:"category"`
+	// Named is the paths as the agent gave them.
+	Named []string `json:"named,omitempty"`
+	// Root is where relative patterns start: the asker's worktree, or else its workspace.
+	Root string `json:"root,omitempty"`
+}
+
+// Classify gives a prompt its category. It reads the file system.
+func Classify(p schemas.Prompt, b Bounds) Request {
+	p.Directory = cmp.Or(p.Directory, b.Directory)
+	req := Request{Prompt: p, Category: schemas.Unclassified}
+	switch p.Kind {
+	case schemas.PromptShell:
+		req.Category, req.Command = schemas.ShellUse, unwrap(p.Command)
+	case schemas.PromptNetwork:
+		req.Category = schemas.NetworkUse
+	case schemas.PromptAsk:
+		req.Category = schemas.Asking
+	case schemas.PromptEdit:
+		req.locate(b.resolved())
+	}
+	return req
+}
+
+func (req *Request) locate(b Bounds) {
+	given, worst := req.Paths, 0
+	req.Paths, req.Root = nil, cmp.Or(b.Worktree, b.Workspace)
+	for _, file := range given {
+		named := file
+		if !filepath.IsAbs(file) {
+			named = req.Directory + "/" + file // not joined, which would undo a .. that follows a link
+		}
+		resolved, ok := resolve(named)
+		category := b.categoryOf(resolved)
+		// A harness may read a ~, or a .. after a link, its own way.
+		if cleaned, _ := resolve(filepath.Clean(named)); !ok || file == "" || file[0] == '~' || cleaned != resolved || b.hasProtectedName(filepath.Clean(named)) {
+			category = schemas.ProtectedEdit
+		}
+		req.Paths, req.Named = append(req.Paths, resolved), append(req.Named, filepath.Clean(named))
+		worst = max(worst, slices.Index(edits, category))
+	}
+	if req.Category = edits[worst]; len(given) == 0 {
+		req.Category = schemas.ProtectedEdit // it could be any file
+	}
+}
+
+func (b Bounds) resolved() Bounds {
+	places := slices.Clone(b.Protected)
+	for _, root := range []*string{&b.Workspace, &b.Worktree, &b.LeadsWorkspace} {
+		if *root != "" {
+			*root, _ = resolve(*root)
+			for _, name := range protectedNames {
+				places = append(places, filepath.Join(*root, name))
+			}
+		}
+	}
+	b.Protected = nil
+	for _, place := range places {
+		for _, name := range append([]string{""}, settingsFiles...) {
+			if resolved, ok := resolve(filepath.Join(place, name)); ok && filepath.IsAbs(place) {
+				b.Protected = append(b.Protected, strings.ToLower(resolved))
+			}
+		}
+	}
+	return b
+}
+
+func (b Bounds) categoryOf(file string) schemas.Category {
+	inWorktree := within(file, b.Worktree)
+	protects := func(place string) bool {
+		// Worktrees are kept in Usher's own folder.
+		return within(strings.ToLower(file), place) && (!inWorktree || within(place, strings.ToLower(b.Worktree)))
+	}
+	switch {
+	case b.hasProtectedName(file) || slices.ContainsFunc(b.Protected, protects):
+		return schemas.ProtectedEdit
+	case inWorktree:
+		return schemas.WorktreeEdit
+	case within(file, b.LeadsWorkspace):
+		return schemas.WorkspaceEdit
+	}
+	return schemas.OutsideEdit
+}
+
+// hasProtectedName ignores case, as the file system may, and the folders above a checkout, which may be a harness's.
+func (b Bounds) hasProtectedName(file string) bool {
+	for _, root := range []string{b.Worktree, b.Workspace} {
+		if within(file, root) && !slices.Contains(protectedNames, filepath.Base(root)) {
+			file = strings.TrimPrefix(file, root)
+			break
+		}
+	}
+	return slices.ContainsFunc(strings.Split(strings.ToLower(file), "/"), func(name string) bool { return slices.Contains(protectedNames, name) })
+}
+
+func within(file, dir string) bool {
+	return dir != "" && (file == dir || strings.HasPrefix(file, strings.TrimSuffix(dir, "/")+"/"))
+}
+
+// fromRoot is a file's path from the root, or its whole path if it is elsewhere.
+func (req Request) fromRoot(file string) string {
+	if relative, err := filepath.Rel(req.Root, file); err == nil && within(file, req.Root) {
+		return relative
+	}
+	return file
+}
+
+// resolve gives the file that a write to path would reach. Unlike filepath.EvalSymlinks, it follows a link
+// to something that does not exist yet.
+func resolve(path string) (resolved string, ok bool) {
+	resolved, links := "/", 0
+	for rest := strings.Split(path, "/"); len(rest) > 0; {
+		next := filepath.Join(resolved, rest[0])
+		rest = rest[1:]
+		target, err := os.Readlink(next)
+		if err != nil {
+			resolved = next
+			continue
+		}
+		if links++; links > maxLinks {
+			return filepath.Clean(path), false
+		}
+		if filepath.IsAbs(target) {
+			resolved = "/"
+		}
+		rest = append(strings.Split(target, "/"), rest...)
+	}
+	return resolved, filepath.IsAbs(path)
+}
