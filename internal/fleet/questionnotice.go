@@ -52,8 +52,11 @@ func (t txn) withdrawNotices(q ledger.Question) {
 		return
 	}
 	// A batch ends once the owner has dealt with any of it, so that the next question is announced.
-	if empty := !t.AwaitsOwner(); empty || q.ByID == ledger.OwnerID {
+	empty := !t.AwaitsOwner()
+	if empty {
 		t.withdraw(batch.MessageID)
+	}
+	if empty || q.ByID == ledger.OwnerID {
 		t.PutDigest(ledger.Digest{SeatID: ledger.OwnerID, Subject: questionsSubject})
 	}
 }

@@ -141,14 +141,14 @@ func covering[Part any](rules []Rule, parts []Part, matches func(Rule, Part) boo
 func Denying(rules []Rule, req Request) (rule Rule, denied, unsure bool) {
 	var s script
 	if req.Kind == schemas.PromptShell {
-		s = parseScript(req.Command)
+		s = parseScript(req.Command).reach(maxNesting)
 	}
 	for _, r := range rules {
 		matchesFile := func(file string) bool { return req.matchesFile(r, file, true) }
-		if req.matchesWhole(r) || slices.ContainsFunc(slices.Concat(req.Paths, req.Named), matchesFile) || slices.ContainsFunc(s.reached(), r.words.matches) {
+		if req.matchesWhole(r) || slices.ContainsFunc(slices.Concat(req.Paths, req.Named), matchesFile) || slices.ContainsFunc(s.commands, r.words.matches) {
 			return r, true, false
 		}
-		unsure = unsure || r.kind == schemas.PromptShell && req.Kind == r.kind && (s.obscure || req.Truncated)
+		unsure = unsure || r.kind == schemas.PromptShell && req.Kind == r.kind && (s.obscure || req.Truncated || slices.ContainsFunc(s.commands, r.words.mightMatch))
 	}
 	return Rule{}, false, unsure
 }

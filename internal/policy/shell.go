@@ -12,8 +12,11 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxNesting bounds how far a denial looks into `sh -c` within `sh -c`.
-const maxNesting = 4
+// These bound how far a denial looks: into `sh -c` within `sh -c`, and along the arguments of a wrapper.
+const (
+	maxNesting     = 4
+	maxWrapperArgs = 16
+)
 
 var (
 	shells     = []string{"sh", "bash", "zsh", "dash", "ksh"}
@@ -55,7 +58,7 @@ func parseScript(source string) script {
 			for i, arg := range call.Args {
 				c[i] = wordOf(arg)
 			}
-			s.commands, s.obscure = append(s.commands, c), s.obscure || !c[0].known || c[0].text == "eval"
+			s.commands = append(s.commands, c)
 		}
 		s.plain = s.plain && isPlain(node)
 		return true
@@ -117,20 +120,24 @@ func isBraces(part syntax.WordPart) bool {
 	return braces
 }
 
-// reached is for denials: the commands, and those that they would run, each under its bare name too.
-func (s script) reached() []command { return reach(s.commands, maxNesting) }
-
-func reach(commands []command, depth int) (all []command) {
-	for _, c := range commands {
+// reach is for denials. It adds the commands that a script's own would run, and each under its bare name.
+func (s script) reach(depth int) script {
+	all := script{obscure: s.obscure}
+	for _, c := range s.commands {
 		starts := 1
 		if slices.Contains(wrappers, path.Base(c[0].text)) {
-			starts = min(len(c), 16)
+			starts = min(len(c), maxWrapperArgs)
 		}
 		for i := range starts {
 			rest := c[i:]
-			all = append(all, rest, slices.Concat(command{{path.Base(rest[0].text), rest[0].known}}, rest[1:]))
-			if inner, ok := rest.shellScript(); ok && depth > 0 {
-				all = append(all, reach(parseScript(inner).commands, depth-1)...)
+			name := word{path.Base(rest[0].text), rest[0].known}
+			all.commands, all.obscure = append(all.commands, rest, slices.Concat(command{name}, rest[1:])), all.obscure || name.text == "eval"
+			if source, ok := rest.shellScript(); ok {
+				inner := script{obscure: true}
+				if source.known && depth > 0 {
+					inner = parseScript(source.text).reach(depth - 1)
+				}
+				all.commands, all.obscure = append(all.commands, inner.commands...), all.obscure || inner.obscure
 			}
 		}
 	}
@@ -138,11 +145,11 @@ func reach(commands []command, depth int) (all []command) {
 }
 
 // shellScript is the script of a command such as bash -lc SCRIPT.
-func (c command) shellScript() (string, bool) {
-	if len(c) < 3 || !slices.Contains(shells, path.Base(c[0].text)) || !c[2].known {
-		return "", false
+func (c command) shellScript() (word, bool) {
+	if len(c) < 3 || !slices.Contains(shells, path.Base(c[0].text)) {
+		return word{}, false
 	}
-	return c[2].text, c[1].text == "-c" || c[1].text == "-lc"
+	return c[2], c[1].text == "-c" || c[1].text == "-lc"
 }
 
 // unwrap takes a command out of the system's shell, in which Codex wraps each.
@@ -152,8 +159,8 @@ func unwrap(source string) string {
 		return source
 	}
 	dir, _ := path.Split(s.commands[0][0].text)
-	if inner, ok := s.commands[0].shellScript(); ok && slices.Contains(systemDirs, dir) {
-		return inner
+	if inner, ok := s.commands[0].shellScript(); ok && inner.known && slices.Contains(systemDirs, dir) {
+		return inner.text
 	}
 	return source
 }
@@ -214,4 +221,17 @@ func (p commandPattern) matches(c command) bool {
 		}
 	}
 	return true
+}
+
+// mightMatch reports whether a command could come to match, once its words have been expanded.
+func (p commandPattern) mightMatch(c command) bool {
+	for i, w := range c {
+		if !w.known {
+			return true
+		}
+		if i == len(p.words) || !p.words[i].MatchString(w.text) {
+			break
+		}
+	}
+	return false
 }
