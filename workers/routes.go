@@ -84,6 +84,7 @@ func (d *daemon) routes() routes {
 	d.routeGuests(r)
 	d.routeMemory(r)
 	d.routeHealth(r)
+	d.routeOperator(r)
 
 	forProcess(r, wire.Hook, d.node.Hook)
 	forProcess(r, wire.Attend, d.attend)

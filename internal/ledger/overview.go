@@ -1,0 +1,26 @@
+package ledger
+
+// EventsAfter lists everyone's events that come after a number.
+func (tx *Tx) EventsAfter(seq int64, limit int) []Event {
+	return events.all(tx, `seq > $1 ORDER BY seq LIMIT $2`, seq, limit)
+}
+
+// LastEventSeq is the number of the latest event.
+func (tx *Tx) LastEventSeq() int64 {
+	return scalar[int64](tx, `SELECT seq FROM events ORDER BY seq DESC LIMIT 1`)
+}
+
+// Overdue lists what is still owed after its deadline was missed, oldest first.
+func (tx *Tx) Overdue() []Obligation {
+	return obligations.all(tx, `state = 'pending' AND missed_at > 0 ORDER BY due_at, seq`)
+}
+
+// InDoubt lists the deliveries to open seats that became uncertain between two times, oldest first.
+// It leaves out those whose words were sent to the seat again.
+func (tx *Tx) InDoubt(from, to Time) []Delivery {
+	return deliveries.all(tx, `seat_id IN (SELECT id FROM seats WHERE ended_at = 0) AND state = 'uncertain' AND settled_at BETWEEN $1 AND $2
+		AND NOT EXISTS (SELECT 1 FROM deliveries later JOIN messages m ON m.id = later.message_id
+			WHERE later.seq > deliveries.seq AND later.seat_id = deliveries.seat_id
+			AND m.body = (SELECT body FROM messages WHERE id = deliveries.message_id))
+		ORDER BY settled_at, seq`, from, to)
+}

@@ -1,0 +1,99 @@
+package schemas
+
+import "time"
+
+// Operations that watch the whole fleet.
+var (
+	Overview = Op[OverviewRequest, OverviewResult]{Name: "overview"}
+	Events   = Op[EventsRequest, EventsResult]{Name: "events"}
+)
+
+// OverviewRequest asks how the fleet stands. It is the owner's.
+type OverviewRequest struct {
+	Unlike string `json:"unlike,omitempty" jsonschema:"the version of an earlier result: wait a while for one that differs"`
+}
+
+// OverviewResult is what needs the owner, and then who does what.
+type OverviewResult struct {
+	Version string     `json:"version" jsonschema:"it changes when anything else here does, but for at and cursor"`
+	At      time.Time  `json:"at"`
+	Cursor  string     `json:"cursor" jsonschema:"where the events that follow this picture start"`
+	Tally   Tally      `json:"tally"`
+	Needs   []Need     `json:"needs" jsonschema:"the first 50: by kind, and then oldest first"`
+	Seats   []TreeSeat `json:"seats" jsonschema:"the first 500 open seats, each followed by its workers"`
+}
+
+// Tally counts all that there is, whether or not it is listed.
+type Tally struct {
+	Needs   int  `json:"needs"`
+	Working int  `json:"working" jsonschema:"workers that are starting, in a turn, or waiting for their own background work"`
+	Seats   int  `json:"seats"`
+	Paused  bool `json:"paused,omitempty"`
+}
+
+// NeedKind is why the owner is needed.
+type NeedKind string
+
+// The kinds of need, most pressing first.
+const (
+	NeedQuestion  NeedKind = "question"
+	NeedBlocked   NeedKind = "blocked"   // a hire or a seat is stopped at a dialog, for which no question waits
+	NeedMissed    NeedKind = "missed"    // a deadline has passed, and what was due is still owed
+	NeedUncertain NeedKind = "uncertain" // within the last hour, and the same words have not been sent again
+)
+
+// Need is one thing that waits for the owner.
+type Need struct {
+	Key    string    `json:"key" jsonschema:"it stays the same while the need lasts, and no other need has it"`
+	Kind   NeedKind  `json:"kind"`
+	ID     string    `json:"id" jsonschema:"the question, hire, seat, invitation, handoff or message, for history"`
+	Seat   string    `json:"seat"`
+	SeatID string    `json:"seatId" jsonschema:"it names the seat to any operation, in any workspace"`
+	Since  time.Time `json:"since"`
+	About  string    `json:"about" jsonschema:"on one line; it may hold an agent's words"`
+	Next   string    `json:"next" jsonschema:"the command that deals with it"`
+
+	Question *Question   `json:"question,omitempty"`
+	Missed   *Obligation `json:"missed,omitempty"`
+	Message  *Message    `json:"message,omitempty" jsonschema:"the one that may not have been seen"`
+}
+
+// TreeSeat is a seat in the tree of leads and workers.
+type TreeSeat struct {
+	Seat
+	Depth      int          `json:"depth" jsonschema:"0 for a seat whose lead is the owner, has ended, or is none"`
+	LeadID     string       `json:"leadId,omitempty" jsonschema:"the seat above it; empty at depth 0"`
+	Task       string       `json:"task,omitempty" jsonschema:"the beginning of its latest assignment"`
+	HandoffID  string       `json:"handoffId,omitempty" jsonschema:"that assignment"`
+	TaskState  HandoffState `json:"taskState,omitempty"`
+	LastWords  string       `json:"lastWords,omitempty" jsonschema:"the beginning of what its agent said last, on one line"`
+	QuestionID string       `json:"questionId,omitempty" jsonschema:"the oldest that it waits on, whoever is to answer"`
+}
+
+// FromNow is the cursor that leaves out every event so far.
+const FromNow = "now"
+
+// EventsRequest reads the ledger's events, oldest first: the caller's own, or for the owner everyone's.
+type EventsRequest struct {
+	After string `json:"after,omitempty" jsonschema:"the cursor of the last event seen, or now (default: from the first)"`
+	Wait  bool   `json:"wait,omitempty" jsonschema:"if there is none yet, wait a while for one"`
+	Limit int    `json:"limit,omitempty" jsonschema:"most rows to return"`
+}
+
+// EventsResult is a page of events.
+type EventsResult struct {
+	Page[LedgerEvent]
+	Cursor string `json:"cursor" jsonschema:"where to go on from, even after the last page"`
+}
+
+// LedgerEvent is one thing that happened. Cursors rise in the order of commits, though not by one.
+type LedgerEvent struct {
+	Cursor string    `json:"cursor"`
+	At     time.Time `json:"at"`
+	Kind   string    `json:"kind"`
+	ID     string    `json:"id,omitempty" jsonschema:"the hire, message, question or thread that it is about"`
+	Seat   string    `json:"seat,omitempty"`
+	SeatID string    `json:"seatId,omitempty"`
+	Peer   string    `json:"peer,omitempty" jsonschema:"the other seat that it concerns"`
+	Detail string    `json:"detail,omitempty"`
+}
