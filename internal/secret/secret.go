@@ -4,6 +4,7 @@ package secret
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -17,14 +18,26 @@ func Looks(line string) bool { return Mask(line) != line }
 
 // Mask replaces each credential in text with "[masked]", and keeps the name that it was given.
 func Mask(text string) string {
-	for _, r := range rules() {
-		text = r.mask(text)
+	if strings.Contains(text, "PRIVATE KEY") {
+		text = privateKey().mask(text)
 	}
-	return text
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		lower := strings.ToLower(line)
+		for _, r := range rules() {
+			if slices.ContainsFunc(r.clues, func(clue string) bool { return strings.Contains(lower, clue) }) {
+				line = r.mask(line)
+			}
+		}
+		b.WriteString(line)
+	}
+	return b.String()
 }
 
 // A rule's pattern has the credential in its last group that matched.
 type rule struct {
+	// clues, in lower case, spare the slow pattern the lines that hold none of them.
+	clues   []string
 	pattern *regexp.Regexp
 	// likely weeds out matches that are code or prose. Nil takes all but placeholders.
 	likely func(value string) bool
@@ -39,35 +52,44 @@ const (
 	bare = "([^\\s\"'`\\\\,;&]+)"
 )
 
-// issued are the forms in which well-known services issue credentials.
+// issued are the forms in which well-known services issue credentials. Each starts with its clue.
 var issued = []string{
 	`sk-(?:ant|proj|svcacct|admin|or)-[\w-]{16,}`, `sk-[A-Za-z0-9]{32,}`, // Anthropic, OpenAI, OpenRouter
 	`gh[pousr]_[A-Za-z0-9]{30,}`, `github_pat_\w{30,}`, `glpat-[\w-]{20,}`,
-	`(?:AKIA|ASIA)[A-Z0-9]{16}\b`,        // AWS
+	`AKIA[A-Z0-9]{16}\b`, `ASIA[A-Z0-9]{16}\b`, // AWS
 	`AIza[\w-]{35,}`, `ya29\.[\w-]{20,}`, // Google
 	`xox[abeprs]-[\w-]{10,}`, `xapp-\d-[\w-]{10,}`, `hooks\.slack\.com/services/[\w/]{20,}`,
-	`[rs]k_(?:live|test)_\w{16,}`, `whsec_\w{24,}`, // Stripe
+	`sk_(?:live|test)_\w{16,}`, `rk_(?:live|test)_\w{16,}`, `whsec_\w{24,}`, // Stripe
 	`npm_[A-Za-z0-9]{30,}`, `pypi-[\w-]{50,}`, `hf_[A-Za-z0-9]{30,}`, `hvs\.[\w-]{24,}`, `AGE-SECRET-KEY-1\w{50,}`,
 	`eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*`, // a JSON Web Token
 }
 
+// privateKey also takes one that was cut short, and so has no last line.
+var privateKey = sync.OnceValue(func() rule {
+	const title = ` [A-Z ]*PRIVATE KEY(?: BLOCK)?-----`
+	return rule{pattern: regexp.MustCompile(`(?s)(-----BEGIN` + title + `(?:.*?-----END` + title + `|(?:(?:\s|\\[nr])+[A-Za-z0-9+/=]{16,})*))`)}
+})
+
 // rules are compiled on first use, which spares the programs that link this package and mask nothing.
-var rules = sync.OnceValue(func() []rule {
-	const pem = ` [A-Z ]*PRIVATE KEY(?: BLOCK)?-----`
-	of := regexp.MustCompile
-	return []rule{
-		// A key that was cut short has no last line.
-		{pattern: of(`(?s)(-----BEGIN` + pem + `(?:.*?-----END` + pem + `|(?:(?:\s|\\[nr])+[A-Za-z0-9+/=]{16,})*))`)},
-		{pattern: of(start + `(` + strings.Join(issued, "|") + `)`)},
-		{pattern: of(`://[^\s/:@"']*:([^\s/"']+)@`)},
-		{pattern: of(`(?i)authorization\\?["']?\s*[:=]\s*\\?["']?(?:bearer|basic|token) +` + bare)},
-		{pattern: of(`(?i)` + start + `bearer +` + bare), likely: generated},
-		{pattern: of(`(?i)` + label + `\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*(?:\\"([^"\\\n]+)\\"|"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)')`)},
-		// As in an environment, on a command line and in a URL's query.
-		{pattern: of(`(?:` + strings.ToUpper(label) + `|_(?:PASS|PAT)|(?:--|[?&])[\w-]*` + label + `)=` + bare)},
-		{pattern: of(`_KEY=` + bare), likely: func(value string) bool { return len(value) >= 16 && generated(value) }},
-		{pattern: of(`(?i)(?:` + label + `\\?["']?[ \t]*[:=][ \t]*|--[\w-]*` + label + ` +)` + bare), likely: generated},
+var rules = sync.OnceValue(func() (all []rule) {
+	add := func(pattern string, likely func(string) bool, clues ...string) {
+		all = append(all, rule{clues, regexp.MustCompile(pattern), likely})
 	}
+	for _, form := range issued {
+		prefix, _ := regexp.MustCompile(form).LiteralPrefix()
+		add(start+`(`+form+`)`, nil, strings.ToLower(prefix))
+	}
+	add(`://[^\s/:@"']*:([^\s/"']+)@`, nil, "://")
+	add(`(?i)authorization\\?["']?\s*[:=]\s*\\?["']?(?:bearer|basic|token) +`+bare, nil, "authorization")
+	add(`(?i)`+start+`bearer +`+bare, generated, "bearer")
+
+	labels := []string{"pass", "secret", "token", "credential", "key", "_pat="}
+	add(`(?i)`+label+`\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*(?:\\"([^"\\\n]+)\\"|"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)')`, nil, labels...)
+	// As in an environment, on a command line and in a URL's query.
+	add(`(?:`+strings.ToUpper(label)+`|_(?:PASS|PAT)|(?:--|[?&])[\w-]*`+label+`)=`+bare, nil, labels...)
+	add(`_KEY=`+bare, func(value string) bool { return len(value) >= 16 && generated(value) }, "_key=")
+	add(`(?i)(?:`+label+`\\?["']?[ \t]*[:=][ \t]*|--[\w-]*`+label+` +)`+bare, generated, labels...)
+	return all
 })
 
 func (r rule) mask(text string) string {
