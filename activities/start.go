@@ -40,7 +40,7 @@ func (a *Activities) WatchStart(ctx context.Context, id string) (fleet.HireStatu
 		l, pause := h.Launch, screenEvery
 		agent, converses := harnesses.Agent(l.Harness)
 		// A lead has no brief, and a conversation that goes on has had it.
-		resumed := h.Hire.Kind == ledger.Resumption && (h.Seat.Kind == schemas.SeatLead || h.Occupant.Session != "")
+		resumed := h.Forks() || h.Hire.Kind == ledger.Resumption && (h.Seat.Kind == schemas.SeatLead || h.Occupant.Session != "")
 		switch {
 		case !converses && l.Child != "", resumed && l.Bound != "" && l.Live(), converses && !resumed && agent.HoldsBrief(a.node.Session(l), h.Hire.Request.V.Brief):
 			failpoint.Reach("brief-proven")

@@ -18,18 +18,22 @@ func (a *app) hireCommand() *cobra.Command {
 	}
 	brief := briefFlags(cmd)
 	hireFlags(cmd, &req)
-	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		req.Name, req.Args = args[0], args[1:]
-		if req.Brief, err = brief.read(a.stdin); err != nil {
-			return err
-		}
-		res, err := call(a, schemas.Hire, req, renderHire)
-		if err == nil && res.State == schemas.HireFailed {
-			return statusOf(res.Reason)
-		}
-		return err
+		return a.runHire(req, brief)
 	}
 	return a.changing(cmd)
+}
+
+func (a *app) runHire(req schemas.HireRequest, brief *input) (err error) {
+	if req.Brief, err = brief.read(a.stdin); err != nil {
+		return err
+	}
+	res, err := call(a, schemas.Hire, req, renderHire)
+	if err == nil && res.State == schemas.HireFailed {
+		return statusOf(res.Reason)
+	}
+	return err
 }
 
 func hireFlags(cmd *cobra.Command, req *schemas.HireRequest) {

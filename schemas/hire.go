@@ -17,6 +17,7 @@ type HireRequest struct {
 	Worktree         *bool    `json:"worktree,omitempty" jsonschema:"give it a git worktree and branch of its own"`
 	Base             string   `json:"base,omitempty" jsonschema:"what that starts from: a ref, or a worker for its branch (default: your HEAD)"`
 	Replace          bool     `json:"replace,omitempty" jsonschema:"put it in the existing seat of that name, with its threads and open handoffs"`
+	Fork             string   `json:"fork,omitempty" jsonschema:"start it from a copy of this seat's conversation: yours or a worker's"`
 	Queue            bool     `json:"queue,omitempty" jsonschema:"at a cap on workers, wait for room"`
 	TimeLimit        string   `json:"timeLimit,omitempty" jsonschema:"stop it after this long, such as 2h"`
 	TokenLimit       int64    `json:"tokenLimit,omitempty"`

@@ -74,12 +74,16 @@ func (f *Fleet) Assign(ctx context.Context, id string) (HandoffStatus, error) {
 			t.open(&thread)
 		}
 		invitation, membership := t.invite(t.Seat(h.FromID), thread, seat, h.AcceptWithin)
-		results := t.passResults(h, hire.ID != "")
+		byBrief := hire.ID != "" && !isFork(hire)
+		results := t.passResults(h, byBrief)
 		m := t.post(thread, ledger.Message{SenderID: h.FromID, Kind: schemas.KindAssignment, Ref: h.ID, Body: h.Assignment})
-		if hire.ID != "" {
+		if byBrief {
 			t.assignByBrief(hire, m, results)
 		} else {
 			t.address(m, seat, routing{})
+		}
+		if hire.ID != "" {
+			t.startHire(hire.ID)
 		}
 		// A program that is given its brief in a file shows nothing of having read it.
 		if seat.ID != ledger.OwnerID && (hire.ID == "" || t.Launch(hire.LaunchID).Wakeable) {
@@ -107,7 +111,7 @@ func (t txn) passResults(h ledger.Handoff, forBrief bool) (inBrief string) {
 	return inBrief
 }
 
-// assignByBrief starts a hire whose brief is the assignment, which therefore is not also mail.
+// assignByBrief offers the assignment as a hire's brief, so that it is not also mail.
 func (t txn) assignByBrief(hire ledger.Hire, m ledger.Message, results string) {
 	t.AddDelivery(ledger.Delivery{Seq: m.Seq, SeatID: hire.SeatID, MessageID: m.ID, State: schemas.DeliveryOffered})
 	t.Record(ledger.Event{Kind: "offered", Ref: m.ID, SeatID: hire.SeatID, PeerID: m.SenderID, Detail: "as its brief"})
@@ -115,12 +119,11 @@ func (t txn) assignByBrief(hire ledger.Hire, m ledger.Message, results string) {
 		hire.Request.V.Brief += "\n\nThe results of the work that came before yours, each in its sender's words:\n" + results
 		t.SaveHire(hire)
 	}
-	t.startHire(hire.ID)
 }
 
 // briefProven settles an assignment that was a brief, once the worker's own record holds it.
 func (t txn) briefProven(hire ledger.Hire) {
-	if d := t.Delivery(t.Message(t.Handoff(hire.ID).MessageID), hire.SeatID); d.State == schemas.DeliveryOffered {
+	if d := t.Delivery(t.Message(t.Handoff(hire.ID).MessageID), hire.SeatID); d.State == schemas.DeliveryOffered && !isFork(hire) {
 		t.acknowledge(d.MessageID, d.SeatID)
 		t.settle(d, schemas.DeliveryDelivered, "as its brief")
 	}

@@ -21,6 +21,11 @@ func CheckHire(req schemas.HireRequest) (_ schemas.HireRequest, err error) {
 	if req.Brief, err = cleanText("brief", req.Brief, schemas.MaxBriefBytes); err != nil {
 		return req, err
 	}
+	if req.Fork != "" {
+		if req.Brief, err = checkFork(req); err != nil {
+			return req, err
+		}
+	}
 	size := 0
 	for _, arg := range append([]string{req.WorkingDirectory, req.Model, req.Effort, req.Base}, req.Args...) {
 		if _, err := text.Clean(arg); err != nil {
@@ -114,7 +119,7 @@ func (t txn) hire(c Call, seat *ledger.Seat, r Recruit) ledger.Hire {
 			hire.Request.V.Brief += t.inheritance(*seat, r.Recipe.Brief)
 		}
 	}
-	t.occupy(seat, ledger.Occupant{ID: r.Launch.OccupantID, OwesReport: true})
+	t.occupy(seat, ledger.Occupant{ID: r.Launch.OccupantID, Session: r.Recipe.Source.Session, OwesReport: !isFork(hire)})
 	t.PutRecipe(seat.OccupantID, r.Recipe)
 	r.Launch.HireID = hire.ID
 	t.addLaunch(seat, &r.Launch)
@@ -127,6 +132,9 @@ func (t txn) hire(c Call, seat *ledger.Seat, r Recruit) ledger.Hire {
 		Kind: "hired", Ref: hire.ID, SeatID: seat.ID, PeerID: c.Seat.ID,
 		Detail: fmt.Sprintf("by %s: %s on %s, in %s", c.Seat.Name, r.Launch.Harness, r.Launch.Host, r.Recipe.WorkingDirectory),
 	})
+	if isFork(hire) {
+		t.tellFork(*seat, r)
+	}
 	return hire
 }
 
@@ -136,11 +144,16 @@ func isHandoff(c Call, req schemas.HireRequest) bool {
 
 // handOver makes the handoff that a hire is. A plain one has no workflow of its own, and starts at once.
 func (t txn) handOver(c Call, seat ledger.Seat, req schemas.HireRequest) error {
-	if isHandoff(c, req) {
+	plain := ledger.Handoff{ID: c.ID, Seq: t.Next(), FromID: seat.LeadID, SeatID: seat.ID, Assignment: task(req.Brief), State: schemas.HandoffAssigned}
+	switch {
+	case isHandoff(c, req) && req.Fork != "" && req.Brief == "":
+		return schemas.InvalidArgument.Errorf("a fork with no brief has nothing to be handed").WithHint("Give it a brief, or leave out the handoff's options.")
+	case isHandoff(c, req):
 		return t.newHandoff(c, seat, req.Brief, req.HandoffOptions)
-	}
-	if len(t.OpenHandoffsTo(seat.ID)) == 0 { // a replacement takes on those that are open
-		t.PutHandoff(ledger.Handoff{ID: c.ID, Seq: t.Next(), FromID: seat.LeadID, SeatID: seat.ID, Assignment: task(req.Brief), State: schemas.HandoffAssigned})
+	case req.Fork != "":
+		t.briefFork(plain, seat, req.Brief)
+	case len(t.OpenHandoffsTo(seat.ID)) == 0: // a replacement takes on those that are open
+		t.PutHandoff(plain)
 	}
 	t.startHire(c.ID)
 	return nil
@@ -184,7 +197,9 @@ func (t txn) hireResult(h ledger.Hire) schemas.HireResult {
 		if res.Summary = name + " is running, and has its whole brief."; h.Kind == ledger.Resumption {
 			res.Summary = name + " is running again."
 		}
-		res.Next = "Its report will come as mail; there is no need to poll."
+		if res.Next = "Its report will come as mail; there is no need to poll."; isFork(h) {
+			res.Summary, res.Next = t.forkRuns(h, name)
+		}
 	case schemas.HireFailed:
 		res.Summary = fmt.Sprintf("%s failed to start (%s): %s.", name, h.Reason, h.Detail)
 		if res.Next = remedies[h.Reason] + " Then hire it again: its name is free."; h.Kind != "" {
@@ -211,5 +226,6 @@ var remedies = map[schemas.Code]string{
 	schemas.UnknownDirectory:   "Make the directory, or choose another.",
 	schemas.SetupFailed:        "Mend worktree.setup in the settings.",
 	schemas.UnknownBase:        "Choose a base that exists.",
+	schemas.NotFound:           "Put back what is missing.",
 	schemas.WorktreeMissing:    "`usher seat rebind` points it at another directory.",
 }

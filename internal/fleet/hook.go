@@ -85,6 +85,7 @@ func (t txn) bind(l *ledger.Launch, e wire.HookEvent, harness proc.ID) {
 	l.Bound, l.Record, l.Profile, l.Address = harness, e.Record, e.Profile, e.Address
 	if *l != was {
 		t.SaveLaunch(*l)
+		t.noteRecord(*l, e.At)
 	}
 	if was.Bound == "" {
 		t.launchEvent(*l, "hooks_reported", "")

@@ -30,7 +30,9 @@ func toChoose(several bool, labels ...string) schemas.Ask {
 	return ask
 }
 
-func toBeTold(asks ...schemas.Ask) schemas.Prompt { return schemas.Prompt{Kind: schemas.PromptAsk, Asks: asks} }
+func toBeTold(asks ...schemas.Ask) schemas.Prompt {
+	return schemas.Prompt{Kind: schemas.PromptAsk, Asks: asks}
+}
 
 func allowing(id string) schemas.AnswerRequest {
 	return schemas.AnswerRequest{QuestionID: id, Decision: schemas.Allow}
@@ -225,7 +227,9 @@ func TestARememberedDecisionReachesAsFarAsItsScope(t *testing.T) {
 	OnBoth(t, func(t *testing.T, r *Rig) {
 		r.Seats("lead")
 		a, b := r.Worker("lead", "a"), r.Worker("lead", "b")
-		stateOf := func(agent Agent, prompt schemas.Prompt) schemas.QuestionState { return r.Question(agent.Ask(prompt)).State }
+		stateOf := func(agent Agent, prompt schemas.Prompt) schemas.QuestionState {
+			return r.Question(agent.Ask(prompt)).State
+		}
 		remember := func(id string, scope schemas.RuleScope, rule string) schemas.AnswerRequest {
 			return schemas.AnswerRequest{QuestionID: id, Decision: schemas.Allow, Remember: scope, Rule: rule}
 		}

@@ -20,6 +20,8 @@ type Recipe struct {
 	// MaxTime and MaxTokens are zero for no limit.
 	MaxTime   time.Duration `json:"maxTime,omitempty"`
 	MaxTokens int64         `json:"maxTokens,omitempty"`
+	// Source is set for a fork.
+	Source Source `json:"source,omitzero"`
 }
 
 // Recipe finds an occupant's recipe.

@@ -47,7 +47,11 @@ func (n *Node) accept(ctx context.Context, c fleet.Call, req schemas.HireRequest
 	if err != nil {
 		return err
 	}
-	recruit, err := n.recruit(ctx, c, req, env)
+	find := n.recruit
+	if req.Fork != "" {
+		find = n.recruitFork
+	}
+	recruit, err := find(ctx, c, req, env)
 	if err != nil {
 		return err
 	}

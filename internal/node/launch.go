@@ -54,6 +54,9 @@ func (n *Node) savedEnv(occupantID string) (environ.Env, error) {
 func (n *Node) OpenPane(ctx context.Context, h fleet.Hiring) error {
 	run, err := n.launchFor(h.Seated, h.Hire.Request.V.Brief)
 	if err == nil {
+		err = copyConversation(h, run.Dir)
+	}
+	if err == nil {
 		_, err = n.writeLaunch(ctx, h.Launch, run)
 	}
 	if err != nil {

@@ -84,3 +84,8 @@ func FuzzNoSurroundingsHideACredential(f *testing.F) {
 		}
 	})
 }
+
+func TestAnEnvironmentsCredentialsAreMaskedWithoutTheirNames(t *testing.T) {
+	env := []string{"A_TOKEN=swordfish", "B_TOKEN=swordfish-too", "USE_TOKEN=true", "APP_CREDENTIALS=/home/me/app.json", "EDITOR=some-editor"}
+	require.Equal(t, "[masked] [masked] true /home/me/app.json some-editor", Masker(InEnv(env)).Replace("swordfish swordfish-too true /home/me/app.json some-editor"))
+}

@@ -35,7 +35,7 @@ var (
 func NeedsEnv(op string) bool {
 	return slices.Contains([]string{
 		schemas.Hire.Name, schemas.HandOffToHire.Name, schemas.Resume.Name, schemas.Rebind.Name, OpenLead.Name, Attach.Name, FindPane.Name,
-		"fork", "models", "doctor", "take_seat", "move_to_pane",
+		"models", "doctor", "take_seat", "move_to_pane",
 	}, op)
 }
 

@@ -8,6 +8,8 @@ import (
 	"github.com/usher-fleet/usher/internal/harness"
 )
 
+const compactBoundary = "compact_boundary"
+
 // recordLine is the little that Usher reads of a line of the transcript.
 type recordLine struct {
 	Type      string `json:"type"`
@@ -19,9 +21,10 @@ type recordLine struct {
 	// ToolCaller is set on a tool's result.
 	ToolCaller string `json:"sourceToolAssistantUUID"`
 	Message    struct {
-		ID      string          `json:"id"`
-		Model   string          `json:"model"`
-		Content json.RawMessage `json:"content"`
+		ID         string          `json:"id"`
+		Model      string          `json:"model"`
+		Content    json.RawMessage `json:"content"`
+		StopReason string          `json:"stop_reason"`
 	} `json:"message"`
 	Attachment attachment `json:"attachment"`
 }
@@ -31,6 +34,7 @@ type attachment struct {
 	Filename string          `json:"filename"`
 	Content  json.RawMessage `json:"content"`
 	Prompt   json.RawMessage `json:"prompt"`
+	Origin   origin          `json:"origin"`
 }
 
 func (a attachment) fileContent() string {
@@ -94,7 +98,7 @@ func (Harness) Judge(record string, offset int64, marker string) harness.Verdict
 			holds[line.UUID], verdict, reply = true, harness.Unanswered, siblings[line.ToolCaller]
 		case verdict == harness.Absent:
 			begun[line.Message.ID] = true
-		case line.Subtype == "compact_boundary":
+		case line.Subtype == compactBoundary:
 			return harness.Undecidable // it may live on in the summary
 		case !line.answers() || line.Message.ID != "" && begun[line.Message.ID]:
 		case holds[line.UUID]:

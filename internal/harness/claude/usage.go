@@ -3,12 +3,13 @@ package claude
 import (
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/usher-fleet/usher/internal/harness"
 )
 
 type usageLine struct {
+	// Copied is set on a line from another conversation, which paid for it.
+	Copied  *struct{} `json:"forkedFrom"`
 	Message struct {
 		ID    string `json:"id"`
 		Usage struct {
@@ -24,7 +25,7 @@ type usageLine struct {
 func (Harness) Usage(record, cursor string) (harness.Tokens, string) {
 	meter := harness.NewMeter(record, cursor)
 	files := []string{record}
-	subagents := filepath.Join(strings.TrimSuffix(record, ".jsonl"), "subagents")
+	subagents := subagentsOf(record)
 	entries, _ := os.ReadDir(subagents)
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) == ".jsonl" {
@@ -33,6 +34,9 @@ func (Harness) Usage(record, cursor string) (harness.Tokens, string) {
 	}
 	for _, file := range files {
 		for line, end := range harness.Lines[usageLine](file, meter.Files[file].Offset) {
+			if line.Copied != nil {
+				line = usageLine{}
+			}
 			u := line.Message.Usage
 			meter.Count(file, end, line.Message.ID, harness.Tokens{Input: u.Input + u.CacheWrite, Cached: u.CacheRead, Output: u.Output})
 		}

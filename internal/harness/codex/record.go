@@ -14,6 +14,8 @@ const (
 	turnStarted  = "task_started"
 	turnComplete = "task_complete"
 	turnAborted  = "turn_aborted"
+	rolledBack   = "thread_rolled_back"
+	compacted    = "compacted"
 )
 
 // recordLine is the little that Usher reads of a rollout's conversation.
@@ -87,9 +89,9 @@ func (Harness) Judge(record string, offset int64, marker string) harness.Verdict
 			return harness.Shown
 		case line.Payload.Type == turnStarted:
 			sameTurn = false
-		case line.Payload.Type == "thread_rolled_back" && sameTurn:
+		case line.Payload.Type == rolledBack && sameTurn:
 			return harness.Abandoned
-		case line.Payload.Type == "thread_rolled_back", line.Type == "compacted":
+		case line.Payload.Type == rolledBack, line.Type == compacted:
 			return harness.Undecidable
 		}
 	}

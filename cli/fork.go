@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func (a *app) forkCommand() *cobra.Command {
+	var req schemas.HireRequest
+	cmd := &cobra.Command{
+		Use:   "fork NAME NEW",
+		Short: "Start a worker from a copy of a seat's conversation, exactly once",
+		Long: "Start a worker from a copy of a seat's conversation, up to its last whole turn. The seat itself is left alone.\n" +
+			"The fork runs as that seat does, unless a flag says otherwise. With no brief it comes up idle.",
+		Example: `  usher fork builder plan-b --worktree --brief "Do it again, but with a queue."`,
+		Args:    cobra.ExactArgs(2),
+	}
+	brief := briefFlags(cmd)
+	brief.limit = schemas.MaxBodyBytes
+	cmd.Flags().StringVar(&req.WorkingDirectory, "dir", "", "the `directory` to work in")
+	cmd.Flags().VarPF(optional{&req.Worktree}, "worktree", "", "give it a git worktree and branch of its own (default: if NAME has one)").NoOptDefVal = "true"
+	cmd.MarkFlagsMutuallyExclusive("dir", "worktree")
+	cmd.Flags().StringVar(&req.Host, "host", "", "tmux, herdr or process")
+	cmd.Flags().StringVar(&req.Role, "role", "", "a few words, such as reviewer")
+	cmd.Flags().StringVar(&req.Model, "model", "", "the harness's name for a model")
+	cmd.Flags().StringVar(&req.Effort, "effort", "", "low, medium, high, xhigh or max")
+	cmd.Flags().StringVar(&req.PermissionMode, "permission-mode", "", "the harness's permission `mode`")
+	cmd.Flags().BoolVar(&req.Queue, "queue", false, "at a cap on workers, wait for room")
+	handoffFlags(cmd, &req.HandoffOptions)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if req.Fork, req.Name = args[0], args[1]; req.Fork == "" {
+			return schemas.InvalidArgument.Errorf("say whom to fork").WithHint("`usher seats` lists the seats.")
+		}
+		return a.runHire(req, brief)
+	}
+	return a.changing(cmd)
+}

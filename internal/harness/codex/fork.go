@@ -1,0 +1,61 @@
+package codex
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/usher-fleet/usher/internal/harness"
+)
+
+// WholeTurns implements harness.Chronicler.
+func (Harness) WholeTurns(record string) (length int64) {
+	for line, end := range harness.Lines[eventLine](record, 0) {
+		if line.Payload.Type == turnComplete && line.Payload.Error == nil {
+			length = end
+		}
+	}
+	return length
+}
+
+// Copy implements harness.Chronicler. It takes the conversation alone. With no settings on record, Codex uses the
+// launch's directory and permissions, and gives the model the launch's instructions at the next turn.
+func (Harness) Copy(f harness.Fork) (path string, content []byte) {
+	var ordinal int64
+	for line := range f.Lines() {
+		payload := harness.Field[harness.Fields](line, "payload")
+		switch kind := harness.Field[string](line, "type"); {
+		case kind == "session_meta" && content == nil:
+			ordinal = harness.Field[int64](line, "ordinal")
+			payload.Set("id", f.Session)
+			payload.Replace("session_id", f.Session)
+			payload.Set("timestamp", f.At.UTC())
+			payload.Set("cwd", f.Dir)
+			payload.Replace("runtime_workspace_roots", []string{f.Dir})
+		case kind == responseItem && !isPreamble(payload):
+		case kind == "event_msg" && !isSourcesOwn(payload):
+			payload.Replace("thread_id", f.Session)
+		case kind == compacted:
+			payload.Replace("replacement_history", slices.DeleteFunc(harness.Field[[]harness.Fields](payload, "replacement_history"), isPreamble))
+		default:
+			continue
+		}
+		line.Set("payload", payload)
+		line.Replace("ordinal", ordinal)
+		content, ordinal = line.AppendTo(content), ordinal+1
+	}
+	return filepath.Join(f.Profile, "sessions", f.At.UTC().Format("2006/01/02/rollout-2006-01-02T15-04-05-")+f.Session+".jsonl"), content
+}
+
+// isPreamble recognises the messages that told the source who and where it was, and what it might do.
+func isPreamble(item harness.Fields) bool {
+	kinds := harness.Field[[]string](harness.Field[harness.Fields](item, "internal_chat_message_metadata_passthrough"), "content_item_kinds")
+	return slices.ContainsFunc(kinds, func(kind string) bool {
+		return slices.Contains([]string{"generic.developer_instructions", "permissions.instructions", "environments.environment_context"}, kind)
+	})
+}
+
+// isSourcesOwn recognises the events that would give the copy the source's settings or its subagents.
+func isSourcesOwn(event harness.Fields) bool {
+	item := harness.Field[subagentItem](event, "item")
+	return harness.Field[string](event, "type") == "thread_settings_applied" || len(item.Threads) > 0 || item.Thread != ""
+}
