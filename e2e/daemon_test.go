@@ -183,7 +183,9 @@ func TestEveryPortIsOnLoopbackAndNeedsTheCertificate(t *testing.T) {
 
 func TestNewerClientRestartsAnOlderDaemonAndAgentsCarryOn(t *testing.T) {
 	w := newClaudeWorld(t)
-	w.idleWorker("w")
+	w.model.Queue("w", model.Escalate("touch allowed"))
+	w.worker("w", "Ask.")
+	waiting := w.question("w", "touch allowed")
 	old := w.daemon()
 	newer := w.Path("newer")
 	w.write(filepath.Join(newer, "VERSION"), "99.0.0")
@@ -203,6 +205,9 @@ func TestNewerClientRestartsAnOlderDaemonAndAgentsCarryOn(t *testing.T) {
 	w.kill(upgraded)
 	w.until("the launcher to start another", func() bool { return w.daemon().Alive() })
 	require.Equal(t, "99.0.0", w.Home().LastDaemon().Version)
+	w.usher("answer", waiting.QuestionID, "--allow")
+	w.untilState("w", schemas.SeatIdle)
+	require.True(t, w.exists("allowed"))
 	w.model.Queue("w", report(schemas.ReportDone, "THROUGH-THE-OLD-BRIDGE"))
 	w.send("w", "THROUGH-THE-OLD-HOOKS")
 	w.shownOnce("w", "THROUGH-THE-OLD-HOOKS")

@@ -2,9 +2,11 @@ package e2e
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -150,5 +152,88 @@ func TestEditsAreSortedByWhereTheyLand(t *testing.T) {
 		w.usher("dismiss", "w")
 		w.untilQuestion(settings, schemas.QuestionClosed)
 		require.False(t, w.exists(filepath.Join(tree, ".mcp.json")))
+	})
+}
+
+func TestALeadAnswersWhatIsItsToAnswerAndNothingElse(t *testing.T) {
+	w := newMixedWorld(t)
+	w.write(w.Path("claude", "settings.json"), `{"permissions":{"allow":["Bash(usher:*)"],"deny":["Bash(mkfifo forbidden)"]}}`)
+	w.usher("rule", "allow", "shell(mkfifo forbidden)")
+	lead := w.lead("lead")
+	w.model.Queue("w", model.Escalate("mkdir made"), model.AskUser("Which database?", "sqlite", "postgres"))
+	harnessWorld{world: w, harness: "codex"}.hireAsker("w", "tmux", "--as=lead")
+
+	owners := w.question("w", "mkdir made")
+	require.Contains(t, w.mail(1)[0].Body, owners.QuestionID)
+	require.Empty(t, w.model.Requests("lead"))
+	w.model.Queue("lead", model.Bash("mkfifo forbidden"), use("answer_question", schemas.AnswerRequest{QuestionID: owners.QuestionID, Decision: schemas.Allow}),
+		model.Bash("usher answer "+owners.QuestionID+" --allow"), model.Bash("mkfifo leads"))
+	lead.enter("Try.")
+	own := w.question("lead", "mkfifo leads")
+	require.Equal(t, 2, strings.Count(w.seen("lead"), "only the owner may answer"))
+	require.False(t, w.exists("made"))
+	require.False(t, w.exists("forbidden"), "Claude Code's own deny rule comes before Usher's allow rule")
+
+	// The owner steps through both. The y is typed ahead, before its question is shown.
+	owner := w.shell()
+	owner.enter("until [ -e step ]; do sleep 0.05; done; usher answer")
+	owner.enter("y")
+	w.model.Script("lead", func(r model.Request) model.Reply {
+		if id := regexp.MustCompile(`waits on (q_\w+)`).FindStringSubmatch(r.News()); id != nil && strings.Contains(r.News(), "2. postgres") {
+			return use("answer_question", schemas.AnswerRequest{QuestionID: id[1], Answers: []string{"2"}})
+		}
+		return model.Say("ok")
+	})
+	w.write("step", "")
+	owner.await("Enter to skip")
+	owner.enter("no NOT-THERE")
+	owner.await("> mkfifo leads")
+	w.untilShown("w", "NOT-THERE")
+	owner.press("a", "Enter")
+	w.untilQuestion(own, schemas.QuestionAllowed)
+	require.Contains(t, w.usher("rule", "list"), "shell(mkfifo leads)")
+
+	w.untilShown("w", `"postgres","This answer is from your lead`)
+	require.True(t, w.exists("leads"))
+	require.False(t, w.exists("made"))
+}
+
+func TestAQuestionThatNobodyAnswersAllowsNothing(t *testing.T) {
+	inPaneAndDriven(t, func(t *testing.T, w harnessWorld, host string) {
+		w.write(w.Home().Config, "[questions]\nexpire_after = 2\n")
+		w.model.Queue("w", model.Escalate("touch raced"), model.Escalate("touch expired"))
+		w.hireAsker("w", host)
+		var asked []schemas.Question
+		untilAsked := func(count int) schemas.Question {
+			w.until("the question", func() bool { asked = w.questions("--all"); return len(asked) == count })
+			return asked[0]
+		}
+
+		raced := untilAsked(1)
+		time.Sleep(time.Until(raced.AskedAt.Add(2*time.Second - 15*time.Millisecond)))
+		_, refusal := w.Run("usher", "answer", raced.QuestionID, "--allow")
+		w.untilQuestion(raced, map[bool]schemas.QuestionState{true: schemas.QuestionAllowed, false: schemas.QuestionExpired}[refusal == nil])
+		if refusal != nil && host == "tmux" {
+			w.paneOf("w").await("1. Yes")
+			w.paneOf("w").press("Escape")
+			w.untilState("w", schemas.SeatIdle)
+			w.send("w", "Go on.")
+		}
+
+		expired := untilAsked(2)
+		require.Equal(t, refusal == nil, w.exists("raced"))
+		w.untilQuestion(expired, schemas.QuestionExpired)
+		w.refused(schemas.AlreadySettled, 1, "answer", expired.QuestionID, "--allow")
+		require.False(t, w.exists("expired"))
+		if host != "tmux" {
+			w.untilState("w", schemas.SeatIdle)
+			require.Contains(t, w.seen("w"), "Do not work around this")
+			require.False(t, w.exists("expired"))
+			return
+		}
+		w.paneOf("w").await("touch expired")
+		w.paneOf("w").await("1. Yes")
+		w.paneOf("w").press("Enter")
+		w.until("the person's own answer to count", func() bool { return w.exists("expired") })
 	})
 }
