@@ -12,13 +12,14 @@ import (
 )
 
 func (a *app) attachCommand() *cobra.Command {
-	return &cobra.Command{
+	return a.changing(&cobra.Command{
 		Use:   "attach NAME",
 		Short: "Go to a seat's pane",
-		Long:  "Go to a seat's pane. With --json, print the command that would.",
-		Args:  cobra.ExactArgs(1),
+		Long: "Go to a seat's pane. With --json, print the command that would.\n" +
+			"An idle worker that has no terminal is first moved into a pane, with its conversation.",
+		Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			res, err := client.Do(a.ctx, a.daemon, wire.Attach, "", schemas.PeekRequest{Seat: args[0]})
+			res, err := a.findPane(args[0])
 			switch {
 			case err != nil:
 				return err
@@ -27,7 +28,27 @@ func (a *app) attachCommand() *cobra.Command {
 			}
 			return a.become(res.Argv...)
 		},
+	})
+}
+
+// findPane finds a seat's pane, or has one made for a driven worker.
+func (a *app) findPane(seat string) (wire.AttachResult, error) {
+	res, err := client.Do(a.ctx, a.daemon, wire.Attach, "", schemas.PeekRequest{Seat: seat})
+	if err != nil || !res.Driven {
+		return res, err
 	}
+	id, err := a.newCall()
+	if err != nil {
+		return res, err
+	}
+	moved, err := client.Do(a.ctx, a.daemon, schemas.MoveToPane, id, schemas.SeatRef{Seat: seat})
+	switch {
+	case err != nil:
+		return res, err
+	case moved.State == schemas.HireFailed:
+		return res, moved.Reason.Errorf("%s", moved.Summary).WithHint("%s", moved.Next)
+	}
+	return client.Do(a.ctx, a.daemon, wire.Attach, "", schemas.PeekRequest{Seat: seat})
 }
 
 func (a *app) peekCommand() *cobra.Command {

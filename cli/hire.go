@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"encoding/json"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/usher-fleet/usher/internal/text"
@@ -38,7 +41,7 @@ func (a *app) runHire(req schemas.HireRequest, brief *input) (err error) {
 
 func hireFlags(cmd *cobra.Command, req *schemas.HireRequest) {
 	cmd.Flags().StringVar(&req.Harness, "harness", "", "claude (default), codex, or command to run ARGV")
-	cmd.Flags().StringVar(&req.Host, "host", "", "tmux, herdr, or process for a command with no terminal (default: the one you are in, else tmux)")
+	cmd.Flags().StringVar(&req.Host, "host", "", "tmux, herdr, or process for no terminal (default: the one you are in, else tmux)")
 	cmd.Flags().StringVar(&req.WorkingDirectory, "dir", "", "the `directory` to work in (default: this one)")
 	cmd.Flags().StringVar(&req.Role, "role", "", "a few words, such as reviewer")
 	cmd.Flags().StringVar(&req.Model, "model", "", "the harness's name for a model")
@@ -55,6 +58,32 @@ func hireFlags(cmd *cobra.Command, req *schemas.HireRequest) {
 	cmd.Flags().StringVar(&req.Place, "place", "", "tab (default), or right or down for a split")
 	paneFlags(cmd, &req.Tab, &req.Space)
 	handoffFlags(cmd, &req.HandoffOptions)
+	cmd.Flags().IntVar(&req.MaxTurns, "max-turns", 0, "end a turn after this many model `replies`; implies --host process")
+	cmd.Flags().StringArrayVar(&req.ExtraDirectories, "add-dir", nil, "another `directory` that it may work in; can be repeated")
+	cmd.Flags().BoolVar(&req.Isolated, "isolated", false, "load none of your hooks, plugins or MCP servers")
+	cmd.Flags().BoolVar(&req.Sandbox, "sandbox", false, "run its commands in the harness's sandbox, and fail if there is none")
+	cmd.Flags().Var(jsonFlag{&req.ResultSchema, cmd}, "result-schema", "a JSON `schema` that its report of done must match, or a file that holds one")
+}
+
+// jsonFlag is a JSON object, given as it is or by its file.
+type jsonFlag struct {
+	value *json.RawMessage
+	cmd   *cobra.Command
+}
+
+func (jsonFlag) String() string { return "" }
+func (jsonFlag) Type() string   { return "json" }
+
+func (f jsonFlag) Set(s string) error {
+	in := input{what: "schema", limit: schemas.MaxSchemaBytes, file: s}
+	if strings.HasPrefix(strings.TrimSpace(s), "{") {
+		in.text, in.file = s, ""
+	}
+	content, err := in.read(f.cmd.InOrStdin())
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal([]byte(content), f.value)
 }
 
 func profileFlags(cmd *cobra.Command, profile *string, servers *[]string) {

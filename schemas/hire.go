@@ -1,12 +1,14 @@
 package schemas
 
+import "encoding/json"
+
 // HireRequest asks for a new worker.
 type HireRequest struct {
 	Name             string   `json:"name" jsonschema:"the worker's seat: letters, digits, - and _"`
 	Brief            string   `json:"brief" jsonschema:"the whole task; the worker sees nothing else of your conversation (256 KiB at most)"`
 	Role             string   `json:"role,omitempty" jsonschema:"a few words, such as reviewer"`
 	Harness          string   `json:"harness,omitempty" jsonschema:"claude (default), codex, or command to run args as a program"`
-	Host             string   `json:"host,omitempty" jsonschema:"tmux, herdr, or process for a command with no terminal (default: your own)"`
+	Host             string   `json:"host,omitempty" jsonschema:"tmux, herdr, or process for no terminal (default: your own)"`
 	WorkingDirectory string   `json:"workingDirectory,omitempty" jsonschema:"default: your own directory"`
 	Model            string   `json:"model,omitempty"`
 	Effort           string   `json:"effort,omitempty"`
@@ -25,6 +27,12 @@ type HireRequest struct {
 	Place            string   `json:"place,omitempty" jsonschema:"tab (default), or right or down for a split"`
 	Tab              string   `json:"tab,omitempty" jsonschema:"a tab or tmux window to put it in"`
 	Space            string   `json:"space,omitempty" jsonschema:"a Herdr workspace or tmux session to put it in"`
+
+	MaxTurns         int             `json:"maxTurns,omitempty" jsonschema:"most model replies to each prompt; needs the host process"`
+	ExtraDirectories []string        `json:"extraDirectories,omitempty" jsonschema:"more that it may work in"`
+	Isolated         bool            `json:"isolated,omitempty" jsonschema:"load none of the user's hooks, plugins or MCP servers"`
+	Sandbox          bool            `json:"sandbox,omitempty" jsonschema:"run its commands in the harness's sandbox, or fail"`
+	ResultSchema     json.RawMessage `json:"resultSchema,omitempty" jsonschema:"a JSON Schema that its report of done must match"`
 	HandoffOptions
 }
 

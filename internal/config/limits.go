@@ -43,6 +43,13 @@ type Profile struct {
 	Account        string   `toml:"account"`
 	MCPServers     []string `toml:"mcp_servers"`
 	Instructions   string   `toml:"instructions"`
+
+	Host             string   `toml:"host"`
+	MaxTurns         int      `toml:"max_turns"`
+	ExtraDirectories []string `toml:"extra_directories"`
+	Isolated         bool     `toml:"isolated"`
+	Sandbox          bool     `toml:"sandbox"`
+	ResultSchema     string   `toml:"result_schema"`
 }
 
 // Profile finds a profile, whatever the case of its name.

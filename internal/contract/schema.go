@@ -2,6 +2,7 @@
 package contract
 
 import (
+	"encoding/json"
 	"reflect"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -12,6 +13,7 @@ import (
 // Schema describes one of the contract's types.
 func Schema(t reflect.Type) *jsonschema.Schema {
 	schema, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[json.RawMessage]():      {Type: "object"},
 		reflect.TypeFor[schemas.ReportStatus](): oneOf(schemas.ReportProgress, schemas.ReportQuestion, schemas.ReportDone, schemas.ReportFailed),
 	}})
 	if err != nil {

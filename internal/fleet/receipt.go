@@ -54,6 +54,9 @@ func (t txn) receipt(call ledger.Call) schemas.Receipt {
 		r.State = schemas.CallNotDispatched
 		r.Summary, r.Next = "The call never arrived, and now never can.", "It is safe to make it again, under a new id."
 	}
+	if summary, isOrder := orderReceipt(call); isOrder {
+		r.Summary = summary
+	}
 	if h := t.Handoff(call.ID); h.ThreadID != "" {
 		view := t.handoffView(h)
 		r.State, r.Seat, r.Handoff, r.Guidance = string(h.State), view.Seat, &view, view.Guidance

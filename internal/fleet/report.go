@@ -17,6 +17,18 @@ var (
 // MessageLead stores a report for whoever gave the work: a seat, whatever has become of its occupant or the pair's channel.
 // Done or failed ends the handoff that it is about.
 func (f *Fleet) MessageLead(ctx context.Context, c Call, req schemas.MessageLeadRequest) (schemas.SendResult, error) {
+	result, err := f.readResult(ctx, c.Caller, req.Message)
+	if err != nil {
+		return schemas.SendResult{}, err
+	}
+	res, err := f.storeReport(ctx, c, req, result)
+	if schemas.CodeOf(err) == schemas.ResultMismatch {
+		err = cmp.Or(f.countRefusedResult(ctx, c), err)
+	}
+	return res, err
+}
+
+func (f *Fleet) storeReport(ctx context.Context, c Call, req schemas.MessageLeadRequest, r result) (schemas.SendResult, error) {
 	return once(ctx, f, c, func(t txn) (res schemas.SendResult, ref string, err error) {
 		m := ledger.Message{SenderID: c.Seat.ID, CallID: c.ID, Kind: schemas.KindReport, Status: cmp.Or(schemas.ReportStatus(fold(string(req.Status))), schemas.ReportProgress)}
 		if !slices.Contains(reportStatuses, m.Status) {
@@ -34,6 +46,9 @@ func (f *Fleet) MessageLead(ctx context.Context, c Call, req schemas.MessageLead
 			return res, "", schemas.NoLead.Errorf("%s has no lead to report to, and no open handoff", c.Seat.Name).WithHint("Write to a seat by its name instead.")
 		}
 		if m.Body, err = cleanBody("message", req.Message); err != nil {
+			return res, "", err
+		}
+		if err := t.holdToSchema(c, h, r, &m); err != nil {
 			return res, "", err
 		}
 

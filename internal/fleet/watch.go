@@ -81,7 +81,7 @@ func (f *Fleet) WatchWorker(ctx context.Context, id string) (HireStatus, error) 
 				due = max(due, o.ReportedAt.Add(progressGrace))
 			}
 			if !until(due) {
-				t.reportSilence(seat, o, "went idle without answering your last request")
+				t.reportSilence(seat, o, silence(l))
 			}
 		}
 		return t.hireStatus(t.Hire(id), recheck), nil

@@ -74,6 +74,12 @@ type Launch struct {
 	MCPServers []string
 	// Driven says that it has no terminal, so that its launcher speaks to it over its standard streams.
 	Driven bool
+	// MaxTurns limits the model's replies to each prompt of a driven launch. Zero is no limit.
+	MaxTurns int
+	// Isolated leaves out the user's hooks and plugins.
+	Isolated bool
+	// Sandbox has its commands run in the harness's sandbox, whatever its mode.
+	Sandbox bool
 
 	Dir string      // where it works
 	Env environ.Env // what it inherits
@@ -104,6 +110,9 @@ type Plan struct {
 	// It is for comparing: given to a new launch, it could allow more than this one had.
 	PermissionMode Mode
 	Route          Route
+	// Untrusted says that a driven launch works in a directory that the owner has not trusted.
+	// No dialog will ask, so it loads none of that directory's settings.
+	Untrusted bool
 }
 
 // Route is how mail reaches a launch.
@@ -123,6 +132,8 @@ type Session struct {
 	Profile string
 	Record  string
 	Address string
+	// Driven says that Socket is its launcher's.
+	Driven bool
 	// Socket is Launch.Socket, and Dial opens a WebSocket on it. Dial is passed in so that hooks,
 	// which share this code, do not pay for loading an HTTP client.
 	Socket string

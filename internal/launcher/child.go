@@ -26,8 +26,8 @@ func catchSignals() chan os.Signal {
 	return signals
 }
 
-func startChild(spec Spec, env environ.Env, signals chan os.Signal) (child, error) {
-	pid, err := syscall.ForkExec(spec.Program, spec.Argv, &syscall.ProcAttr{Dir: spec.Dir, Env: env, Files: []uintptr{0, 1, 2}})
+func startChild(spec Spec, env environ.Env, signals chan os.Signal, stdin, stdout *os.File) (child, error) {
+	pid, err := syscall.ForkExec(spec.Program, spec.Argv, &syscall.ProcAttr{Dir: spec.Dir, Env: env, Files: []uintptr{stdin.Fd(), stdout.Fd(), 2}})
 	if err != nil {
 		return child{}, fmt.Errorf("cannot start %s in %s: %w", spec.Program, spec.Dir, err)
 	}

@@ -3,6 +3,7 @@ package launcher
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/usher-fleet/usher/internal/environ"
@@ -27,6 +28,8 @@ type Spec struct {
 	// Server, when set, is a second run of Program that must listen on Socket before the first starts.
 	Server []string `json:"server,omitempty"`
 	Socket string   `json:"socket,omitempty"`
+	// Driver, when set, names the harness, which has no terminal. The launcher then takes orders for it on Socket.
+	Driver string `json:"driver,omitempty"`
 	// Occupant names the environment to inherit, and Env is added to it.
 	Occupant string      `json:"occupant"`
 	Env      environ.Env `json:"env"`
@@ -77,6 +80,7 @@ func Tidy(dir string) {
 func CleanScreen(screen string) string {
 	var b strings.Builder
 	blank := true
+	screen = regexp.MustCompile(`\x1b\[[0-9;]*m`).ReplaceAllString(screen, "") // a log keeps its colours
 	for line := range strings.Lines(strings.ToValidUTF8(screen, "\ufffd")) {
 		if line = strings.TrimRight(line, " \r\n"); line != "" || !blank {
 			b.WriteString(text.Inert(line) + "\n")

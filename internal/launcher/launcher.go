@@ -67,6 +67,9 @@ func Run(ctx context.Context, dir string) (int, error) {
 
 func (l launcher) runHarness(ctx context.Context, env environ.Env) Exit {
 	signals := catchSignals()
+	if l.spec.Driver != "" {
+		return l.runDriven(ctx, env, signals)
+	}
 	if l.spec.Server != nil {
 		server, err := startServer(l.spec, env, signals)
 		if err != nil {
@@ -74,22 +77,32 @@ func (l launcher) runHarness(ctx context.Context, env environ.Env) Exit {
 		}
 		defer server.end()
 	}
-	child, err := startChild(l.spec, env, signals)
+	child, err := startChild(l.spec, env, signals, os.Stdin, os.Stdout)
 	if err != nil {
 		return notStarted(err)
 	}
+	exit := l.attend(ctx, child)
+	exit.Screen = l.lastScreen(ctx)
+	return exit
+}
+
+// attend keeps the daemon up, and told of the harness, until that exits.
+func (l launcher) attend(ctx context.Context, child child) Exit {
 	attending, leave := context.WithCancel(ctx)
 	defer leave()
 	go func() {
 		_, _ = insist(attending, l.daemon, wire.Attend, wire.AttendRequest{Launch: l.spec.Pane.Launch, Child: child.id}, true)
 	}()
+	return Exit{Child: child.id, Status: child.wait(l.spec.Pane.Borrowed)}
+}
 
-	exit := Exit{Child: child.id, Status: child.wait(l.spec.Pane.Borrowed)}
-	if h, err := hosts.Named(l.spec.Host); err == nil && !l.spec.Pane.Borrowed {
-		screen, _ := h.Screen(ctx, l.spec.Pane) // best effort: the pane may be gone
-		exit.Screen = CleanScreen(screen)
+func (l launcher) lastScreen(ctx context.Context) string {
+	h, err := hosts.Named(l.spec.Host)
+	if err != nil || l.spec.Pane.Borrowed {
+		return ""
 	}
-	return exit
+	screen, _ := h.Screen(ctx, l.spec.Pane) // best effort: the pane may be gone
+	return CleanScreen(screen)
 }
 
 func notStarted(err error) Exit {

@@ -77,6 +77,9 @@ func likeSource(req schemas.HireRequest, s fleet.Seated) schemas.HireRequest {
 	like := s.Recipe.HireRequest
 	like.HandoffOptions, like.Replace, like.Queue, like.Place, like.Tab, like.Space = schemas.HandoffOptions{}, false, false, "", "", ""
 	like.Harness, like.PermissionMode, like.Worktree, like.Base = s.Launch.Harness, s.Mode(), new(req.Base != ""), ""
+	if like.ResultSchema = nil; req.Host != "" && req.Host != like.Host {
+		like.MaxTurns = 0 // a pane has no such limit
+	}
 	if s.Seat.Kind == schemas.SeatLead {
 		like.Args = nil // they may hold a prompt, or choose a conversation
 	}

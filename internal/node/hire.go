@@ -85,6 +85,9 @@ func (n *Node) recruit(ctx context.Context, c fleet.Call, req schemas.HireReques
 		}
 		req.Brief, req.Role = cmp.Or(req.Brief, brief), cmp.Or(req.Role, replaced.Seat.Role)
 		req.WorkingDirectory = cmp.Or(req.WorkingDirectory, replaced.Recipe.WorkingDirectory)
+		if req.ResultSchema == nil { // it takes on the handoff that this is for
+			req.ResultSchema = replaced.Recipe.ResultSchema
+		}
 		if replaced.Worktree.InUse() {
 			req.Worktree = cmp.Or(req.Worktree, new(true))
 		}
@@ -98,11 +101,24 @@ func (n *Node) recruit(ctx context.Context, c fleet.Call, req schemas.HireReques
 	r.Workspace, r.Launch, r.Recipe.MayHire = home.Workspace(r.Recipe.WorkingDirectory), newLaunch(r.Recipe.Harness), lead.WorkersHire
 	if r.Launch.Wakeable {
 		r.Recipe.PermissionMode = cmp.Or(r.Recipe.PermissionMode, string(lead.Mode))
+		if err := chooseDriving(&r.Recipe.HireRequest, c); err != nil {
+			return r, err
+		}
 	}
+	for i, dir := range r.Recipe.ExtraDirectories {
+		if r.Recipe.ExtraDirectories[i], err = directory(dir, c.Peer.Dir, env); err != nil {
+			return r, err
+		}
+	}
+	r.Launch.Host = r.Recipe.Host
 
 	plan, err := n.plan(r.Launch, launchOf(r.Recipe, c.Seat.Name, env))
 	if err != nil {
 		return r, err
+	}
+	if plan.Untrusted && c.Launch.ID != "" { // in a pane, the owner would be asked
+		return r, schemas.TrustRequired.Errorf("the owner has not trusted %s, and a worker with no terminal cannot ask", r.Recipe.WorkingDirectory).
+			WithHint("Hire it in a pane, or ask the owner to run %s there once.", r.Recipe.Harness)
 	}
 	r.Launch.Profile, r.Recipe.Mode = plan.Profile, plan.PermissionMode
 	if err := n.place(ctx, &r.Launch, r.Recipe.HireRequest, c.Peer.Environment()); err != nil {

@@ -21,7 +21,7 @@ func (n *Node) plan(l ledger.Launch, run harness.Launch) (harness.Plan, error) {
 		return harness.Plan{}, err
 	}
 	run.Files, run.Usher, run.Bridge, run.Secret = n.Home.Launch(l.ID), n.Usher, n.Bridge, l.Secret
-	run.Socket = n.socket(l)
+	run.Socket, run.Driven = n.socket(l), driven(l)
 	return h.Plan(run)
 }
 
@@ -38,6 +38,9 @@ func (n *Node) writeLaunch(ctx context.Context, l ledger.Launch, run harness.Lau
 		Home: n.Home, Program: plan.Program, Argv: plan.Argv, Dir: run.Dir, Occupant: l.OccupantID,
 		Env:  plan.Env.With(environ.Launch, l.ID).With(environ.Seat, run.Seat).With("PWD", run.Dir),
 		Host: l.Host, Pane: n.pane(l, run.Seat), Server: plan.Server, Socket: n.socket(l),
+	}
+	if driven(l) {
+		spec.Driver = l.Harness
 	}
 	return plan, spec.Write(plan.Files)
 }

@@ -49,7 +49,7 @@ func ID(h home.Home) (string, error) {
 func (n *Node) Session(l ledger.Launch) harness.Session {
 	return harness.Session{
 		PID: l.Harnessed().PID(), Files: n.Home.Launch(l.ID), Profile: l.Profile, Record: l.Record, Address: l.Address,
-		Socket: n.socket(l), Dial: socket.Dial,
+		Socket: n.socket(l), Dial: socket.Dial, Driven: l.Route.V.Driven,
 	}
 }
 
@@ -103,6 +103,9 @@ func (n *Node) Attach(ctx context.Context, c fleet.Call, req schemas.PeekRequest
 	}
 	if l.ID != "" && !l.Live() {
 		return res, schemas.NotFound.Errorf("nothing runs in %s", seat.Name).WithHint("`usher peek %s` shows its last screen.", seat.Name)
+	}
+	if res.Driven = driven(l); res.Driven {
+		return res, nil
 	}
 	h, err := hostOf(l, seat.Name)
 	if err == nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/environ"
 	"github.com/usher-fleet/usher/internal/fleet"
+	"github.com/usher-fleet/usher/internal/harness/harnesses"
 	"github.com/usher-fleet/usher/internal/host"
 	"github.com/usher-fleet/usher/internal/host/hosts"
 	"github.com/usher-fleet/usher/internal/ledger"
@@ -27,11 +28,28 @@ func (n *Node) place(ctx context.Context, l *ledger.Launch, req schemas.HireRequ
 	if err != nil {
 		return err
 	}
-	if l.Wakeable && !h.Terminal() {
+	if _, drivable := harnesses.Drivable(l.Harness); l.Wakeable && !drivable && !h.Terminal() {
 		return schemas.Unsupported.Errorf("%s needs a terminal, and the host %s has none", l.Harness, l.Host).WithHint("Use the host tmux.")
 	}
 	l.Place.V, err = h.Locate(ctx, n.Home, caller, host.Placement{Split: req.Place, Tab: req.Tab, Space: req.Space})
 	return err
+}
+
+// driven reports whether a launch is of an agent, and has no terminal.
+func driven(l ledger.Launch) bool { return l.Wakeable && l.Host == hosts.Process }
+
+// chooseDriving settles, for good, whether a hired agent is driven. One that names no host or place is,
+// if it asks for maxTurns, its lead is driven, or there is nothing to open a pane with.
+func chooseDriving(req *schemas.HireRequest, c fleet.Call) error {
+	caller := c.Peer.Environment()
+	_, noTmux := caller.LookPath("tmux", "/")
+	if req.Host+req.Place+req.Tab+req.Space == "" && (req.MaxTurns > 0 || driven(c.Launch) || noTmux != nil && hosts.Detect(caller) == "") {
+		req.Host = hosts.Process
+	}
+	if req.MaxTurns > 0 && req.Host != hosts.Process {
+		return schemas.Unsupported.Errorf("only a worker with no terminal can have maxTurns").WithHint("Use the host process, or a limit on time or tokens.")
+	}
+	return nil
 }
 
 // FindPane gives the seat that runs in the pane at an address, in the caller's own host.

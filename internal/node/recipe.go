@@ -2,6 +2,8 @@ package node
 
 import (
 	"cmp"
+	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,6 +34,9 @@ func newRecipe(settings config.Config, req schemas.HireRequest, byAgent bool) (r
 	if req.MCPServers == nil {
 		req.MCPServers = profile.MCPServers
 	}
+	if err := fillConfinement(&req, profile); err != nil {
+		return r, err
+	}
 	if req.Base != "" && !*req.Worktree {
 		return r, schemas.InvalidArgument.Errorf("a base is for a worktree").WithHint("Leave one of the two out.")
 	}
@@ -51,6 +56,35 @@ func newRecipe(settings config.Config, req schemas.HireRequest, byAgent bool) (r
 	}, nil
 }
 
+// fillConfinement adds to a request what its profile says of where and how freely an agent runs, and checks the whole.
+func fillConfinement(req *schemas.HireRequest, profile config.Profile) error {
+	if req.Name != "" { // a lead runs in its caller's terminal and directory, and reports to nobody
+		req.Host, req.MaxTurns = cmp.Or(req.Host, strings.ToLower(profile.Host)), cmp.Or(req.MaxTurns, profile.MaxTurns)
+		if req.ResultSchema == nil && profile.ResultSchema != "" {
+			req.ResultSchema = json.RawMessage(profile.ResultSchema)
+		}
+		if req.ExtraDirectories == nil {
+			req.ExtraDirectories = slices.Clone(profile.ExtraDirectories)
+		}
+	}
+	req.Isolated, req.Sandbox = req.Isolated || profile.Isolated, req.Sandbox || profile.Sandbox
+	_, agent := harnesses.Agent(req.Harness)
+	_, unknown := harnesses.Named(req.Harness)
+	switch {
+	case unknown != nil:
+		return unknown
+	case req.MaxTurns < 0:
+		return schemas.InvalidArgument.Errorf("maxTurns cannot be below zero").WithHint("Leave it out for no limit.")
+	case !agent && (req.MaxTurns > 0 || req.Isolated || req.Sandbox || len(req.ExtraDirectories) > 0):
+		return schemas.Unsupported.Errorf("a command has no turns, isolation, sandbox or extra directories").WithHint("Leave them out, or choose another harness.")
+	case req.Isolated && len(req.MCPServers) > 0:
+		return schemas.InvalidArgument.Errorf("an isolated agent loads no MCP server but Usher's").WithHint("Leave one of the two out.")
+	case req.Isolated:
+		req.MCPServers = []string{}
+	}
+	return fleet.CheckSchema(req.ResultSchema)
+}
+
 func allowance[N ~int64](asked, owners N, capped bool) N {
 	if capped && owners != 0 {
 		asked = min(asked, owners)
@@ -59,10 +93,18 @@ func allowance[N ~int64](asked, owners N, capped bool) N {
 }
 
 func launchOf(r ledger.Recipe, lead string, env environ.Env) harness.Launch {
+	var args []string
+	for _, dir := range r.ExtraDirectories {
+		args = append(args, "--add-dir="+dir) // both harnesses take it, and count it towards the mode
+	}
+	if r.ResultSchema != nil {
+		r.Standing += "\nWhen you report done, the message must be nothing but JSON that matches this JSON Schema: " + string(r.ResultSchema)
+	}
 	return harness.Launch{
 		Seat: r.Name, Role: r.Role, Lead: lead, Brief: r.Brief, Dir: r.WorkingDirectory, Env: env,
-		Model: r.Model, Effort: r.Effort, PermissionMode: r.PermissionMode, Args: r.Args,
+		Model: r.Model, Effort: r.Effort, PermissionMode: r.PermissionMode, Args: append(args, r.Args...),
 		Standing: r.Standing, Account: r.Account, MayHire: r.MayHire, MCPServers: r.MCPServers,
+		MaxTurns: r.MaxTurns, Isolated: r.Isolated, Sandbox: r.Sandbox,
 	}
 }
 

@@ -40,6 +40,7 @@ func (n *Node) Resume(ctx context.Context, c fleet.Call, req schemas.ResumeReque
 
 func (n *Node) nextLaunch(ctx context.Context, s fleet.Seated, caller environ.Env) (ledger.Launch, error) {
 	l := newLaunch(s.Launch.Harness)
+	l.Host = s.Recipe.Host
 	run, err := n.launchFor(s, "Its brief is checked already.")
 	if err != nil {
 		return l, err

@@ -35,7 +35,7 @@ var (
 func NeedsEnv(op string) bool {
 	return slices.Contains([]string{
 		schemas.Hire.Name, schemas.HandOffToHire.Name, schemas.Resume.Name, schemas.Rebind.Name, OpenLead.Name, Attach.Name, FindPane.Name,
-		"models", "doctor", "take_seat", "move_to_pane",
+		"doctor", "take_seat", schemas.MoveToPane.Name,
 	}, op)
 }
 
@@ -87,6 +87,8 @@ type Confirmation struct {
 // AttachResult is a command to run in the caller's terminal.
 type AttachResult struct {
 	Argv []string `json:"argv"`
+	// Driven is set in its place for a seat that has no pane until it is moved into one.
+	Driven bool `json:"driven,omitempty"`
 }
 
 // Moment is a point in an agent's turn, whatever its harness calls it.

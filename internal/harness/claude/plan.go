@@ -6,16 +6,21 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"github.com/usher-fleet/usher/internal/environ"
 	"github.com/usher-fleet/usher/internal/harness"
+	"github.com/usher-fleet/usher/internal/harness/drive"
 	"github.com/usher-fleet/usher/schemas"
 )
 
-// Harness runs Claude Code's TUI from per-launch files, and edits none of the user's own.
+// Harness runs Claude Code from per-launch files, and edits none of the user's own.
 type Harness struct{}
 
-var _ harness.Agent = Harness{}
+var (
+	_ harness.Agent = Harness{}
+	_ drive.Harness = Harness{}
+)
 
 const (
 	homeVariable = "CLAUDE_CONFIG_DIR"
@@ -59,6 +64,11 @@ func (Harness) Plan(l harness.Launch) (plan harness.Plan, err error) {
 		return plan, err
 	}
 	plan.PermissionMode = widestMode(l, mode, user)
+	plan.Route.Driven, plan.Untrusted = l.Driven, l.Driven && !trusts(l)
+	settings, confining, err := confine(l, plan.Untrusted, mode, settings)
+	if err != nil {
+		return plan, err
+	}
 	options, err := sessionOptions(l, mode)
 	if err != nil {
 		return plan, err
@@ -71,14 +81,35 @@ func (Harness) Plan(l harness.Launch) (plan harness.Plan, err error) {
 		"--mcp-config", plan.AddFile(l, "mcp.json", mcpConfig(l)),
 		"--settings", plan.AddFile(l, "settings.json", settings),
 		"--append-system-prompt-file", plan.AddFile(l, "instructions.md", l.Instructions()+user.instructions),
-	}, options, user.rest)
+	}, confining, options, user.rest)
+	prompt := ""
 	if briefed {
 		var parts []string
 		for i, part := range splitBrief(l.Brief) {
 			parts = append(parts, plan.AddFile(l, partName(i), part))
 		}
-		plan.Argv = append(plan.Argv, "--", briefPrompt(l.Lead, parts))
+		prompt = briefPrompt(l.Lead, parts)
 	}
+	if l.Driven {
+		return driven(l, plan, user, prompt)
+	}
+	if prompt != "" {
+		plan.Argv = append(plan.Argv, "--", prompt)
+	}
+	return plan, nil
+}
+
+// driven completes the plan of a launch with no terminal.
+func driven(l harness.Launch, plan harness.Plan, user userFlags, prompt string) (harness.Plan, error) {
+	for _, flag := range []string{"--input-format", "--output-format", "--permission-prompt-tool", "--permission-prompts", "--no-session-persistence"} {
+		if _, given := user.values(flag); given {
+			return plan, schemas.InvalidArgument.Errorf("Usher could not drive Claude Code with %s", flag).WithHint("Leave it out.")
+		}
+	}
+	if plan.Argv = append(plan.Argv, streamFlags...); l.MaxTurns > 0 {
+		plan.Argv = append(plan.Argv, "--max-turns="+strconv.Itoa(l.MaxTurns))
+	}
+	plan.AddFile(l, drive.CourseFile, string(encode(course{Prompt: prompt})))
 	return plan, nil
 }
 
@@ -102,6 +133,11 @@ func sessionOptions(l harness.Launch, mode harness.Mode) ([]string, error) {
 
 func profileDir(env environ.Env, dir string) string {
 	return harness.Absolute(cmp.Or(env.Get(homeVariable), filepath.Join(env.Get("HOME"), ".claude")), dir)
+}
+
+// stateFile holds what the user has set up and trusted.
+func stateFile(l harness.Launch) string {
+	return filepath.Join(harness.Absolute(cmp.Or(l.Env.Get(homeVariable), l.Env.Get("HOME")), l.Dir), ".claude.json")
 }
 
 func encode(v any) json.RawMessage {

@@ -37,7 +37,7 @@ func chooseServers(l harness.Launch, user userFlags) (load, leave []string, err 
 	if !l.LimitsServers() {
 		return nil, nil, nil
 	}
-	state := readJSON[serverList](filepath.Join(harness.Absolute(cmp.Or(l.Env.Get(homeVariable), l.Env.Get("HOME")), l.Dir), ".claude.json"))
+	state := readJSON[serverList](stateFile(l))
 	root := home.Workspace(l.Dir)
 	projects := slices.Concat(state.Projects[root].names(), state.Projects[harness.MainCheckout(root)].names())
 	for _, dir := range harness.Ancestors(l.Dir) {

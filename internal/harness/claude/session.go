@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/usher-fleet/usher/internal/harness"
+	"github.com/usher-fleet/usher/internal/harness/drive"
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -32,7 +33,10 @@ func (Harness) Observe(s harness.Session) (harness.Status, bool) {
 	status := harness.Status{Since: time.UnixMilli(session.UpdatedAt)}
 	switch session.Status {
 	case "idle", "shell":
-		status.State = schemas.SeatIdle
+		if status.State = schemas.SeatIdle; s.Driven {
+			driven, _ := drive.Observe(s)
+			status.Detail = driven.Detail // why its turn was cut short
+		}
 	case "busy":
 		status.State = schemas.SeatBusy
 	case "waiting":
@@ -65,10 +69,6 @@ func (Harness) Ring(ctx context.Context, s harness.Session, text string, attempt
 }
 
 func post(ctx context.Context, address, text string) error {
-	type message struct {
-		Role    string `json:"role"`
-		Content string `json:"content"`
-	}
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", address)
 	if err != nil {
 		return err
@@ -77,9 +77,7 @@ func post(ctx context.Context, address, text string) error {
 	if err := conn.SetDeadline(time.Now().Add(time.Second)); err != nil {
 		return err
 	}
-	return json.NewEncoder(conn).Encode(struct {
-		Type    string  `json:"type"`
-		Message message `json:"message"`
-		From    string  `json:"from"` // the rate limit is for each sender
-	}{"user", message{"user", text}, ids.New("usher")})
+	ring := newPrompt(text)
+	ring.From = ids.New("usher") // the rate limit is for each sender
+	return json.NewEncoder(conn).Encode(ring)
 }

@@ -24,15 +24,19 @@ type appServer struct {
 	news      []envelope
 }
 
+// caller makes one request of an app-server, however that is reached.
+type caller func(ctx context.Context, method string, params, result any) error
+
+const hello = `{"clientInfo":{"name":"usher","version":"1"},"capabilities":{"experimentalApi":true,"optOutNotificationMethods":` +
+	`["item/agentMessage/delta","item/reasoning/summaryTextDelta","item/reasoning/textDelta","item/commandExecution/outputDelta"]}}`
+
 func connect(ctx context.Context, s harness.Session) (*appServer, error) {
 	conn, err := dial(ctx, s)
 	if err != nil {
 		return nil, err
 	}
 	a := &appServer{Conn: conn, only: s.Address}
-	hello := json.RawMessage(`{"clientInfo":{"name":"usher","version":"1"},"capabilities":{"experimentalApi":true,"optOutNotificationMethods":` +
-		`["item/agentMessage/delta","item/reasoning/summaryTextDelta","item/reasoning/textDelta","item/commandExecution/outputDelta"]}}`)
-	if err := a.call(ctx, "initialize", hello, &struct{}{}); err != nil {
+	if err := a.call(ctx, "initialize", json.RawMessage(hello), &struct{}{}); err != nil {
 		conn.Close()
 		return nil, err
 	}
@@ -117,7 +121,7 @@ func (a *appServer) threads(ctx context.Context) (shown thread, all []thread, er
 }
 
 // runsUshersHooks reports whether all of them are loaded, enabled and trusted.
-func (a *appServer) runsUshersHooks(ctx context.Context, dir string) bool {
+func runsUshersHooks(ctx context.Context, call caller, dir string) bool {
 	var listed struct {
 		Data []struct {
 			Hooks []struct {
@@ -126,7 +130,7 @@ func (a *appServer) runsUshersHooks(ctx context.Context, dir string) bool {
 			}
 		}
 	}
-	if a.call(ctx, "hooks/list", map[string][]string{"cwds": {dir}}, &listed) != nil || len(listed.Data) == 0 {
+	if call(ctx, "hooks/list", map[string][]string{"cwds": {dir}}, &listed) != nil || len(listed.Data) == 0 {
 		return false
 	}
 	runs := map[string]bool{}
@@ -141,12 +145,12 @@ func (a *appServer) runsUshersHooks(ctx context.Context, dir string) bool {
 	return true
 }
 
-func (a *appServer) startTurn(ctx context.Context, threadID, text string) error {
+func startTurn(ctx context.Context, call caller, threadID, text string) error {
 	type input struct {
 		Type string `json:"type"`
 		Text string `json:"text"`
 	}
-	return a.call(ctx, "turn/start", struct {
+	return call(ctx, "turn/start", struct {
 		threadRef
 		Input []input `json:"input"`
 	}{threadRef{threadID}, []input{{"text", text}}}, &struct{}{})

@@ -40,12 +40,16 @@ type hookGroup struct {
 	Hooks []hookCommand `json:"hooks" toml:"hooks"`
 }
 
-// hookOverrides add Usher's hooks, and trust those alone, by their hashes.
-func hookOverrides(usher string) (all overrides) {
+// hookOverrides add Usher's hooks, and trust those alone, by their hashes. They turn off the hooks whose keys are given.
+func hookOverrides(usher string, off ...string) (all overrides) {
 	type state struct {
-		Hash string `toml:"trusted_hash"`
+		Hash    string `toml:"trusted_hash,omitempty"`
+		Enabled *bool  `toml:"enabled,omitempty"`
 	}
 	trust := map[string]state{}
+	for _, key := range off {
+		trust[key] = state{Enabled: new(false)}
+	}
 	for _, event := range events {
 		// exec makes the hook Codex's direct child.
 		hook := hookCommand{Type: "command", Command: "exec " + text.ShellWords(usher, "hook", "codex"), Timeout: 10}
@@ -57,7 +61,7 @@ func hookOverrides(usher string) (all overrides) {
 		encoder := json.NewEncoder(&hashed)
 		encoder.SetEscapeHTML(false)
 		_ = encoder.Encode(group) // strings and numbers
-		trust[hookKey(event.key)] = state{fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(strings.TrimSpace(hashed.String()))))}
+		trust[hookKey(event.key)] = state{Hash: fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(strings.TrimSpace(hashed.String()))))}
 		all = append(all, set("hooks."+event.name, []hookGroup{group}))
 	}
 	return append(all, set("hooks.state", trust))

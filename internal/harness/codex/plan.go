@@ -1,5 +1,6 @@
 // Package codex is the harness for Codex. Each seat has an app-server of its own, which runs the conversation,
 // the hooks and the MCP servers, and a TUI attached to it. The daemon is the server's second client.
+// A driven seat has the server alone, with its launcher for the only client.
 package codex
 
 import (
@@ -10,6 +11,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/environ"
 	"github.com/usher-fleet/usher/internal/harness"
+	"github.com/usher-fleet/usher/internal/harness/drive"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -20,6 +22,7 @@ type Harness struct{}
 var (
 	_ harness.Agent   = Harness{}
 	_ harness.Greeter = Harness{}
+	_ drive.Harness   = Harness{}
 )
 
 const (
@@ -29,7 +32,7 @@ const (
 	maxOverrideBytes = 120 << 10
 )
 
-var efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra"}
+var efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra", "persistent"}
 
 // Plan implements harness.Harness.
 func (Harness) Plan(l harness.Launch) (plan harness.Plan, err error) {
@@ -49,14 +52,16 @@ func (Harness) Plan(l harness.Launch) (plan harness.Plan, err error) {
 	if err != nil {
 		return plan, err
 	}
-	offers, err := probe(plan.Program, l.Env)
-	if err != nil {
-		return plan, err
+	var offers interfaces
+	if !l.Driven {
+		if offers, err = probe(plan.Program, l.Env); err != nil {
+			return plan, err
+		}
 	}
-	plan.Route = harness.Route{NextTurn: user.inPane || !offers.server, Roomy: true}
+	plan.Route = harness.Route{NextTurn: !l.Driven && (user.inPane || !offers.server), Roomy: true, Driven: l.Driven}
 	if user.profile != "" && !plan.Route.NextTurn {
 		return plan, schemas.Unsupported.Errorf("Codex's app-server takes no --profile").
-			WithHint("Give the settings with -c, or add --no-daemon to do without waking.")
+			WithHint("Give the settings with -c, or, in a pane, add --no-daemon to do without waking.")
 	}
 	cfg, err := readConfig(plan.Profile, l.Dir, user)
 	if err != nil {
@@ -66,8 +71,13 @@ func (Harness) Plan(l harness.Launch) (plan harness.Plan, err error) {
 	if err != nil {
 		return plan, err
 	}
+	if allowed = allowed.within(l, cfg); l.Sandbox {
+		if err := checkSandbox(plan.Program, l); err != nil {
+			return plan, err
+		}
+	}
 	plan.PermissionMode = allowed.widest(user, cfg)
-	model, err := modelOptions(l, user)
+	effort, err := effortOverrides(l)
 	if err != nil {
 		return plan, err
 	}
@@ -76,12 +86,26 @@ func (Harness) Plan(l harness.Launch) (plan harness.Plan, err error) {
 		return plan, err
 	}
 	overrides := slices.Concat(user.overrides.args(), ushers.args(), allowed.overrides().args(), writable(l, user, cfg).args())
+	prompt := ""
+	if briefed {
+		prompt = briefPrompt(l.Lead, plan.AddFile(l, briefFile, l.Brief))
+	}
+	if l.Driven {
+		const mayAsk = "--config=features.default_mode_request_user_input=true" // or its tool for asking works only while it plans
+		plan.Argv = slices.Concat([]string{"codex", "app-server", mayAsk}, effort.args(), overrides, user.rest)
+		plan.Untrusted = cfg.trust[resolved(l.Dir)] != trusted && !cfg.trustsRepository(l.Dir)
+		plan.AddFile(l, drive.CourseFile, string(asJSON(newCourse(l, user, cfg, prompt))))
+		return plan, nil
+	}
 
 	plan.Argv = []string{"codex"}
 	if l.Resume != "" {
 		plan.Argv = append(plan.Argv, "resume", l.Resume)
 	}
-	plan.Argv = append(plan.Argv, model...)
+	if model := cmp.Or(user.model, l.Model); model != "" {
+		plan.Argv = append(plan.Argv, "--model="+model)
+	}
+	plan.Argv = append(plan.Argv, effort.args()...)
 	switch {
 	case plan.Route.NextTurn:
 		if offers.noDaemon { // the shared one would run the seat's hooks in another pane's environment
@@ -104,21 +128,25 @@ func (Harness) Plan(l harness.Launch) (plan harness.Plan, err error) {
 	}
 	plan.Argv = append(plan.Argv, user.rest...)
 	if briefed {
-		plan.Argv = append(plan.Argv, "--", briefPrompt(l.Lead, plan.AddFile(l, briefFile, l.Brief)))
+		plan.Argv = append(plan.Argv, "--", prompt)
 	}
 	return plan, nil
 }
 
-func modelOptions(l harness.Launch, user userFlags) ([]string, error) {
+func effortOverrides(l harness.Launch) (overrides, error) {
 	effort, err := harness.OneOf("effort", l.Effort, efforts)
-	var options []string
-	if model := cmp.Or(user.model, l.Model); model != "" {
-		options = append(options, "--model="+model)
+	if effort == "" {
+		return nil, err
 	}
-	if effort != "" {
-		options = append(options, overrides{set("model_reasoning_effort", effort)}.args()...)
+	return overrides{set("model_reasoning_effort", effort)}, nil
+}
+
+func newCourse(l harness.Launch, user userFlags, cfg config, prompt string) course {
+	c := course{Resume: l.Resume, Prompt: prompt, Model: cmp.Or(user.model, l.Model), MaxTurns: l.MaxTurns, Modes: map[harness.Mode]threadSettings{}}
+	for mode, allowed := range modes {
+		c.Modes[mode] = allowed.within(l, cfg).settings(l, user, cfg)
 	}
-	return options, err
+	return c
 }
 
 // usherOverrides give the launch its instructions, hooks and MCP servers.
@@ -135,6 +163,9 @@ func usherOverrides(l harness.Launch, plan *harness.Plan, cfg config) (overrides
 	bridge := plan.AddFile(l, "bridge.sh", "export "+environ.Secret+"="+text.ShellWords(l.Secret)+"\nexec "+
 		text.ShellWords(slices.Concat([]string{l.Bridge}, l.BridgeArgs())...)+"\n")
 	servers, err := serverOverrides(l, cfg, bridge)
+	if l.Isolated {
+		return slices.Concat(overrides{instructions}, isolation(), hookOverrides(l.Usher, usersHooks(plan.Profile)...), servers), err
+	}
 	return slices.Concat(overrides{instructions}, hookOverrides(l.Usher), servers), err
 }
 

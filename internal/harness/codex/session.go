@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/usher-fleet/usher/internal/harness"
+	"github.com/usher-fleet/usher/internal/harness/drive"
 	"github.com/usher-fleet/usher/internal/home"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
@@ -26,6 +27,11 @@ var waitingFor = map[string]string{"waitingOnApproval": "permission prompt", "wa
 
 // Greet implements harness.Greeter. It also gives a resumed thread the launch's permissions, before mail can start a turn.
 func (Harness) Greet(ctx context.Context, s harness.Session) (wire.HookEvent, bool) {
+	if s.Driven {
+		event, err := home.ReadJSON[wire.HookEvent](filepath.Join(s.Files, greetingFile))
+		event.At, event.Profile = time.Now(), s.Profile
+		return event, err == nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, visitTimeout)
 	defer cancel()
 	server, err := connect(ctx, s)
@@ -34,7 +40,7 @@ func (Harness) Greet(ctx context.Context, s harness.Session) (wire.HookEvent, bo
 	}
 	defer server.Close()
 	shown, _, err := server.threads(ctx)
-	if err != nil || !server.runsUshersHooks(ctx, shown.Dir) {
+	if err != nil || !runsUshersHooks(ctx, server.call, shown.Dir) {
 		return wire.HookEvent{}, false
 	}
 	settings, err := home.ReadJSON[threadSettings](filepath.Join(s.Files, resumeFile))
@@ -48,6 +54,9 @@ func (Harness) Greet(ctx context.Context, s harness.Session) (wire.HookEvent, bo
 // Observe implements harness.Agent. The record says when a turn is over. While one is open, only the server
 // knows whether it waits on a person, or was cut off before this launch.
 func (Harness) Observe(s harness.Session) (harness.Status, bool) {
+	if s.Driven {
+		return observeDriven(s)
+	}
 	status, recorded := lastTurn(s.Record)
 	if recorded && status.State == schemas.SeatIdle {
 		return status, true
@@ -83,6 +92,16 @@ func (Harness) Observe(s harness.Session) (harness.Status, bool) {
 	return harness.Status{State: schemas.SeatIdle, Since: status.Since}, shown.Status.Type != "systemError" || !recorded
 }
 
+// observeDriven takes the launcher's word, but for a failure: only the record says whether that was a limit, and until when.
+func observeDriven(s harness.Session) (harness.Status, bool) {
+	status, ok := drive.Observe(s)
+	if status.Failure != "" {
+		status, _ = lastTurn(s.Record)
+		return status, status.Failure != ""
+	}
+	return status, ok
+}
+
 // Dialog implements harness.Agent.
 func (Harness) Dialog(screen string) schemas.Code {
 	screen = strings.ToLower(screen)
@@ -99,6 +118,9 @@ func (Harness) Dialog(screen string) schemas.Code {
 func (Harness) Ring(ctx context.Context, s harness.Session, text string, _ int) error {
 	ctx, cancel := context.WithTimeout(ctx, ringTimeout)
 	defer cancel()
+	if s.Driven {
+		return ringDriven(ctx, s, text)
+	}
 	server, err := connect(ctx, s)
 	if err != nil {
 		return err
@@ -110,8 +132,16 @@ func (Harness) Ring(ctx context.Context, s harness.Session, text string, _ int) 
 			return err
 		}
 		if !shown.active() {
-			return server.startTurn(ctx, shown.ID, text)
+			return startTurn(ctx, server.call, shown.ID, text)
 		}
 		time.Sleep(15 * time.Millisecond) // the hook that said idle is itself part of the turn
 	}
+}
+
+func ringDriven(ctx context.Context, s harness.Session, text string) error {
+	outcome, err := drive.Give(ctx, s.Socket, drive.Order{Verb: drive.Ring, Text: text})
+	if outcome.Refusal != nil {
+		return outcome.Refusal
+	}
+	return err
 }

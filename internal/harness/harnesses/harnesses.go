@@ -10,6 +10,7 @@ import (
 	"github.com/usher-fleet/usher/internal/harness/claude"
 	"github.com/usher-fleet/usher/internal/harness/codex"
 	"github.com/usher-fleet/usher/internal/harness/command"
+	"github.com/usher-fleet/usher/internal/harness/drive"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -37,4 +38,10 @@ func Named(name string) (harness.Harness, error) {
 func Agent(name string) (harness.Agent, bool) {
 	agent, ok := all[name].(harness.Agent)
 	return agent, ok
+}
+
+// Drivable returns the named harness if it holds a conversation with no terminal.
+func Drivable(name string) (drive.Harness, bool) {
+	h, ok := all[name].(drive.Harness)
+	return h, ok
 }

@@ -54,7 +54,8 @@ func (b responsesBody) request() Request {
 	for _, item := range b.Input {
 		tools = append(tools, item.Tools...)
 		switch {
-		case r.Messages == nil && item.Role != "user":
+		case r.Messages == nil && item.Role != "user",
+			item.Role == "developer" && seatInInstructions.MatchString(string(item.Content)): // which a compaction moves
 			r.System += string(item.Content) + "\n"
 		case strings.HasSuffix(item.Type, "_call"):
 			r.Messages = append(r.Messages, Message{Role: "assistant"})

@@ -1,0 +1,192 @@
+package claude
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/harness"
+	"github.com/usher-fleet/usher/internal/harness/drive"
+	"github.com/usher-fleet/usher/internal/home"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// streamFlags make Claude Code speak JSON lines, and put its permission requests among them.
+// Its hooks, inbox socket and session file work as in a terminal, so mail takes the same way.
+var streamFlags = []string{"--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json", "--permission-prompt-tool=stdio"}
+
+// course is what a plan tells its driver.
+type course struct {
+	Prompt string `json:"prompt,omitempty"`
+}
+
+type driver struct {
+	drive.Rig
+	commands []schemas.Command
+
+	mu sync.Mutex
+	// turnEnded is nil between turns.
+	turnEnded chan struct{}
+	// cutShort says why the last turn did not run its course.
+	cutShort string
+	// output is that of the last turn. It goes to whoever is listed in finished for that turn's prompt.
+	output   string
+	finished map[string]chan string
+	// open holds Claude Code's unanswered requests.
+	open map[string]context.CancelCauseFunc
+}
+
+// Drive implements drive.Harness.
+func (Harness) Drive(ctx context.Context, r drive.Rig) (drive.Driver, error) {
+	d := &driver{Rig: r, finished: map[string]chan string{}, open: map[string]context.CancelCauseFunc{}}
+	drive.Listen(r.Pipe, func(line streamLine) { d.hear(ctx, line) })
+	c, err := home.ReadJSON[course](filepath.Join(r.Files, drive.CourseFile))
+	if err != nil {
+		return nil, err
+	}
+	offers, err := initialize(ctx, r.Pipe)
+	if err != nil {
+		return nil, err
+	}
+	for _, offered := range offers.Commands {
+		if !strings.HasPrefix(offered.Name, "_") { // those are for its own use
+			d.commands = append(d.commands, schemas.Command{Name: "/" + offered.Name, Arguments: offered.ArgumentHint, Description: offered.Description})
+		}
+	}
+	if c.Prompt != "" {
+		err = r.Pipe.Send(newPrompt(c.Prompt))
+	}
+	return d, err
+}
+
+func (d *driver) hear(ctx context.Context, line streamLine) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch line.Type {
+	case "control_response":
+		line.answer(d.Pipe)
+	case "control_request":
+		ctx, d.open[line.RequestID] = context.WithCancelCause(ctx)
+		go d.respond(ctx, line)
+	case "control_cancel_request":
+		d.close(line.RequestID)
+	case "system":
+		if line.Subtype == "init" && d.turnEnded == nil { // every turn opens with one
+			d.turnEnded, d.cutShort, d.output = make(chan struct{}), "", ""
+		}
+	case "assistant":
+		line.narrate(d.Log)
+	case "result":
+		d.endTurn(line)
+	case "command_lifecycle":
+		if finished, ok := d.finished[line.Prompt]; ok && line.State != "queued" && line.State != "started" {
+			delete(d.finished, line.Prompt)
+			finished <- d.output
+		}
+	}
+}
+
+func (d *driver) endTurn(result streamLine) {
+	d.output = cmp.Or(result.Result, strings.Join(result.Errors, "\n"))
+	switch {
+	case result.Subtype == "error_max_turns":
+		d.cutShort = schemas.OutOfTurns
+	case strings.HasPrefix(result.Reason, "aborted"):
+		d.cutShort = schemas.Interrupted
+	}
+	if result.Rounds > 0 { // a ring that found no mail is not worth a line
+		d.Log.TurnEnded(d.cutShort)
+	}
+	if d.turnEnded != nil {
+		close(d.turnEnded)
+		d.turnEnded = nil
+	}
+}
+
+// respond answers a request of Claude Code's. It takes an error for a denial.
+func (d *driver) respond(ctx context.Context, line streamLine) {
+	response := controlResponse{Subtype: "error", RequestID: line.RequestID, Error: "Usher does not answer this request."}
+	if drive.Decode[controlRequest](line.Request).Subtype == "can_use_tool" {
+		response.Subtype, response.Error, response.Response = "success", "", encode(canUseTool(ctx, d.Ask, line.RequestID, line.Request))
+	}
+	if ctx.Err() == nil {
+		_ = d.Pipe.Send(struct { // a harness that has gone needs no answer
+			Type     string          `json:"type"`
+			Response controlResponse `json:"response"`
+		}{"control_response", response})
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.close(line.RequestID)
+}
+
+func (d *driver) close(requestID string) {
+	if withdraw, ok := d.open[requestID]; ok {
+		delete(d.open, requestID)
+		withdraw(harness.ErrWithdrawn)
+	}
+}
+
+// Status implements drive.Driver.
+func (d *driver) Status() harness.Status {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.turnEnded != nil {
+		return harness.Status{State: schemas.SeatBusy}
+	}
+	return harness.Status{State: schemas.SeatIdle, Detail: d.cutShort}
+}
+
+// Interrupt implements drive.Driver.
+func (d *driver) Interrupt(ctx context.Context) (bool, error) {
+	d.mu.Lock()
+	ended := d.turnEnded
+	d.mu.Unlock()
+	if ended == nil {
+		return false, nil
+	}
+	err := control(ctx, d.Pipe, controlRequest{Subtype: "interrupt"}, &struct{}{})
+	if err == nil {
+		_, err = drive.Await(ctx, d.Pipe, ended)
+	}
+	return true, err
+}
+
+// SetMode implements drive.Driver.
+func (d *driver) SetMode(ctx context.Context, mode harness.Mode) (bool, error) {
+	return true, control(ctx, d.Pipe, controlRequest{Subtype: "set_permission_mode", Mode: mode}, &struct{}{})
+}
+
+// Commands implements drive.Driver.
+func (d *driver) Commands() []schemas.Command { return d.commands }
+
+// Run implements drive.Driver. Claude Code itself holds a command back while another turn runs.
+func (d *driver) Run(ctx context.Context, command, arguments string) (string, error) {
+	p, finished := newPrompt(strings.TrimSpace(command+" "+arguments)), make(chan string, 1)
+	p.ID = newPromptID() // only a prompt that has one is reported on
+	d.mu.Lock()
+	d.finished[p.ID] = finished
+	d.mu.Unlock()
+	if err := d.Pipe.Send(p); err != nil {
+		return "", err
+	}
+	return drive.Await(ctx, d.Pipe, finished)
+}
+
+// Models implements drive.Harness.
+func (Harness) Models(ctx context.Context, env environ.Env) (models []schemas.Model, err error) {
+	quiet := []string{"--setting-sources=user", `--settings={"disableAllHooks":true}`, "--strict-mcp-config", "--no-session-persistence"}
+	err = drive.Visit(ctx, env, slices.Concat([]string{"claude"}, streamFlags, quiet), func(ctx context.Context, pipe *drive.Pipe) error {
+		drive.Listen(pipe, func(line streamLine) { line.answer(pipe) })
+		offers, err := initialize(ctx, pipe)
+		for _, m := range offers.Models {
+			models = append(models, schemas.Model{Name: m.Value, Description: m.Description, Default: m.Value == "default", Efforts: m.SupportedEffortLevels})
+		}
+		return err
+	})
+	return models, err
+}

@@ -1,0 +1,133 @@
+package codex
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/usher-fleet/usher/internal/harness/drive"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// answer completes the call that m replies to, if any.
+func (m envelope) answer(pipe *drive.Pipe) {
+	var refusal error
+	if m.Error != nil {
+		refusal = errors.New(m.Error.Message)
+	}
+	pipe.Answer(drive.Decode[string](m.ID), m.Result, refusal)
+}
+
+func callsOn(pipe *drive.Pipe) caller {
+	return func(ctx context.Context, method string, params, result any) error {
+		if err := pipe.Call(ctx, func(id string) any { return envelope{ID: asJSON(id), Method: method, Params: asJSON(params)} }, result); err != nil {
+			return fmt.Errorf("%s: %w", method, err)
+		}
+		return nil
+	}
+}
+
+// news is the little that Usher reads of what an app-server announces.
+type news struct {
+	Thread  string          `json:"threadId"`
+	Started thread          `json:"thread"`
+	Request json.RawMessage `json:"requestId"`
+	Error   struct{ Message string }
+	Turn    struct {
+		ID, Status string
+		Error      struct{ Message string }
+	}
+	Item struct {
+		Type, Text, Command, Tool, Query string
+		Arguments                        json.RawMessage
+		Changes                          []struct{ Path string }
+	}
+}
+
+func (d *driver) hear(ctx context.Context, m envelope) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.prompts.take(ctx, m)
+	switch n := drive.Decode[news](m.Params); {
+	case m.Method == "":
+		m.answer(d.Pipe)
+	case m.Method == userInput:
+		d.waits[string(m.ID)] = waitingFor["waitingOnUserInput"]
+	case isPrompt(m.Method):
+		d.waits[string(m.ID)] = waitingFor["waitingOnApproval"]
+	case m.ID != nil:
+		go d.send(json.RawMessage(`{"id":` + string(m.ID) + `,"error":{"code":-32601,"message":"Usher does not answer this request."}}`))
+	case m.Method == "serverRequest/resolved":
+		delete(d.waits, string(n.Request))
+	case m.Method == "thread/started":
+		d.nicknames[n.Started.ID] = n.Started.Nickname
+	case m.Method == "error":
+		d.Log.Notef("Error: %s", n.Error.Message)
+	case n.Thread == d.thread: // and not a subagent's
+		d.follow(ctx, m.Method, n)
+	}
+}
+
+func (d *driver) send(line any) { _ = d.Pipe.Send(line) } // a harness that has gone needs no answer
+
+// subagentOf is called only from within hear.
+func (d *driver) subagentOf(thread string) string {
+	if thread == d.thread {
+		return ""
+	}
+	return cmp.Or(d.nicknames[thread], thread)
+}
+
+// follow keeps up with the conversation's turns.
+func (d *driver) follow(ctx context.Context, method string, n news) {
+	if method == "turn/started" && (d.turn.id != "" || !d.turn.running()) { // one that Codex began by itself
+		d.turn.end("", "")
+		d.turn = newTurn()
+	}
+	turn := d.turn
+	if !turn.running() {
+		return
+	}
+	switch method {
+	case "turn/started":
+		turn.id = n.Turn.ID
+		close(turn.begun)
+	case "item/started":
+		turn.answered = n.Item.Type == "agentMessage"
+		narrate(d.Log, n)
+	case "item/completed":
+		if n.Item.Type == "agentMessage" && n.Item.Text != turn.words {
+			turn.words = n.Item.Text
+			d.Log.Said(turn.words)
+		}
+	case "thread/tokenUsage/updated": // after each reply and its tools, just before the next request
+		if turn.rounds++; d.MaxTurns > 0 && turn.rounds >= d.MaxTurns && !turn.answered && !turn.spent {
+			turn.spent = true
+			go d.interrupt(ctx, turn) //nolint:errcheck // it fails only if Codex has gone
+		}
+	case "turn/completed":
+		cutShort := ""
+		if n.Turn.Status == "interrupted" {
+			cutShort = map[bool]string{true: schemas.OutOfTurns, false: schemas.Interrupted}[turn.spent]
+		}
+		if turn.rounds > 0 || cutShort != "" { // a ring that found no mail is not worth a line
+			d.Log.TurnEnded(cutShort)
+		}
+		turn.end(cutShort, n.Turn.Error.Message)
+	}
+}
+
+func narrate(log drive.Log, n news) {
+	switch item := n.Item; item.Type {
+	case "commandExecution":
+		log.Notef("Shell: %s", item.Command)
+	case "fileChange":
+		for _, change := range item.Changes {
+			log.Notef("Edit: %s", change.Path)
+		}
+	case "mcpToolCall", "collabAgentToolCall", "webSearch":
+		log.Notef("%s: %s", cmp.Or(item.Tool, "Search"), cmp.Or(item.Query, string(item.Arguments)))
+	}
+}
