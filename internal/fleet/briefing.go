@@ -54,7 +54,7 @@ func (t txn) standing(l ledger.Launch, session string) (standing, notes string) 
 	}
 	standing = t.whoYouAre(seat)
 	return standing + briefing.Fit([]briefing.List{
-		t.workGiven(seat, forgot), t.workers(seat), t.workAwaited(seat),
+		t.workGiven(seat, forgot), t.workers(seat), t.workAwaited(seat), t.toAnswer(seat),
 		t.owedBy(seat, schemas.OweInvitation, briefing.List{Heading: "Invitations to accept or reject", Whole: "thread list", Most: fewItems}),
 		t.owedBy(seat, schemas.OweReceipt, briefing.List{Heading: "Messages to acknowledge", Whole: "thread receipts", Most: fewItems}),
 		t.owedTo(seat), t.joinedThreads(seat),
@@ -84,7 +84,7 @@ func (t txn) workGiven(seat ledger.Seat, forgot bool) briefing.List {
 		if h.State == schemas.HandoffWaiting || t.inMail(h.MessageID, seat.ID) {
 			continue
 		}
-		item := briefing.Item{Name: h.ID, Detail: "from " + t.Seat(h.FromID).Name + t.due(t.Obligation(schemas.OweHandoff, h.ID, h.SeatID))}
+		item := briefing.Item{Name: h.ID, Detail: "from " + t.Seat(h.FromID).Name + t.due(t.Obligation(schemas.OweHandoff, h.ID, h.SeatID).DueAt)}
 		if forgot {
 			item.Words = t.assignment(h).Body
 		}
@@ -120,11 +120,19 @@ func (t txn) workers(lead ledger.Seat) briefing.List {
 func (t txn) workAwaited(seat ledger.Seat) briefing.List {
 	list := briefing.List{Heading: "Handoffs of yours that are open (reports come as mail)", Whole: "handoff list"}
 	for _, h := range t.OpenHandoffsFrom(seat.ID) {
-		detail := "to " + t.Seat(h.SeatID).Name + t.due(t.Obligation(schemas.OweHandoff, h.ID, h.SeatID))
+		detail := "to " + t.Seat(h.SeatID).Name + t.due(t.Obligation(schemas.OweHandoff, h.ID, h.SeatID).DueAt)
 		if h.State == schemas.HandoffWaiting {
 			detail += ", not started"
 		}
 		list.Items = append(list.Items, briefing.Item{Name: h.ID, Detail: detail, Words: task(h.Assignment)})
+	}
+	return list
+}
+
+func (t txn) toAnswer(seat ledger.Seat) briefing.List {
+	list := briefing.List{Heading: "Questions that wait for you (answer_question with only the id shows one in full)", Whole: "answer_question"}
+	for _, q := range t.questionsFor(seat.ID) {
+		list.Items = append(list.Items, briefing.Item{Name: q.QuestionID, Detail: "from " + q.Seat + t.due(ledger.At(q.DueAt)), Words: q.About})
 	}
 	return list
 }
@@ -134,7 +142,7 @@ func (t txn) owedBy(seat ledger.Seat, kind schemas.ObligationKind, list briefing
 		if o.Kind != kind {
 			continue
 		}
-		item := briefing.Item{Name: o.Ref, Detail: "from " + t.Seat(o.AskerID).Name + t.due(o)}
+		item := briefing.Item{Name: o.Ref, Detail: "from " + t.Seat(o.AskerID).Name + t.due(o.DueAt)}
 		if len(list.Items) < list.Most && t.inMail(o.MessageID, seat.ID) {
 			item.Detail += "; wait to be shown it"
 		}
@@ -146,19 +154,19 @@ func (t txn) owedBy(seat ledger.Seat, kind schemas.ObligationKind, list briefing
 func (t txn) owedTo(seat ledger.Seat) briefing.List {
 	list := briefing.List{Heading: "Invitations and ACKs that you await", Whole: "thread receipts", Most: fewItems}
 	for _, o := range t.Awaited(seat.ID) {
-		list.Items = append(list.Items, briefing.Item{Name: o.Ref, Detail: "to " + t.Seat(o.SeatID).Name + t.due(o)})
+		list.Items = append(list.Items, briefing.Item{Name: o.Ref, Detail: "to " + t.Seat(o.SeatID).Name + t.due(o.DueAt)})
 	}
 	return list
 }
 
-func (t txn) due(o ledger.Obligation) string {
+func (t txn) due(at ledger.Time) string {
 	switch {
-	case o.DueAt == 0:
+	case at == 0:
 		return ""
-	case o.DueAt <= t.Now():
-		return ", " + t.age(o.DueAt) + " late"
+	case at <= t.Now():
+		return ", " + t.age(at) + " late"
 	}
-	return ", due in " + t.until(o.DueAt)
+	return ", due in " + t.until(at)
 }
 
 func (t txn) joinedThreads(seat ledger.Seat) briefing.List {

@@ -8,9 +8,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/fleet"
 	"github.com/usher-fleet/usher/internal/guest"
 	"github.com/usher-fleet/usher/internal/harness"
 	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/policy"
 	. "github.com/usher-fleet/usher/internal/testkit/fleettest"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
@@ -57,6 +59,24 @@ func TestBriefingNamesWhatIsOpen(t *testing.T) {
 		for _, id := range []string{busy.HireID, "\x00"} {
 			Refuse(r, schemas.NotFound, "done", r.Inbox, schemas.InboxRequest{MessageID: id})
 		}
+	})
+}
+
+func TestBriefingNamesTheQuestionsThatALeadMayAnswer(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		lead := r.Lead(wire.LeadRequest{})
+		w := r.Worker("lead", "w")
+		ask := func(prompt schemas.Prompt) string {
+			return Must(r.Ask(t.Context(), fleet.Inquiry{Launch: w.Launch, Invocation: string(prompt.Kind), Request: policy.Classify(prompt, policy.Bounds{})}))
+		}
+		leads := ask(schemas.Prompt{Kind: schemas.PromptAsk, Asks: []schemas.Ask{{Text: "Which database?"}}})
+		owners := ask(schemas.Prompt{Kind: schemas.PromptShell, Command: "make deploy"})
+
+		told := lead.Hook(wire.SessionStarted)
+		require.Regexp(t, "- "+leads+` from w, due in 2m: ".*Which database`, told)
+		require.NotContains(t, told, owners)
+		r.Pass(2 * time.Minute)
+		require.NotContains(t, lead.Hook(wire.SessionStarted), leads, "it has gone to the owner")
 	})
 }
 
