@@ -3,18 +3,24 @@ export CGO_ENABLED := 0
 export USHER_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/usher-tools
 export PATH := $(PATH):$(USHER_TOOLS)/bin:$(USHER_TOOLS)/conda/bin
 
-PROGRAMS := usher usherd usher-mcp
 # What does not link the Temporal server, and so can be run under the race detector.
 UNITS = $(shell go list ./... | grep -Ev '/(e2e|cmd/usherd|internal/engine)$$')
+# The packages of the usher command, which hold nearly all that depends on the platform.
+LIGHT = $(shell go list -deps -f '{{if .Module}}{{if .Module.Main}}{{.ImportPath}}{{end}}{{end}}' ./cmd/usher)
 
-.PHONY: build install test tools lint unit e2e demo bench histories generate
+.PHONY: build install dist test tools lint unit e2e demo bench histories generate
 
 build:
 	@echo "==> Building bin/ (the first time, the Temporal server takes some minutes)"
 	go build -ldflags='-s -w' -o bin/ ./cmd/...
 
 install: build
-	@tools/install.sh $(addprefix bin/,$(PROGRAMS))
+	@tools/install.sh bin
+
+# PLATFORMS=local builds this machine's archive alone. Each other platform compiles the Temporal server again.
+dist:
+	@tools/fetch.sh goreleaser
+	@tools/dist.sh $(PLATFORMS)
 
 test: lint unit e2e
 
@@ -25,6 +31,7 @@ lint: tools
 	@echo "==> Vetting and linting"
 	go vet ./...
 	GOOS=darwin go vet ./cmd/usher ./cmd/usher-mcp ./internal/node
+	for os in linux darwin; do GOOS=$$os GOARCH=arm64 $(USHER_TOOLS)/bin/crossvet -test=false $(LIGHT) || exit; done
 	$(USHER_TOOLS)/bin/golangci-lint run ./...
 	$(USHER_TOOLS)/bin/workflowcheck -config tools/workflowcheck.yaml ./workflows
 

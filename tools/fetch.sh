@@ -1,10 +1,16 @@
 #!/bin/sh
-# Installs whatever the tests lack. All but system packages goes in $USHER_TOOLS, outside the checkout.
+# Installs whatever the tests lack, or with the argument goreleaser only that.
+# All but system packages goes in $USHER_TOOLS, outside the checkout.
 set -eu
 cd "$(dirname "$0")"
 mkdir -p "$USHER_TOOLS/bin" "$USHER_TOOLS/harness"
 
 has() { command -v "$1" >/dev/null 2>&1; }
+
+conda_forge() {
+	[ -d "$USHER_TOOLS/conda" ] && verb=install || verb=create
+	micromamba "$verb" -q -y -p "$USHER_TOOLS/conda" --override-channels -c conda-forge "$1"
+}
 
 # package DEBIAN HOMEBREW CONDA installs one program by whichever of the three is to hand.
 package() {
@@ -14,8 +20,7 @@ package() {
 	elif has brew; then
 		brew install "$2" && brew link "$2"
 	elif has micromamba; then
-		[ -d "$USHER_TOOLS/conda" ] && verb=install || verb=create
-		micromamba "$verb" -q -y -p "$USHER_TOOLS/conda" --override-channels -c conda-forge "$3"
+		conda_forge "$3"
 	elif has apt-get && has sudo; then
 		sudo apt-get update -qq && sudo apt-get install -qq -y "$1"
 	else
@@ -23,6 +28,18 @@ package() {
 		exit 1
 	fi
 }
+
+if ! has goreleaser; then
+	echo "==> Installing GoReleaser"
+	if has micromamba; then
+		conda_forge 'goreleaser>=2.11,<3'
+	elif has brew; then
+		brew install goreleaser
+	else
+		GOBIN="$USHER_TOOLS/bin" go install github.com/goreleaser/goreleaser/v2@v2.11.2
+	fi
+fi
+[ "${1-}" != goreleaser ] || exit 0
 
 has tmux || package tmux tmux tmux
 has git || package git git git

@@ -24,6 +24,11 @@ func Postgres() string {
 // Tmux is the path of tmux, and empty if that is not installed.
 func Tmux() string { return first("tmux", filepath.Join(toolsDir(), "conda/bin/tmux")) }
 
+// GoReleaser is the path of GoReleaser, and empty if that is not installed.
+func GoReleaser() string {
+	return first("goreleaser", filepath.Join(toolsDir(), "bin/goreleaser"), filepath.Join(toolsDir(), "conda/bin/goreleaser"))
+}
+
 // Program returns path. If that is empty, it fails the test under `make test` or in CI, and otherwise skips it.
 func Program(t testing.TB, name, path string) string {
 	t.Helper()
