@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/usher-fleet/usher/internal/client"
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+const (
+	// completionTimeout is all that a person who pressed Tab ever waits.
+	completionTimeout = time.Second
+	completionRows    = 200
+)
+
+// A source lists the words that could stand somewhere. It asks only a daemon that is up.
+type source func(context.Context, *app) []cobra.Completion
+
+// completeArguments teaches a command and all below it to complete, from what their usage calls each argument and flag.
+func (a *app) completeArguments(cmd *cobra.Command) {
+	if cmd.ValidArgsFunction == nil && len(cmd.ValidArgs) == 0 {
+		cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			if slices.Contains(a.args[:len(a.args)-1], "--") { // the rest is another program's
+				return nil, cobra.ShellCompDirectiveDefault
+			}
+			return a.complete(argumentSource(cmd, len(args)), "", typed)
+		}
+	}
+	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+		if from := flagSource(flag); from != nil {
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+				listed := typed[:strings.LastIndexByte(typed, ',')+1]
+				return a.complete(from, listed, typed)
+			})
+		}
+	})
+	for _, sub := range cmd.Commands() {
+		a.completeArguments(sub)
+	}
+}
+
+func (a *app) complete(from source, listed, typed string) (matches []cobra.Completion, _ cobra.ShellCompDirective) {
+	if from == nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	ctx, cancel := context.WithTimeout(a.ctx, completionTimeout)
+	defer cancel()
+	a.daemon.Origin.As = a.as // flags are read late when completing
+	seen := map[string]bool{}
+	for _, choice := range from(ctx, a) {
+		if word, _, _ := strings.Cut(listed+choice, "\t"); strings.HasPrefix(word, typed) && !seen[word] {
+			seen[word], matches = true, append(matches, listed+choice)
+		}
+	}
+	return matches, cobra.ShellCompDirectiveNoFileComp
+}
+
+// argumentSource reads a usage such as "invite THREAD SEAT", "dismiss (NAME | --all)" or "land NAME...".
+func argumentSource(cmd *cobra.Command, position int) source {
+	usage, _, _ := strings.Cut(cmd.Use, "--")
+	words := strings.Fields(strings.NewReplacer(" | ", "|", "(", "", ")", "", "[", "", "]", "").Replace(usage))[1:]
+	if len(words) > 0 && strings.HasSuffix(words[len(words)-1], "...") {
+		position = min(position, len(words)-1)
+	}
+	if position >= len(words) {
+		return nil
+	}
+	is := func(name string) bool {
+		return slices.Contains(strings.Split(strings.TrimSuffix(words[position], "..."), "|"), name)
+	}
+	switch {
+	case is("THREAD"):
+		return threadChoices
+	case is("SEAT"), is("NAME") && !slices.Contains([]string{"hire", "create"}, cmd.Name()):
+		return seatChoices
+	case is("ID") && slices.Contains([]string{"questions", "answer"}, cmd.Name()):
+		return questionChoices
+	}
+	return nil
+}
+
+func flagSource(flag *pflag.Flag) source {
+	switch name, _ := pflag.UnquoteUsage(flag); {
+	case name == "thread":
+		return threadChoices
+	case name == "seat", flag.Name == "seat", flag.Name == "after" && name == "IDs":
+		return seatChoices
+	}
+	return nil
+}
+
+// choices lists every page that comes in time.
+func choices[Req, Item any](ctx context.Context, a *app, op schemas.Op[Req, schemas.Page[Item]], request func(schemas.Paging) Req, word func(Item) (string, string)) (found []cobra.Completion) {
+	for paging := (schemas.Paging{Limit: completionRows}); ; {
+		page, err := client.Try(ctx, a.daemon, op, request(paging))
+		for _, item := range page.Items {
+			if word, about := word(item); word != "" {
+				found = append(found, cobra.CompletionWithDesc(word, text.Head(text.Line(about), 60)))
+			}
+		}
+		if paging.Cursor = page.NextCursor; err != nil || paging.Cursor == "" {
+			return found
+		}
+	}
+}
+
+func seatChoices(ctx context.Context, a *app) []cobra.Completion {
+	return choices(ctx, a, schemas.ListSeats, func(p schemas.Paging) schemas.ListSeatsRequest { return schemas.ListSeatsRequest{Paging: p} },
+		func(seat schemas.Seat) (string, string) { return seat.Name, string(seat.State) + " " + seat.Role })
+}
+
+func threadChoices(ctx context.Context, a *app) []cobra.Completion {
+	groups := choices(ctx, a, schemas.ListThreads, func(p schemas.Paging) schemas.ListThreadsRequest { return schemas.ListThreadsRequest{Paging: p} },
+		func(thread schemas.Thread) (string, string) {
+			switch {
+			case thread.Direct:
+				return "", ""
+			case text.ShellWords(thread.Name) != thread.Name || strings.HasPrefix(thread.Name, "-"):
+				// Agents choose names, and some shells expand what they are given to complete.
+				return thread.ThreadID, thread.Name
+			}
+			return thread.Name, thread.Topic
+		})
+	for _, seat := range seatChoices(ctx, a) {
+		groups = append(groups, "@"+seat)
+	}
+	return groups
+}
+
+func questionChoices(ctx context.Context, a *app) []cobra.Completion {
+	return choices(ctx, a, schemas.ListQuestions, func(p schemas.Paging) schemas.ListQuestionsRequest { return schemas.ListQuestionsRequest{Paging: p} },
+		func(q schemas.Question) (string, string) { return q.QuestionID, q.Seat + ": " + q.About })
+}
