@@ -46,11 +46,13 @@ type daemon struct {
 	home      home.Home
 	log       *slog.Logger
 	settings  *config.File
+	database  ledger.Config
 	fleet     *fleet.Fleet
 	node      *node.Node
 	listener  *net.UnixListener
 	startedAt time.Time
 	unlock    func()
+	counted   lastCount
 	// restarts counts the starts in a row that ended without Temporal.
 	restarts int
 	// trouble is why this one is about to.
@@ -128,6 +130,7 @@ func open(ctx context.Context, h home.Home) (d *daemon, err error) {
 		return nil, err
 	}
 	d.note("check the launches", d.node.CheckAll(ctx)) // so that the first answer is not stale
+	d.note("write the status line", d.refreshStatusLine(ctx))
 	d.log.Info("started", "version", build.Version(), "pid", os.Getpid())
 	return d, d.listen()
 }
@@ -173,7 +176,8 @@ func (d *daemon) openFleet(ctx context.Context) (err error) {
 	if d.fleet.Node, err = node.ID(d.home); err != nil {
 		return err
 	}
-	d.fleet.Ledger, err = ledger.Open(ctx, ledger.Config{File: d.home.Path("ledger.db"), URL: d.settings.Current().Database.URL})
+	d.database = ledger.Config{File: d.home.Path("ledger.db"), URL: d.settings.Current().Database.URL}
+	d.fleet.Ledger, err = ledger.Open(ctx, d.database)
 	return err
 }
 

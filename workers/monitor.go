@@ -30,6 +30,7 @@ func (d *daemon) monitor(ctx context.Context) {
 		last = now
 		d.note("check the launches", d.node.CheckAll(ctx))
 		d.note("check the questions", d.node.TendQuestions(ctx))
+		d.note("write the status line", d.refreshStatusLine(ctx))
 		if time.Since(counted) > countEvery {
 			counted = now
 			d.note("count tokens", d.node.CountTokens(ctx))

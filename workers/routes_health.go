@@ -1,3 +1,5 @@
 package workers
 
-func (d *daemon) routeHealth(routes) {}
+import "github.com/usher-fleet/usher/schemas"
+
+func (d *daemon) routeHealth(r routes) { forCaller(r, d.fleet, schemas.Doctor, d.doctor) }

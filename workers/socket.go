@@ -84,8 +84,11 @@ func (d *daemon) converse(ctx context.Context, conn *net.UnixConn, routes routes
 		return
 	}
 	if err != nil {
-		if reply = (wire.Reply{Error: schemas.AsError(err)}); reply.Error.Code == schemas.Internal {
+		switch reply = (wire.Reply{Error: schemas.AsError(err)}); {
+		case reply.Error.Code == schemas.Internal:
 			d.note("serve "+req.Op, err)
+		case reply.Error.Code == schemas.UnknownCaller && req.Origin.Launch != "":
+			d.note("record a refusal", d.fleet.RecordRefusal(ctx, req.Origin.Launch, reply.Error.Message))
 		}
 	}
 	_ = conn.SetWriteDeadline(time.Now().Add(ioTimeout))

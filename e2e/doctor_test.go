@@ -1,0 +1,150 @@
+package e2e
+
+import (
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher-fleet/usher/internal/fleet"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/proc"
+	"github.com/usher-fleet/usher/internal/testkit/model"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// diagnosis is the doctor's findings, by check and subject.
+type diagnosis map[string]schemas.Finding
+
+// doctor also holds every run to the rules: a fix for whatever is not ok, and a failure for any problem.
+func (w *world) doctor() diagnosis {
+	w.t.Helper()
+	cmd := w.Command("usher", "doctor", "--json")
+	out, _ := cmd.Output()
+	var all schemas.Diagnosis
+	require.NoError(w.t, json.Unmarshal(out, &all), "%s", out)
+	found := diagnosis{}
+	for _, f := range all.Items {
+		require.Equal(w.t, f.Level == schemas.LevelOK, f.Fix == "", "%+v", f)
+		found[strings.TrimSpace(string(f.Check)+" "+f.Subject)] = f
+	}
+	healthy := !slices.ContainsFunc(all.Items, func(f schemas.Finding) bool { return f.Level == schemas.LevelProblem })
+	require.Equal(w.t, []bool{healthy, healthy}, []bool{all.Healthy, cmd.ProcessState.Success()}, "%s", out)
+	return found
+}
+
+func (d diagnosis) has(t *testing.T, what string, level schemas.Level, words ...string) {
+	t.Helper()
+	require.Equal(t, level, d[what].Level, "%s in %+v", what, d)
+	for _, word := range words {
+		require.Contains(t, d[what].Message+" "+d[what].Fix, word)
+	}
+}
+
+func TestDoctorKnowsWhetherASeatCanBeReached(t *testing.T) {
+	onEachHarness(t, func(t *testing.T, w harnessWorld) {
+		w.model.Queue("w", model.Bash("echo $USHER_LAUNCH > launch"))
+		p := w.idleWorker("w", w.freeShell...)
+		stray := w.Command("usher", "seats")
+		stray.Env = w.Env.With("USHER_LAUNCH", strings.TrimSpace(w.await("launch")))
+		require.Error(t, stray.Run())
+
+		d := w.doctor()
+		for _, what := range []string{"programs", "settings", "harness claude", "harness codex", "hooks " + w.harness, "host tmux", "daemon", "ledger", "outbox", "workflows"} {
+			d.has(t, what, schemas.LevelOK)
+		}
+		d.has(t, "seat w", schemas.LevelOK, "bridge is connected", "mail can arrive")
+		require.Contains(t, d["seat w"].Seat.LastRefused.Reason, "does not run under that seat's agent")
+
+		for _, children := range proc.Children(p.processes()...) {
+			for _, child := range children {
+				if child.Name == "usher-mcp" {
+					w.kill(child.ID)
+				}
+			}
+		}
+		d = w.doctor()
+		d.has(t, "seat w", schemas.LevelProblem, "bridge is not connected", "usher resume w")
+		require.False(t, d["seat w"].Seat.BridgeConnected)
+	})
+}
+
+func TestDoctorFindsWhatIsWrongWithTheMachine(t *testing.T) {
+	w := newWorld(t)
+	w.write(w.Home().Config, "[mail]\nhold = 'soon'\n")
+	d := w.doctor()
+	d.has(t, "settings", schemas.LevelProblem, "line 2")
+	d.has(t, "daemon", schemas.LevelProblem, "cannot start")
+	d.has(t, "harness claude", schemas.LevelWarning, "npm install")
+
+	w.write(w.Home().Config, "[profiles.work]\naccount = '~/nowhere'\n")
+	w.write(w.Home().Path("ledger.db"), strings.Repeat("not a database ", 100))
+	w.program("claude", "echo 2.0.1")
+	d = w.doctor()
+	d.has(t, "daemon", schemas.LevelProblem, "ledger.db", "move it away")
+	d.has(t, "harness claude", schemas.LevelWarning, "2.0.1 is older")
+	d.has(t, "harness codex", schemas.LevelOK, "not installed")
+	d.has(t, "settings profiles.work", schemas.LevelProblem, "nowhere")
+
+	require.NoError(t, os.Remove(w.Home().Path("ledger.db")))
+	w.usher("pause")
+	w.write(".claude/settings.json", `{"disableAllHooks": true}`)
+	w.Env = w.Env.With("TMUX", w.Path("run", "gone")+",1,0").With("TMUX_PANE", "%0")
+	d = w.doctor()
+	d.has(t, "hooks claude", schemas.LevelProblem, "disableAllHooks")
+	d.has(t, "host tmux", schemas.LevelProblem)
+	d.has(t, "outbox", schemas.LevelWarning, "usher unpause")
+
+	daemon := w.daemon()
+	daemon.Signal(syscall.SIGSTOP)
+	require.Contains(t, w.usher("__complete", "peek", ""), ":4", "completion gives up on it")
+	w.doctor().has(t, "daemon", schemas.LevelProblem, "does not answer")
+	daemon.Signal(syscall.SIGCONT)
+
+	w.usher("daemon", "stop")
+	w.doctor().has(t, "daemon", schemas.LevelWarning, "usher daemon start")
+	require.False(t, w.daemon().Alive())
+}
+
+func TestDoctorFindsWorkThatIsStuck(t *testing.T) {
+	w := newWorld(t)
+	w.usher("pause")
+	hire := w.script("w", forever)
+	w.write(w.Home().Path("launches"), "a file, where a folder should go")
+	w.usher("unpause")
+	var d diagnosis
+	w.until("the hire to be stuck", func() bool {
+		d = w.doctor()
+		return d["workflows hire-"+hire.HireID].Level != ""
+	})
+	d.has(t, "workflows hire-"+hire.HireID, schemas.LevelProblem, "OpenPane", "not a directory")
+	require.NoError(t, os.Remove(w.Home().Path("launches")))
+
+	// Work that the ledger takes for started, and Temporal has never heard of.
+	l, err := ledger.Open(t.Context(), ledger.Config{File: w.Home().Path("ledger.db")})
+	require.NoError(t, err)
+	require.NoError(t, l.Write(t.Context(), func(tx *ledger.Tx) error {
+		tx.Queue(ledger.Work{Kind: fleet.ReminderWork, ID: "lost", Seat: "owner", Event: "set"})
+		tx.MarkRelayed(tx.Work(fleet.ReminderWork, "lost"))
+		return nil
+	}))
+	require.NoError(t, l.Close())
+	_, release := w.hold("relaying-hire")
+	w.usher("pause")
+	d = w.doctor()
+	d.has(t, "outbox", schemas.LevelProblem, "lags", hire.HireID)
+	d.has(t, "workflows reminder-lost", schemas.LevelProblem, "does not run")
+	release()
+
+	_, err = w.Run("sh", "-c", strings.Split(d["workflows reminder-lost"].Fix, "`")[1]+" && usher unpause")
+	require.NoError(t, err)
+	w.untilReceipt(hire.HireID, "running")
+	w.until("the fix to have worked", func() bool {
+		d = w.doctor()
+		return d["workflows"].Level == schemas.LevelOK && d["outbox"].Level == schemas.LevelOK
+	})
+}

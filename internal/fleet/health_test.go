@@ -1,0 +1,31 @@
+package fleet_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	. "github.com/usher-fleet/usher/internal/testkit/fleettest"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func TestARefusalThatGoesOnIsRecordedOnceAMinute(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		w := r.Worker(owner, "w")
+		refuse := func(reason string) schemas.RefusedBinding {
+			r.Advance(25 * time.Second)
+			require.NoError(t, r.RecordRefusal(t.Context(), w.Launch, reason))
+			return *Must(r.Reaches(t.Context()))[0].LastRefused
+		}
+		require.NoError(t, r.RecordRefusal(t.Context(), "launch_of_another_home", "stray"))
+		require.Nil(t, Must(r.Reaches(t.Context()))[0].LastRefused)
+
+		first := refuse("stray")
+		require.Equal(t, first, refuse("stray"))
+		require.Equal(t, first, refuse("stray"))
+		require.Equal(t, r.Clock().Add(25*time.Second), refuse("stray").At)
+		require.Equal(t, "nested", refuse("nested").Reason)
+		require.NoError(t, r.CheckLedger(t.Context()))
+	})
+}

@@ -1,0 +1,111 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/fleet"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/proc"
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// startPatience is how long an agent may take to run its first hook.
+const startPatience = time.Minute
+
+// ExamineSeats says of each seat that runs, or should, whether it can reach Usher and mail can reach it.
+func (n *Node) ExamineSeats(ctx context.Context) ([]schemas.Finding, error) {
+	seats, err := n.Fleet.Reaches(ctx)
+	var agents []proc.ID
+	for _, seat := range seats {
+		agents = append(agents, seat.Launch.Harnessed())
+	}
+	children := proc.Children(agents...)
+
+	findings := make([]schemas.Finding, len(seats))
+	var all sync.WaitGroup
+	for i, seat := range seats {
+		all.Go(func() {
+			bridged := slices.ContainsFunc(children[seat.Launch.Harnessed()], func(p proc.Info) bool { return n.isBridge(p, seat.Launch) })
+			findings[i] = examineSeat(seat, bridged, n.hostError(ctx, seat)).About(seat.Name)
+			findings[i].Seat = &schemas.SeatHealth{
+				SeatID: seat.SeatID, BridgeConnected: bridged, Mail: seat.Mail, Waiting: seat.Waiting, LastRefused: seat.LastRefused,
+			}
+		})
+	}
+	all.Wait()
+	return findings, err
+}
+
+// isBridge tells a launch's bridge from its harness's other children, among them a plugin's that has stood down.
+// A bridge holds no connection to the daemon; it lives for as long as its harness holds one to it.
+func (n *Node) isBridge(p proc.Info, l ledger.Launch) bool {
+	return p.Name == filepath.Base(n.Bridge) && (l.Guest() || p.ID.StartedWith(environ.Secret+"="+l.Secret))
+}
+
+func (n *Node) hostError(ctx context.Context, seat fleet.Reach) error {
+	if l := seat.Launch; !l.Live() || l.Host == "" || l.Child == "" {
+		return nil
+	}
+	_, err := n.Screen(ctx, seat.Launch, seat.Name)
+	return err
+}
+
+// examineSeat gives the worst that is wrong with a seat.
+func examineSeat(seat fleet.Reach, bridged bool, hostErr error) schemas.Finding {
+	const check = schemas.CheckSeat
+	l, waiting := seat.Launch, ""
+	if seat.Waiting > 0 {
+		waiting = "; it has " + text.Count(seat.Waiting, "message") + " waiting"
+	}
+	toPane := fmt.Sprintf("In its pane (`usher attach %s`)", seat.Name)
+	if l.Host == "" {
+		toPane = "In its terminal"
+	}
+	restart := fmt.Sprintf("%s, leave the agent; then `usher resume %s` starts it again.", toPane, seat.Name)
+
+	switch {
+	case !l.Live() && seat.CutOff:
+		return check.Warning("it was cut off%s", waiting).WithFix("`usher resume %s` brings it back.", seat.Name)
+	case !l.Live() && seat.Waiting > 0:
+		return check.Warning("nothing runs in it%s", waiting).WithFix("`usher resume %s` lets it read that.", seat.Name)
+	case !l.Live():
+		return check.OK("nothing runs in it")
+	case l.Launcher == "":
+		return check.OK("it has not started yet%s", waiting)
+	case l.State == schemas.SeatBlocked && l.Bound == "":
+		return check.Warning("it is stopped at a dialog before its start (%s)%s", l.Detail, waiting).WithFix("%s, answer that.", toPane)
+	case l.Wakeable && l.Bound == "" && time.Since(seat.Since) < startPatience:
+		return check.OK("it is starting%s", waiting)
+	case l.Wakeable && l.Bound == "":
+		return check.Problem("none of its hooks has reported, so mail cannot arrive%s", waiting).
+			WithFix("%s, see what holds it up: a dialog, or a setting that turns hooks off.", toPane)
+	case l.Wakeable && !bridged:
+		return check.Problem("its bridge is not connected, so it has none of Usher's tools%s", waiting).WithFix("%s", restart)
+	case seat.Mail == schemas.MailUnverified:
+		return check.Problem("%s went unanswered, so mail does not wake it%s", text.Count(l.Rings, "ring"), waiting).WithFix("%s", restart)
+	case hostErr != nil:
+		return check.Warning("it runs, but its pane cannot be read: %v", hostErr).
+			WithFix("Bring %s back, or end the seat with `usher dismiss %s`.", l.Host, seat.Name)
+	case !l.Wakeable:
+		return check.OK("it runs a command, which reads its mail with `usher inbox`%s", waiting)
+	case seat.QuestionID != "":
+		return check.Warning("its bridge is connected, but it waits for an answer%s", waiting).
+			WithFix("Answer it: `usher questions %s` shows what it asks.", seat.QuestionID)
+	case l.State == schemas.SeatBlocked:
+		return check.Warning("its bridge is connected, but it is stopped at a dialog (%s)%s", l.Detail, waiting).WithFix("%s, answer that.", toPane)
+	case seat.Mail == schemas.MailNextTurn && seat.Waiting > 0:
+		return check.Warning("its bridge is connected, but mail cannot wake it%s", waiting).WithFix("%s, start a turn.", toPane)
+	case seat.Mail == schemas.MailNextTurn:
+		return check.OK("its bridge is connected, and mail arrives at its next turn")
+	case seat.Held != "":
+		return check.OK("its bridge is connected; its wakes are held (%s)%s", seat.Held, waiting)
+	}
+	return check.OK("its bridge is connected, and mail can arrive%s", waiting)
+}

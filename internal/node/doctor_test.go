@@ -1,0 +1,41 @@
+package node
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher-fleet/usher/internal/fleet"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func TestEachFaultOfASeatHasItsOwnFix(t *testing.T) {
+	for _, c := range []struct {
+		fault   func(*fleet.Reach)
+		hostErr error
+		level   schemas.Level
+		want    string
+	}{
+		{func(*fleet.Reach) {}, nil, schemas.LevelOK, "mail can arrive"},
+		{func(*fleet.Reach) {}, errors.New("no server"), schemas.LevelWarning, "Bring tmux back"},
+		{func(r *fleet.Reach) { r.Launch.Bound, r.Since = "", time.Now() }, nil, schemas.LevelOK, "is starting"},
+		{func(r *fleet.Reach) { r.Launch.Bound = "" }, nil, schemas.LevelProblem, "none of its hooks"},
+		{func(r *fleet.Reach) { r.Launch.Bound, r.Launch.State = "", schemas.SeatBlocked }, nil, schemas.LevelWarning, "usher attach w"},
+		{func(r *fleet.Reach) { r.Launch.State, r.QuestionID = schemas.SeatBlocked, "q_1" }, nil, schemas.LevelWarning, "usher questions q_1"},
+		{func(r *fleet.Reach) { r.Mail, r.Launch.Rings = schemas.MailUnverified, 4 }, nil, schemas.LevelProblem, "4 rings went unanswered"},
+		{func(r *fleet.Reach) { r.Mail, r.Waiting, r.Launch.Host = schemas.MailNextTurn, 2, "" }, nil, schemas.LevelWarning, "In its terminal, start a turn"},
+		{func(r *fleet.Reach) { r.Launch.EndedAt, r.CutOff = 1, true }, nil, schemas.LevelWarning, "usher resume w"},
+	} {
+		seat := fleet.Reach{
+			Seat:   schemas.Seat{Name: "w", Mail: schemas.MailLive},
+			Launch: ledger.Launch{ID: "launch", Host: "tmux", Wakeable: true, Launcher: "1", Bound: "2", State: schemas.SeatIdle},
+		}
+		c.fault(&seat)
+		found := examineSeat(seat, true, c.hostErr)
+		require.Contains(t, found.Message+" "+found.Fix, c.want)
+		require.Equal(t, c.level, found.Level, c.want)
+	}
+}

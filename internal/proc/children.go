@@ -1,0 +1,28 @@
+package proc
+
+import (
+	"slices"
+	"strings"
+)
+
+// StartedWith reports whether a process was started with this NAME=value in its environment.
+func (id ID) StartedWith(entry string) bool {
+	return slices.Contains(strings.Split(string(startEnvironment(id.PID())), "\x00"), entry)
+}
+
+// Children lists the live processes whose parent is one of these, by that parent.
+func Children(parents ...ID) map[ID][]Info {
+	byPID := map[int]ID{}
+	for _, id := range parents {
+		if id.Alive() {
+			byPID[id.PID()] = id
+		}
+	}
+	children := map[ID][]Info{}
+	for _, pid := range pids() {
+		if info, ok := inspect(pid); ok && byPID[info.Parent] != "" {
+			children[byPID[info.Parent]] = append(children[byPID[info.Parent]], info)
+		}
+	}
+	return children
+}

@@ -1,0 +1,80 @@
+// Package statusline puts Usher's line in Claude Code's status line, and takes it out again.
+package statusline
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/internal/userfile"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+const (
+	purpose = "statusline"
+	key     = "statusLine"
+	// refreshSeconds is needed because workers go on while the session itself is idle.
+	refreshSeconds = 2
+)
+
+// runsUsher matches a command that prints Usher's line, whoever wrote it.
+var runsUsher = regexp.MustCompile(`\busher['"]? statusline\b`)
+
+type setting struct {
+	Type    string `json:"type"`
+	Command string `json:"command"`
+}
+
+// A Plan is what would become of one settings file.
+type Plan struct {
+	userfile.Change
+	Summary string
+}
+
+// Install plans a status line that runs the program usher. One that is there is kept and shown first if chain is set,
+// and is otherwise an error.
+func Install(settings userfile.File, usher string, chain bool) (Plan, error) {
+	now, removal, err := inspect(settings)
+	if err != nil {
+		return Plan{}, err
+	}
+	command := text.ShellWords(usher, "statusline")
+	var edits []userfile.Edit
+	switch _, kept, chained := strings.Cut(now.Command, " statusline --after "); {
+	case runsUsher.MatchString(now.Command) && len(removal.Kept) > 0, runsUsher.MatchString(now.Command) && !removal.Needed():
+		return Plan{userfile.Change{Path: removal.Path}, "Your own status line already shows Usher's."}, nil
+	case runsUsher.MatchString(now.Command) && chained: // the program may have moved
+		edits = append(edits, userfile.Set(command+" --after "+kept, key, "command"))
+	case runsUsher.MatchString(now.Command), now.Command == "":
+		edits = append(edits, userfile.Set(setting{"command", command}, key), userfile.Set(refreshSeconds, key, "refreshInterval"))
+	case chain:
+		edits = append(edits, userfile.Set(command+" "+text.ShellWords("--after", now.Command), key, "command"))
+	default:
+		return Plan{}, schemas.NotAllowed.Errorf("%s has a status line already: %s", removal.Path, text.Head(now.Command, 200)).
+			WithHint("Nothing was changed. `usher statusline install --chain` keeps it, and adds Usher's line under it.")
+	}
+	change, err := settings.Plan(purpose, edits...)
+	if !change.Needed() {
+		return Plan{change, "Usher's status line is there already."}, err
+	}
+	return Plan{change, "Added Usher's status line. `usher statusline uninstall` takes it out."}, err
+}
+
+// Uninstall plans to put back what was there before Install.
+func Uninstall(settings userfile.File) (Plan, error) {
+	now, removal, err := inspect(settings)
+	switch {
+	case removal.Needed() && len(removal.Kept) == 0:
+		return Plan{removal, "The status line is as it was before."}, err
+	case runsUsher.MatchString(now.Command):
+		return Plan{removal, "The status line was written or changed by hand, so it stays. Edit statusLine to take Usher's out."}, err
+	}
+	return Plan{removal, "Usher's status line is not there."}, err
+}
+
+func inspect(settings userfile.File) (now setting, removal userfile.Change, err error) {
+	if _, err = settings.Get(&now, key); err == nil {
+		removal, err = settings.Plan(purpose)
+	}
+	return now, removal, err
+}
