@@ -1,0 +1,53 @@
+package fleet_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	. "github.com/usher-fleet/usher/internal/testkit/fleettest"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func TestForkWithNoBriefOwesNothing(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		r.Seats("lead")
+		_, err := r.Recruit("lead", schemas.HireRequest{Name: "f", Fork: "w", HandoffOptions: schemas.HandoffOptions{Due: "1h"}})
+		require.Equal(t, schemas.InvalidArgument, schemas.CodeOf(err))
+
+		fork := Must(r.Recruit("lead", schemas.HireRequest{Name: "f", Fork: "w"}))
+		require.Contains(t, fork.Start(), "You are f, a new worker of lead")
+		fork.Hook(wire.TurnEnded)
+		r.Pass(time.Hour)
+		require.Empty(t, r.Mail("lead"))
+		Refuse(r, schemas.NotFound, "lead", r.ShowHandoff, schemas.HandoffRef{Handoff: "f"})
+
+		// Each hook named the same record.
+		require.Len(t, Must(r.Conversation(t.Context(), r.Call("lead", nil).Caller, "f")).Records, 1)
+		r.Seats("other")
+		_, err = r.Conversation(t.Context(), r.Call("other", nil).Caller, "f")
+		require.Equal(t, schemas.NotAllowed, schemas.CodeOf(err))
+		_, err = r.Conversation(t.Context(), r.Call(owner, nil).Caller, "lead")
+		require.Equal(t, schemas.Unsupported, schemas.CodeOf(err))
+	})
+}
+
+func TestForksAssignmentIsMailThatItsStartDoesNotProve(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		r.Seats("lead", "b")
+		first := handOff(r, "b", "First.", schemas.HandoffOptions{})
+		fork := Must(r.Recruit("lead", schemas.HireRequest{Name: "f", Fork: "w", Brief: "THE-BRIEF", HandoffOptions: schemas.HandoffOptions{After: []string{first.HandoffID}}}))
+		r.Mail("b")
+		reportAs(r, "b", schemas.ReportDone, "THE-RESULT")
+		r.Drive()
+
+		shown := fork.Start()
+		for _, marker := range []string{"You are f", "THE-RESULT", "THE-BRIEF"} {
+			require.Equal(t, 1, strings.Count(shown, marker), marker)
+		}
+		require.Equal(t, schemas.ObligationPending, handoff(r, fork.HireID).Receipt)
+	})
+}
