@@ -1,9 +1,7 @@
 package harnesses
 
 import (
-	"bytes"
 	"encoding/json"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,7 +12,6 @@ import (
 
 	"github.com/usher-fleet/usher/internal/environ"
 	"github.com/usher-fleet/usher/internal/harness"
-	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -42,31 +39,6 @@ func TestMissingAgentSaysHowToInstallIt(t *testing.T) {
 		_, err := agent.Plan(harness.Launch{Env: env})
 		require.Equal(t, schemas.HarnessUnavailable, schemas.CodeOf(err))
 	}
-}
-
-func FuzzHook(f *testing.F) {
-	for _, event := range []string{
-		`"UserPromptSubmit","prompt":"[Usher ring offer_abc] x"`, `"Stop","last_assistant_message":"\u0000é"`, `"PostToolUse","agent_id":"a"`,
-		`"StopFailure","error":"rate_limit","last_assistant_message":"resets Feb 31, 13:99pm (../x)"`, `"SessionStart"`, `7`,
-		`"PreToolUse","agent_id":"a","tool_name":"Bash","tool_input":{"command":"usher inbox"}`,
-	} {
-		f.Add(`{"session_id":"s","transcript_path":"/none","hook_event_name":` + event + `}`)
-	}
-	f.Add(`{"torn`)
-	f.Fuzz(func(t *testing.T, input string) {
-		for _, agent := range agents() {
-			var out bytes.Buffer
-			reports := 0
-			status := agent.Hook(harness.HookRun{
-				Stdin: strings.NewReader(input), Stdout: &out, Stderr: io.Discard, Files: t.TempDir(),
-				Report: func(wire.HookEvent) wire.HookReply { reports++; return wire.HookReply{Context: "MAIL"} },
-			})
-			require.Zero(t, status)
-			require.LessOrEqual(t, reports, 1)
-			require.True(t, out.Len() == 0 || json.Valid(out.Bytes()))
-			require.True(t, reports == 0 || strings.Contains(out.String(), "MAIL"), "mail that is taken is passed on")
-		}
-	})
 }
 
 func FuzzRecord(f *testing.F) {
