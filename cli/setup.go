@@ -1,5 +1,231 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
-func (a *app) setupCommands() []*cobra.Command { return []*cobra.Command{a.guestCommand()} }
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/usher-fleet/usher/internal/client"
+	"github.com/usher-fleet/usher/internal/setup"
+	"github.com/usher-fleet/usher/plugin"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func (a *app) setupCommands() []*cobra.Command {
+	return []*cobra.Command{a.setupCommand(), a.skillCommand(), a.guestCommand()}
+}
+
+func (a *app) skillCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "skill",
+		Short: "Print the skill that teaches an agent to lead and to work",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return show(a, schemas.Skill{Text: plugin.Skill}, func(s *screen, skill schemas.Skill) { s.out.WriteString(skill.Text) })
+		},
+	}
+}
+
+type setupOptions struct {
+	// harness is empty for all.
+	harness              string
+	dirs                 []string
+	yes, remove, service bool
+}
+
+func (a *app) setupCommand() *cobra.Command {
+	var opts setupOptions
+	cmd := &cobra.Command{
+		Use:   "setup [claude | codex]",
+		Short: "Let agents that you start by hand use Usher",
+		Long: "Let agents that you start by hand use Usher. It shows what it would change in each profile, and asks.\n" +
+			"It is safe to repeat, and --remove puts your files back as they were.",
+		Example:   "  usher setup\n  usher setup codex --yes --service\n  usher setup --remove",
+		ValidArgs: setup.Harnesses(),
+		Args: func(_ *cobra.Command, args []string) error {
+			opts.harness = strings.ToLower(strings.Join(args, " "))
+			if (opts.harness != "" || opts.dirs != nil) && !slices.Contains(setup.Harnesses(), opts.harness) {
+				return fmt.Errorf("name one harness: %s", strings.Join(setup.Harnesses(), " or "))
+			}
+			return nil
+		},
+		RunE: func(*cobra.Command, []string) error { return a.runSetup(opts) },
+	}
+	cmd.Flags().BoolVarP(&opts.yes, "yes", "y", false, "make the changes without asking")
+	cmd.Flags().BoolVar(&opts.remove, "remove", false, "take back all that setup changed; with --service, the service alone")
+	cmd.Flags().BoolVar(&opts.service, "service", false, "also add a user service that starts the daemon when you log in")
+	cmd.Flags().StringArrayVar(&opts.dirs, "dir", nil, "cover only this profile `folder` of the harness; may be repeated")
+	return a.changing(cmd)
+}
+
+func (a *app) runSetup(opts setupOptions) error {
+	if _, err := a.newCall(); err != nil { // repeating setup repeats nothing, whatever the id
+		return err
+	}
+	m, err := setup.Here(a.daemon.Home, a.daemon.Env)
+	if err != nil {
+		return err
+	}
+	plans, err := planSetup(m, opts)
+	if err != nil {
+		return err
+	}
+	person, shown := a.person(), false
+	agreed := opts.yes || !slices.ContainsFunc(plans, setup.Plan.Needed)
+	if !agreed && person != nil {
+		if err := show(a, setupResult(plans), renderSetup); err != nil {
+			return err
+		}
+		agreed, shown = a.confirm(person, "Make these changes?"), true
+		if offer := m.InstallService(); agreed && !opts.remove && !opts.service && offer.Needed() && !m.HasService() &&
+			a.confirm(person, fmt.Sprintf("Also start the daemon when you log in, so that deadlines fire after a reboot (%s)?", offer.Changes[0].Path)) {
+			plans = append(plans, offer)
+		}
+	}
+	if agreed {
+		if err := a.applySetup(plans, opts); err != nil {
+			return err
+		}
+	}
+
+	res := setupResult(plans)
+	res.Applied, res.Guidance = agreed, setupGuidance(m, plans, opts, agreed, person != nil)
+	failed := slices.ContainsFunc(plans, func(p setup.Plan) bool { return p.Error != nil })
+	if shown && !failed {
+		res.Items = nil
+	}
+	if err := show(a, res, renderSetup); err != nil || !failed {
+		return err
+	}
+	return exitStatus(1)
+}
+
+func planSetup(m setup.Machine, opts setupOptions) (plans []setup.Plan, err error) {
+	plan, whole := m.Install, opts.harness == ""
+	if opts.remove {
+		plan = m.Remove
+	}
+	profiles, err := setupProfiles(m, opts)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range profiles {
+		plans = append(plans, plan(p))
+	}
+	switch {
+	case opts.remove && (opts.service || whole && m.HasService()):
+		plans = append(plans, m.RemoveService())
+	case !opts.remove && (opts.service || whole && m.HasService()):
+		plans = append(plans, m.InstallService())
+	case !opts.remove && len(plans) == 0:
+		err = schemas.HarnessUnavailable.Errorf("found no harness to set up, on PATH or in your home").
+			WithHint("Install Claude Code or Codex first, or name a profile's folder with --dir.")
+	}
+	return plans, err
+}
+
+func setupProfiles(m setup.Machine, opts setupOptions) (profiles []setup.Profile, err error) {
+	for _, dir := range opts.dirs {
+		dir, _ = filepath.Abs(dir) // if that fails, so does the next line
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			return nil, schemas.UnknownDirectory.Errorf("%.300q is not a folder", dir).WithHint("Give the folder in which %s keeps its settings.", opts.harness)
+		}
+		profiles = append(profiles, setup.Profile{Harness: opts.harness, Dir: dir})
+	}
+	if profiles != nil || opts.remove && opts.service && opts.harness == "" {
+		return profiles, nil
+	}
+	for _, harness := range setup.Harnesses() {
+		if opts.harness == "" || opts.harness == harness {
+			found, err := m.Profiles(harness)
+			if err != nil {
+				return nil, err
+			}
+			profiles = append(profiles, found...)
+		}
+	}
+	return profiles, nil
+}
+
+func (a *app) applySetup(plans []setup.Plan, opts setupOptions) error {
+	if !opts.remove { // until its first start, the hooks leave Usher's home alone
+		if _, err := client.Do(a.ctx, a.daemon, schemas.DaemonStatus, "", struct{}{}); err != nil {
+			return err
+		}
+	}
+	for i := range plans {
+		plans[i].Apply()
+	}
+	return nil
+}
+
+func setupResult(plans []setup.Plan) schemas.SetupResult {
+	res := schemas.SetupResult{Items: []schemas.SetupItem{}}
+	for _, p := range plans {
+		res.Items = append(res.Items, p.SetupItem)
+	}
+	return res
+}
+
+func setupGuidance(m setup.Machine, plans []setup.Plan, opts setupOptions, agreed, asked bool) schemas.Guidance {
+	switch {
+	case !agreed && asked:
+		return schemas.Guidance{Summary: "Nothing was changed."}
+	case !agreed:
+		return schemas.Guidance{Summary: "Nothing was changed, since there is no terminal to ask in.", Next: "Add --yes to make these changes."}
+	case slices.ContainsFunc(plans, func(p setup.Plan) bool { return p.Error != nil }):
+		return schemas.Guidance{Summary: "That is done, but for what is named above."}
+	case opts.remove && !slices.ContainsFunc(plans, setup.Plan.Needed):
+		return schemas.Guidance{Summary: "There was nothing to take back."}
+	case opts.remove:
+		return schemas.Guidance{Summary: "Your files are as they were.", Next: "Usher's own state is still in " + m.Home.Dir + "."}
+	}
+	g := schemas.Guidance{Summary: "Usher is set up.", Next: "Start a new session of your agent, and ask it to hire a worker."}
+	for _, p := range plans {
+		if !slices.Contains(setup.Harnesses(), p.Subject) {
+			continue
+		}
+		if status := m.Status(setup.Profile{Harness: p.Subject, Dir: p.Dir}); status.State != setup.Ready {
+			g = schemas.Guidance{Summary: fmt.Sprintf("Usher is set up, but in %s %s.", p.Dir, status.Detail), Next: status.Fix}
+		}
+	}
+	return g
+}
+
+func renderSetup(s *screen, res schemas.SetupResult) {
+	for _, item := range res.Items {
+		s.line("%s, in %s:", item.Subject, item.Dir)
+		for _, change := range item.Changes {
+			s.line("  %s: %s", strings.TrimPrefix(change.Path, item.Dir+"/"), change.What)
+		}
+		for _, kept := range item.Kept {
+			s.line("  %s: kept, because somebody has changed it", strings.TrimPrefix(kept, item.Dir+"/"))
+		}
+		if item.Error != nil {
+			s.line("  Not done: %s\n  %s", item.Error.Message, item.Error.Hint)
+		} else if len(item.Changes)+len(item.Kept) == 0 {
+			s.line("  nothing to change")
+		}
+	}
+	s.guidance(res.Guidance)
+}
+
+// person is the terminal at which somebody can be asked, and nil if there is none.
+func (a *app) person() *bufio.Reader {
+	if in, ok := a.stdin.(*os.File); ok && !a.json && term.IsTerminal(int(in.Fd())) {
+		return bufio.NewReader(in)
+	}
+	return nil
+}
+
+func (a *app) confirm(person *bufio.Reader, question string) bool {
+	_, _ = fmt.Fprintf(a.stderr, "%s [y/N] ", question)
+	answer, _ := person.ReadString('\n') // the end of input is no
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
+}

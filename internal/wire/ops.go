@@ -34,8 +34,8 @@ var (
 // NeedsEnv reports whether an operation launches something or finds a pane, and so is sent with the client's environment.
 func NeedsEnv(op string) bool {
 	return slices.Contains([]string{
-		schemas.Hire.Name, schemas.HandOffToHire.Name, schemas.Resume.Name, schemas.Rebind.Name, OpenLead.Name, Attach.Name, FindPane.Name,
-		"doctor", "take_seat", schemas.MoveToPane.Name,
+		schemas.Hire.Name, schemas.HandOffToHire.Name, schemas.Resume.Name, schemas.Rebind.Name, OpenLead.Name, Attach.Name, FindPane.Name, TakeSeat.Name,
+		"doctor", schemas.MoveToPane.Name,
 	}, op)
 }
 

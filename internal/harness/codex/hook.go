@@ -36,8 +36,26 @@ type hookCommand struct {
 }
 
 type hookGroup struct {
-	Event string        `json:"event_name" toml:"-"`
-	Hooks []hookCommand `json:"hooks" toml:"hooks"`
+	Event   string        `json:"event_name" toml:"-"`
+	Hooks   []hookCommand `json:"hooks" toml:"hooks"`
+	Matcher string        `json:"matcher,omitempty" toml:"matcher,omitempty"`
+}
+
+func hookAt(moment wire.Moment, command string) hookCommand {
+	hook := hookCommand{Type: "command", Command: command, Timeout: 10}
+	if moment != wire.TurnEnded {
+		hook.ContextLimit = new(0)
+	}
+	return hook
+}
+
+// hash is what Codex keeps of a hook that it trusts.
+func (g hookGroup) hash() string {
+	var hashed strings.Builder
+	encoder := json.NewEncoder(&hashed)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(g) // strings and numbers
+	return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(strings.TrimSpace(hashed.String()))))
 }
 
 // hookOverrides add Usher's hooks, and trust those alone, by their hashes. They turn off the hooks whose keys are given.
@@ -52,16 +70,8 @@ func hookOverrides(usher string, off ...string) (all overrides) {
 	}
 	for _, event := range events {
 		// exec makes the hook Codex's direct child.
-		hook := hookCommand{Type: "command", Command: "exec " + text.ShellWords(usher, "hook", "codex"), Timeout: 10}
-		if event.moment != wire.TurnEnded {
-			hook.ContextLimit = new(0)
-		}
-		group := hookGroup{Event: event.key, Hooks: []hookCommand{hook}}
-		var hashed strings.Builder
-		encoder := json.NewEncoder(&hashed)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(group) // strings and numbers
-		trust[hookKey(event.key)] = state{Hash: fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(strings.TrimSpace(hashed.String()))))}
+		group := hookGroup{Event: event.key, Hooks: []hookCommand{hookAt(event.moment, "exec "+text.ShellWords(usher, "hook", "codex"))}}
+		trust[hookKey(event.key)] = state{Hash: group.hash()}
 		all = append(all, set("hooks."+event.name, []hookGroup{group}))
 	}
 	return append(all, set("hooks.state", trust))
