@@ -20,6 +20,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/usher-fleet/usher/activities"
+	"github.com/usher-fleet/usher/internal/build"
 	"github.com/usher-fleet/usher/internal/embedded"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/proc"
@@ -100,6 +101,7 @@ func (d *daemon) startEngine(ctx context.Context, start embedded.Start) (*engine
 	}
 
 	worker.SetStickyWorkflowCacheSize(cachedRuns)
+	worker.SetBinaryChecksum(build.Version()) // or it would hash this whole program, for a quarter of a second
 	for _, node := range []string{d.fleet.Node, ""} {
 		w := worker.New(e.Client, taskQueue(node), worker.Options{
 			StickyScheduleToStartTimeout: taskTimeout,
