@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/usher-fleet/usher/internal/ledger"
@@ -57,7 +58,7 @@ func (t txn) inheritance(seat ledger.Seat, brief string) string {
 	var b strings.Builder
 	b.WriteString(inheritanceHeading + " Some of the work may be done. `inbox` with all shows the seat's past mail.")
 	joined := ledger.ThreadFilter{SeatID: seat.ID, States: [2]schemas.Membership{schemas.MemberJoined}}
-	for _, thread := range t.Threads(joined, everything, pageRows) {
+	for _, thread := range t.Threads(joined, math.MaxInt64, pageRows) {
 		if thread.Pair == "" {
 			fmt.Fprintf(&b, "\nYou are in %s (%s).", t.title(thread), thread.ID)
 		}
