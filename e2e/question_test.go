@@ -49,7 +49,7 @@ func (w harnessWorld) hireAsker(name, host string, flags ...string) {
 func inPaneAndDriven(t *testing.T, test func(t *testing.T, w harnessWorld, host string)) {
 	t.Helper()
 	t.Parallel()
-	for _, host := range []string{"tmux"} {
+	for _, host := range []string{"tmux", "process"} {
 		t.Run(host, func(t *testing.T) { onEachHarness(t, func(t *testing.T, w harnessWorld) { test(t, w, host) }) })
 	}
 }

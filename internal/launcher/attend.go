@@ -9,5 +9,5 @@ import (
 
 // KeepDaemon brings the daemon back whenever it dies, as a launcher would, for an agent that has none.
 func KeepDaemon(ctx context.Context, c *client.Client) {
-	_, _ = insist(ctx, c, wire.Attend, wire.AttendRequest{}, true)
+	_, _ = client.Insist(ctx, c, wire.Attend, wire.AttendRequest{}, true)
 }

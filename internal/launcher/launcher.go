@@ -4,7 +4,6 @@ package launcher
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,12 +15,9 @@ import (
 	"github.com/usher-fleet/usher/internal/home"
 	"github.com/usher-fleet/usher/internal/host/hosts"
 	"github.com/usher-fleet/usher/internal/wire"
-	"github.com/usher-fleet/usher/schemas"
 )
 
 const (
-	maxRetryDelay = 10 * time.Second
-	stoppedDelay  = time.Second
 	// exitPatience bounds the wait to hand an exit over. After it, the next daemon finds the file.
 	exitPatience = 15 * time.Second
 	cannotStart  = 127
@@ -49,7 +45,7 @@ func Run(ctx context.Context, dir string) (int, error) {
 	ref := wire.LaunchRef{Launch: spec.Pane.Launch}
 
 	failpoint.Reach("launcher-started")
-	claim, err := insist(ctx, l.daemon, wire.Claim, ref, true)
+	claim, err := client.Insist(ctx, l.daemon, wire.Claim, ref, true)
 	if err != nil || !claim.Won {
 		return 0, err
 	}
@@ -61,7 +57,7 @@ func Run(ctx context.Context, dir string) (int, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, exitPatience)
 	defer cancel()
-	_, _ = insist(ctx, l.daemon, wire.Exited, ref, false)
+	_, _ = client.Insist(ctx, l.daemon, wire.Exited, ref, false)
 	return exit.Status, nil
 }
 
@@ -91,7 +87,7 @@ func (l launcher) attend(ctx context.Context, child child) Exit {
 	attending, leave := context.WithCancel(ctx)
 	defer leave()
 	go func() {
-		_, _ = insist(attending, l.daemon, wire.Attend, wire.AttendRequest{Launch: l.spec.Pane.Launch, Child: child.id}, true)
+		_, _ = client.Insist(attending, l.daemon, wire.Attend, wire.AttendRequest{Launch: l.spec.Pane.Launch, Child: child.id}, true)
 	}()
 	return Exit{Child: child.id, Status: child.wait(l.spec.Pane.Borrowed)}
 }
@@ -109,34 +105,4 @@ func notStarted(err error) Exit {
 	why := CleanScreen(err.Error())
 	fmt.Fprintln(os.Stderr, "usher:", why)
 	return Exit{Status: cannotStart, Screen: why}
-}
-
-// insist repeats an operation until the daemon answers it, starting the daemon whenever it is down.
-// One that was stopped on purpose is left so, and waited for if patient.
-func insist[Req, Res any](ctx context.Context, c *client.Client, op schemas.Op[Req, Res], args Req, patient bool) (Res, error) {
-	var delay time.Duration
-	for {
-		began := time.Now()
-		res, err := client.Try(ctx, c, op, args)
-		if ctx.Err() != nil || !client.IsLost(err) && schemas.CodeOf(err) != schemas.Internal {
-			return res, err
-		}
-		if _, err := os.Stat(c.Home.Dir); err != nil {
-			return res, err // the home was removed, and is not to be made again
-		}
-		if time.Since(began) > maxRetryDelay {
-			delay = 0
-		}
-		if errors.Is(c.Revive(ctx), client.ErrStopped) {
-			if !patient {
-				return res, client.ErrStopped
-			}
-			delay = stoppedDelay
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(delay):
-		}
-		delay = min(2*delay+20*time.Millisecond, maxRetryDelay)
-	}
 }

@@ -86,13 +86,15 @@ func (Harness) Plan(l harness.Launch) (plan harness.Plan, err error) {
 		return plan, err
 	}
 	overrides := slices.Concat(user.overrides.args(), ushers.args(), allowed.overrides().args(), writable(l, user, cfg).args())
+	if l.Lead != "" && !plan.Route.NextTurn { // or a worker's tool for asking works only while it plans
+		overrides = slices.Insert(overrides, 0, "--config=features.default_mode_request_user_input=true")
+	}
 	prompt := ""
 	if briefed {
 		prompt = briefPrompt(l.Lead, plan.AddFile(l, briefFile, l.Brief))
 	}
 	if l.Driven {
-		const mayAsk = "--config=features.default_mode_request_user_input=true" // or its tool for asking works only while it plans
-		plan.Argv = slices.Concat([]string{"codex", "app-server", mayAsk}, effort.args(), overrides, user.rest)
+		plan.Argv = slices.Concat([]string{"codex", "app-server"}, effort.args(), overrides, user.rest)
 		plan.Untrusted = cfg.trust[resolved(l.Dir)] != trusted && !cfg.trustsRepository(l.Dir)
 		plan.AddFile(l, drive.CourseFile, string(asJSON(newCourse(l, user, cfg, prompt))))
 		return plan, nil

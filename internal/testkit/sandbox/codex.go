@@ -21,7 +21,6 @@ enabled = false
 [features]
 daemon_updates = false
 plugins = false
-default_mode_request_user_input = true
 
 [sandbox_workspace_write]
 exclude_slash_tmp = true
