@@ -194,7 +194,7 @@ func (d *jsonDocument) insert(container hujson.Value, label string, value json.R
 	last := items[len(items)-1]
 	end := last.value.EndOffset
 	added := " " + label + string(value)
-	if strings.Contains(last.lead, "\n") || strings.Contains(d.text[end:at], "//") {
+	if strings.Contains(last.lead, "\n") || endsInLineComment(d.text[max(end, last.comma(d.text)+1):at]) {
 		added = onLine(indentAt(d.text, last.start))
 	}
 	if last.comma(d.text) >= 0 {
@@ -213,7 +213,7 @@ func (d *jsonDocument) cut(container hujson.Value, index int) error {
 	}
 	before, after := strings.TrimRight(text[:it.start], " \t"), text[it.value.EndOffset:]
 	// A line comment needs its line end.
-	if line, _, _ := strings.Cut(after, "\n"); strings.Trim(line, space) == "" || !strings.Contains(it.lead, "//") {
+	if line, _, _ := strings.Cut(after, "\n"); strings.Trim(line, space) == "" || !endsInLineComment(it.lead) {
 		before = strings.TrimSuffix(strings.TrimSuffix(before, "\n"), "\r")
 	}
 	if comma < 0 && index > 0 {
@@ -221,6 +221,10 @@ func (d *jsonDocument) cut(container hujson.Value, index int) error {
 		before = before[:comma] + before[comma+1:]
 	}
 	return d.become(before + after)
+}
+
+func endsInLineComment(extra string) bool {
+	return !hujson.Extra(strings.TrimRight(extra, space)).IsValid() // for lack of its line end
 }
 
 func (d *jsonDocument) unset(key []string) error {
