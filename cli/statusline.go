@@ -1,16 +1,14 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/usher-fleet/usher/internal/build"
+	"github.com/usher-fleet/usher/internal/setup"
 	"github.com/usher-fleet/usher/internal/statusline"
 	"github.com/usher-fleet/usher/internal/userfile"
 	"github.com/usher-fleet/usher/schemas"
@@ -40,17 +38,17 @@ func (a *app) statusLineCommand() *cobra.Command {
 	install := &cobra.Command{
 		Use: "install", Short: "Show the line in Claude Code; a status line that is there is never replaced", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			usher, err := build.Program("usher")
+			here, err := setup.Here(a.daemon.Home, a.daemon.Env)
 			if err != nil {
 				return err
 			}
-			return a.editStatusLines(func(f userfile.File) (statusline.Plan, error) { return statusline.Install(f, usher, chain) })
+			return a.editStatusLine(func(f userfile.File) (statusline.Plan, error) { return statusline.Install(f, here.Usher, chain) })
 		},
 	}
 	install.Flags().BoolVar(&chain, "chain", false, "keep the status line that is there, and add Usher's under it")
 	cmd.AddCommand(a.changing(install), a.changing(&cobra.Command{
 		Use: "uninstall", Short: "Put Claude Code's status line back as it was", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return a.editStatusLines(statusline.Uninstall) },
+		RunE: func(*cobra.Command, []string) error { return a.editStatusLine(statusline.Uninstall) },
 	}))
 	return cmd
 }
@@ -64,36 +62,22 @@ func (a *app) printOutputOf(command string) {
 	}
 }
 
-// editStatusLines changes the settings of every account, or else of none.
-func (a *app) editStatusLines(plan func(userfile.File) (statusline.Plan, error)) error {
+// editStatusLine changes the settings of the Claude Code that this shell would start.
+func (a *app) editStatusLine(plan func(userfile.File) (statusline.Plan, error)) error {
 	if _, err := a.newCall(); err != nil {
 		return err
 	}
-	files, err := a.claudeSettings()
+	path, err := statusline.SettingsFile(a.daemon.Env)
 	if err != nil {
 		return err
 	}
-	plans := make([]statusline.Plan, len(files))
-	for i, path := range files {
-		if plans[i], err = plan(userfile.At(a.daemon.Home, path)); err != nil {
-			return err
-		}
+	p, err := plan(userfile.At(a.daemon.Home, path))
+	if err != nil {
+		return err
 	}
-	var page schemas.Page[schemas.StatusLineChange]
-	for _, p := range plans {
-		if err := p.Apply(); err != nil {
-			return err
-		}
-		page.Items = append(page.Items, schemas.StatusLineChange{Path: p.Path, Changed: p.Needed(), Guidance: schemas.Guidance{Summary: p.Summary}})
+	if err := p.Apply(); err != nil {
+		return err
 	}
-	return show(a, page, func(s *screen, page schemas.Page[schemas.StatusLineChange]) {
-		for _, change := range page.Items {
-			s.line("%s: %s", change.Path, change.Summary)
-		}
-	})
-}
-
-func (a *app) claudeSettings() ([]string, error) {
-	dir, err := filepath.Abs(cmp.Or(a.daemon.Env.Get("CLAUDE_CONFIG_DIR"), filepath.Join(a.daemon.Env.Get("HOME"), ".claude")))
-	return []string{filepath.Join(dir, "settings.json")}, err
+	change := schemas.StatusLineChange{Path: path, Changed: p.Needed(), Guidance: schemas.Guidance{Summary: p.Summary}}
+	return show(a, change, func(s *screen, c schemas.StatusLineChange) { s.line("%s: %s", c.Path, c.Summary) })
 }

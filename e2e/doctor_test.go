@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -53,10 +54,14 @@ func TestDoctorKnowsWhetherASeatCanBeReached(t *testing.T) {
 		stray.Env = w.Env.With("USHER_LAUNCH", strings.TrimSpace(w.await("launch")))
 		require.Error(t, stray.Run())
 
+		w.driven("headless", "Wait.")
+		w.untilState("headless", schemas.SeatIdle)
+
 		d := w.doctor()
 		for _, what := range []string{"programs", "settings", "harness claude", "harness codex", "hooks " + w.harness, "host tmux", "daemon", "ledger", "outbox", "workflows"} {
 			d.has(t, what, schemas.LevelOK)
 		}
+		d.has(t, "seat headless", schemas.LevelOK, "bridge is connected")
 		d.has(t, "seat w", schemas.LevelOK, "bridge is connected", "mail can arrive")
 		require.Contains(t, d["seat w"].Seat.LastRefused.Reason, "does not run under that seat's agent")
 
@@ -91,10 +96,16 @@ func TestDoctorFindsWhatIsWrongWithTheMachine(t *testing.T) {
 	d.has(t, "settings profiles.work", schemas.LevelProblem, "nowhere")
 
 	require.NoError(t, os.Remove(w.Home().Path("ledger.db")))
+	profile := w.Path("home", ".claude")
+	d.has(t, "setup "+profile, schemas.LevelOK, "not set up")
+	w.usher("setup", "claude", "--yes")
+	w.doctor().has(t, "setup "+profile, schemas.LevelOK, "can use Usher")
+	require.NoError(t, os.RemoveAll(filepath.Join(profile, "skills")))
 	w.usher("pause")
 	w.write(".claude/settings.json", `{"disableAllHooks": true}`)
 	w.Env = w.Env.With("TMUX", w.Path("run", "gone")+",1,0").With("TMUX_PANE", "%0")
 	d = w.doctor()
+	d.has(t, "setup "+profile, schemas.LevelProblem, "usher setup claude")
 	d.has(t, "hooks claude", schemas.LevelProblem, "disableAllHooks")
 	d.has(t, "host tmux", schemas.LevelProblem)
 	d.has(t, "outbox", schemas.LevelWarning, "usher unpause")

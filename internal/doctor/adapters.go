@@ -14,6 +14,7 @@ import (
 	"github.com/usher-fleet/usher/internal/harness/harnesses"
 	"github.com/usher-fleet/usher/internal/host"
 	"github.com/usher-fleet/usher/internal/host/hosts"
+	"github.com/usher-fleet/usher/internal/setup"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -86,6 +87,26 @@ func (d doctor) rehearse(name string, agent harness.Agent) (found []schemas.Find
 	return found
 }
 
+// setups is of the profiles in which a person starts agents by hand, which is optional.
+func (d doctor) setups(context.Context) (found []schemas.Finding) {
+	const check = schemas.CheckSetup
+	profiles, err := setup.Inspect(d.Home, d.Env)
+	if err != nil && d.settingsErr == nil {
+		return one(check.Failed(err))
+	}
+	for _, p := range profiles {
+		finding := check.Problem("%s", p.Detail).WithFix("%s", p.Fix)
+		switch p.State {
+		case setup.Ready:
+			finding = check.OK("%s that you start by hand can use Usher", p.Harness)
+		case setup.Absent:
+			finding = check.OK("not set up, which only agents that you start by hand need: `%s`", p.Fix)
+		}
+		found = append(found, finding.About(p.Dir))
+	}
+	return found
+}
+
 // hosts looks at the one that the caller's workers would get, and names the others that could be used.
 func (d doctor) hosts(ctx context.Context) (found []schemas.Finding) {
 	const check = schemas.CheckHost
@@ -95,6 +116,8 @@ func (d doctor) hosts(ctx context.Context) (found []schemas.Finding) {
 		switch can := h.Capabilities(ctx, d.Env); {
 		case name == used && can.Available:
 			found = append(found, check.OK("your workers open in it").About(name))
+		case name == used && hosts.Detect(d.Env) == "":
+			found = append(found, check.Warning("it is not on your PATH, so workers run with no terminal").WithFix("Install it, to watch them in panes.").About(name))
 		case name == used:
 			_, err := h.Locate(ctx, d.Home, d.Env, host.Placement{})
 			found = append(found, check.Failed(cmp.Or(err, errors.New(can.Detail))).About(name))

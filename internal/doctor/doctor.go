@@ -37,7 +37,7 @@ func Examine(ctx context.Context, c *client.Client) schemas.Diagnosis {
 	if d.settings, d.settingsErr = config.Load(c.Home.Config); d.settingsErr != nil {
 		d.settings = config.Default()
 	}
-	checks := []func(context.Context) []schemas.Finding{d.programs, d.settingsFile, d.harnesses, d.hosts, d.pendingCalls, d.daemon}
+	checks := []func(context.Context) []schemas.Finding{d.programs, d.settingsFile, d.harnesses, d.setups, d.hosts, d.pendingCalls, d.daemon}
 	found := make([][]schemas.Finding, len(checks))
 	var all sync.WaitGroup
 	for i, check := range checks {

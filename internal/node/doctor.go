@@ -57,6 +57,21 @@ func (n *Node) hostError(ctx context.Context, seat fleet.Reach) error {
 	return err
 }
 
+// waysTo words where a seat's agent is found, and how it is started again.
+func waysTo(seat fleet.Reach) (place, restart string) {
+	place = fmt.Sprintf("In its pane (`usher attach %s`)", seat.Name)
+	if seat.Launch.Host == "" {
+		place = "In its terminal"
+	}
+	switch {
+	case driven(seat.Launch):
+		return place, fmt.Sprintf("`usher attach %s` starts it again, in a pane.", seat.Name)
+	case seat.Launch.Guest():
+		return place, place + ", leave the agent, and resume that conversation."
+	}
+	return place, fmt.Sprintf("%s, leave the agent; then `usher resume %s` starts it again.", place, seat.Name)
+}
+
 // examineSeat gives the worst that is wrong with a seat.
 func examineSeat(seat fleet.Reach, bridged bool, hostErr error) schemas.Finding {
 	const check = schemas.CheckSeat
@@ -64,12 +79,7 @@ func examineSeat(seat fleet.Reach, bridged bool, hostErr error) schemas.Finding 
 	if seat.Waiting > 0 {
 		waiting = "; it has " + text.Count(seat.Waiting, "message") + " waiting"
 	}
-	toPane := fmt.Sprintf("In its pane (`usher attach %s`)", seat.Name)
-	if l.Host == "" {
-		toPane = "In its terminal"
-	}
-	restart := fmt.Sprintf("%s, leave the agent; then `usher resume %s` starts it again.", toPane, seat.Name)
-
+	toPane, restart := waysTo(seat)
 	switch {
 	case !l.Live() && seat.CutOff:
 		return check.Warning("it was cut off%s", waiting).WithFix("`usher resume %s` brings it back.", seat.Name)

@@ -2,9 +2,13 @@
 package statusline
 
 import (
+	"cmp"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/usher-fleet/usher/internal/environ"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/internal/userfile"
 	"github.com/usher-fleet/usher/schemas"
@@ -25,6 +29,11 @@ type setting struct {
 	Command string `json:"command"`
 }
 
+// SettingsFile is that of the Claude Code that would start in an environment.
+func SettingsFile(env environ.Env) (string, error) {
+	return filepath.Abs(filepath.Join(cmp.Or(env.Get("CLAUDE_CONFIG_DIR"), filepath.Join(env.Get("HOME"), ".claude")), "settings.json"))
+}
+
 // A Plan is what would become of one settings file.
 type Plan struct {
 	userfile.Change
@@ -40,12 +49,13 @@ func Install(settings userfile.File, usher string, chain bool) (Plan, error) {
 	}
 	command := text.ShellWords(usher, "statusline")
 	var edits []userfile.Edit
+	shown := runsUsher.MatchString(now.Command)
 	switch _, kept, chained := strings.Cut(now.Command, " statusline --after "); {
-	case runsUsher.MatchString(now.Command) && len(removal.Kept) > 0, runsUsher.MatchString(now.Command) && !removal.Needed():
-		return Plan{userfile.Change{Path: removal.Path}, "Your own status line already shows Usher's."}, nil
-	case runsUsher.MatchString(now.Command) && chained: // the program may have moved
+	case shown && !restores(removal):
+		return Plan{Summary: "Your own status line already shows Usher's."}, nil
+	case shown && chained: // the program may have moved
 		edits = append(edits, userfile.Set(command+" --after "+kept, key, "command"))
-	case runsUsher.MatchString(now.Command), now.Command == "":
+	case shown, now.Command == "":
 		edits = append(edits, userfile.Set(setting{"command", command}, key), userfile.Set(refreshSeconds, key, "refreshInterval"))
 	case chain:
 		edits = append(edits, userfile.Set(command+" "+text.ShellWords("--after", now.Command), key, "command"))
@@ -64,12 +74,17 @@ func Install(settings userfile.File, usher string, chain bool) (Plan, error) {
 func Uninstall(settings userfile.File) (Plan, error) {
 	now, removal, err := inspect(settings)
 	switch {
-	case removal.Needed() && len(removal.Kept) == 0:
+	case restores(removal):
 		return Plan{removal, "The status line is as it was before."}, err
 	case runsUsher.MatchString(now.Command):
 		return Plan{removal, "The status line was written or changed by hand, so it stays. Edit statusLine to take Usher's out."}, err
 	}
 	return Plan{removal, "Usher's status line is not there."}, err
+}
+
+// restores reports whether the command that is there is the one that Install wrote.
+func restores(removal userfile.Change) bool {
+	return removal.Needed() && !slices.Contains(removal.Kept, key) && !slices.Contains(removal.Kept, key+".command")
 }
 
 func inspect(settings userfile.File) (now setting, removal userfile.Change, err error) {

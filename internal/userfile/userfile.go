@@ -114,7 +114,11 @@ func (f File) Plan(purpose string, edits ...Edit) (Change, error) {
 }
 
 // Apply makes the change, whole or not at all. It refuses if the file is no longer as it was planned on.
+// The zero Change does nothing.
 func (c Change) Apply() error {
+	if c.Path == "" {
+		return nil
+	}
 	if c.Needed() {
 		now, _, err := c.file.read()
 		if err != nil {

@@ -35,7 +35,7 @@ var (
 func NeedsEnv(op string) bool {
 	return slices.Contains([]string{
 		schemas.Hire.Name, schemas.HandOffToHire.Name, schemas.Resume.Name, schemas.Rebind.Name, OpenLead.Name, Attach.Name, FindPane.Name, TakeSeat.Name,
-		"doctor", schemas.MoveToPane.Name,
+		schemas.MoveToPane.Name,
 	}, op)
 }
 
