@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -80,8 +79,8 @@ func (a *app) modelsCommand() *cobra.Command {
 				_, drivable := harnesses.Drivable(name)
 				return !drivable
 			})
-			if len(args) == 1 {
-				name, err := harness.OneOf("harness with models named", cmp.Or(args[0], " "), names)
+			if asked := strings.Join(args, ""); asked != "" {
+				name, err := harness.OneOf("harness with models named", asked, names)
 				if err != nil {
 					return err
 				}

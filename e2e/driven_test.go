@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -37,6 +38,15 @@ func (w *world) drivenProcesses(name string) []proc.ID {
 	return nil
 }
 
+// untilSettled waits until a seat has been idle for longer than a hook's word stands against its harness's own.
+func (w *world) untilSettled(name string) {
+	w.t.Helper()
+	w.until(name+" to stay idle", func() bool {
+		seat := w.seat(name)
+		return seat.State == schemas.SeatIdle && time.Since(seat.Since) > 2*time.Second
+	})
+}
+
 func thinkForEver() model.Reply { return model.Say("never").When(make(chan struct{})) }
 
 func TestDrivenWorkerKeepsEveryPromise(t *testing.T) {
@@ -59,6 +69,16 @@ func TestDrivenWorkerKeepsEveryPromise(t *testing.T) {
 		w.shownOnce("w", "WHILE-BUSY", "line 01999 of")
 		requireWhole(t, w.seen("w"), lines)
 		require.Contains(t, w.usher("peek", "w"), "> SO-FAR")
+
+		// A subagent in the background leaves its parent idle, though not free to be moved.
+		w.model.Queue("w", model.Delegate("Look around."))
+		w.model.Queue("", thinkForEver())
+		w.send("w", "DELEGATE")
+		w.untilRequests("", 1)
+		w.untilSettled("w")
+		require.Contains(t, w.refused(schemas.NotIdle, 1, "attach", "w").Message, "background")
+		w.send("w", "BESIDE-A-SUBAGENT")
+		w.untilShown("w", "BESIDE-A-SUBAGENT")
 
 		// Without its launcher it ends, and is resumed in its conversation, still with no terminal.
 		w.untilState("w", schemas.SeatIdle)
@@ -116,9 +136,11 @@ func TestDrivenWorkerTakesOrdersAndMovesIntoAPane(t *testing.T) {
 		w.untilState("w", schemas.SeatIdle)
 		processes := w.drivenProcesses("w")
 		p := w.paneOf("w")
-		w.model.Queue("w", model.Bash("echo made >in-the-pane"), model.Say("IN-THE-PANE"))
+		w.model.Queue("w", model.Bash("echo made >in-the-pane"), model.Delegate("Look around."), model.Say("IN-THE-PANE"))
+		w.model.Queue("", thinkForEver())
 		w.send("w", "AFTER-THE-MOVE")
 		p.await("IN-THE-PANE")
+		w.untilSettled("w")
 		require.True(t, w.exists("in-the-pane"))
 		require.Contains(t, w.seen("w"), "THE-GIST")
 		require.False(t, slices.ContainsFunc(processes, proc.ID.Alive))

@@ -154,8 +154,6 @@ func (f *Fleet) MoveToPane(ctx context.Context, c Call, seatID string, next ledg
 		case err != nil:
 		case t.paused():
 			err = schemas.NotAllowed.Errorf("the fleet is paused, so no pane would open").WithHint("Run `usher unpause` first.")
-		case s.Launch.Background:
-			err = schemas.NotIdle.Errorf("%s has work running in the background", s.Seat.Name).WithHint("Wait for that: the move would end it.")
 		default:
 			err = checkIdle(s)
 		}

@@ -157,6 +157,8 @@ type Status struct {
 	// Failure is the error that ended the last turn, where no hook reports one. Limit says that it was a limit.
 	Failure string
 	Limit   *wire.Limit
+	// Background says that a subagent or a command outlasts the turn. Only a driver knows.
+	Background bool
 }
 
 // Verdict is what a record says of some text.

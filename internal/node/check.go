@@ -73,7 +73,7 @@ func (n *Node) check(ctx context.Context, l ledger.Launch) error {
 		return n.checkGuest(ctx, l)
 	}
 	if l.Harnessed().Alive() {
-		n.endStrandedServer(l)
+		n.endIfStranded(l)
 		return n.observe(ctx, l)
 	}
 	// A launcher writes its file before it goes, so it is looked for first.
@@ -106,6 +106,9 @@ func (n *Node) observe(ctx context.Context, l ledger.Launch) error {
 	if !ok || status.State == l.State && status.Detail == l.Detail || l.AtRest() && status.State == schemas.SeatIdle {
 		return nil
 	}
+	if l.AtRest() && l.Background && status.State == schemas.SeatBusy {
+		return nil // Claude Code counts a subagent's work as its own. A turn of the agent's starts with a hook.
+	}
 	return n.Fleet.Observe(ctx, l.ID, status)
 }
 
@@ -123,9 +126,10 @@ func (n *Node) greet(ctx context.Context, l ledger.Launch, agent harness.Agent) 
 	return n.Fleet.Greeted(ctx, event)
 }
 
-// endStrandedServer does what a launcher would have, had it outlived the harness's terminal.
-func (n *Node) endStrandedServer(l ledger.Launch) {
-	if _, err := os.Lstat(n.socket(l)); err == nil && l.Child != "" && !l.Child.Alive() && !l.Launcher.Alive() {
-		l.Bound.Signal(syscall.SIGTERM)
+// endIfStranded ends a harness that nobody can reach now that its launcher has gone: a driven one,
+// or a server whose terminal has gone too.
+func (n *Node) endIfStranded(l ledger.Launch) {
+	if _, err := os.Lstat(n.socket(l)); err == nil && l.Child != "" && (driven(l) || !l.Child.Alive()) && !l.Launcher.Alive() {
+		l.Harnessed().Signal(syscall.SIGTERM)
 	}
 }

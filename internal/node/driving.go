@@ -28,7 +28,10 @@ func (n *Node) Interrupt(ctx context.Context, c fleet.Call, req schemas.SeatRef)
 
 // SetMode changes a driven worker's permission mode.
 func (n *Node) SetMode(ctx context.Context, c fleet.Call, req schemas.ModeRequest) (schemas.OrderResult, error) {
-	mode, err := harness.ParseMode(cmp.Or(req.Mode, " "))
+	mode, err := harness.ParseMode(req.Mode)
+	if req.Mode == "" {
+		err = schemas.InvalidArgument.Errorf("say which mode").WithHint("Give one such as %s or %s.", harness.Manual, harness.AcceptEdits)
+	}
 	if err != nil {
 		return schemas.OrderResult{}, err
 	}
@@ -134,6 +137,10 @@ func (n *Node) acceptMove(ctx context.Context, c fleet.Call, seat string) error 
 	s, err := n.lookAtDriven(ctx, c, seat)
 	if err != nil {
 		return err
+	}
+	if status, _ := drive.Observe(n.Session(s.Launch)); status.State == schemas.SeatIdle && status.Background {
+		return schemas.NotIdle.Errorf("%s has a subagent or a command running in the background", s.Seat.Name).
+			WithHint("The move would end that. Wait for it, or tell %s to stop it.", s.Seat.Name)
 	}
 	caller := c.Peer.Environment()
 	s.Recipe.Host = cmp.Or(hosts.Detect(caller), hosts.Tmux)

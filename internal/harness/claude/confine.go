@@ -3,7 +3,6 @@ package claude
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -46,12 +45,7 @@ func confine(l harness.Launch, untrusted bool, mode harness.Mode, settings strin
 	switch {
 	case l.Isolated:
 		flags = []string{"--setting-sources=", "--strict-mcp-config"}
-		users := readJSON[object](filepath.Join(profileDir(l.Env, l.Dir), "settings.json"))
-		for _, key := range loginSettings {
-			if o[key] == nil && users[key] != nil {
-				o[key] = users[key]
-			}
-		}
+		keepLoginAndSandbox(l, o)
 	case untrusted:
 		flags = []string{"--setting-sources=user"}
 	}
@@ -62,6 +56,37 @@ func confine(l harness.Launch, untrusted bool, mode harness.Mode, settings strin
 		err = requireSandbox(l, mode, o)
 	}
 	return string(encode(o)), flags, err
+}
+
+// keepLoginAndSandbox copies what an isolated launch needs of the user's own settings.
+func keepLoginAndSandbox(l harness.Launch, settings object) {
+	users := readJSON[object](filepath.Join(profileDir(l.Env, l.Dir), "settings.json"))
+	for _, key := range loginSettings {
+		if settings[key] == nil && users[key] != nil {
+			settings[key] = users[key]
+		}
+	}
+	if users["sandbox"] != nil {
+		settings["sandbox"] = layered(users["sandbox"], settings["sandbox"])
+	}
+}
+
+// layered puts one setting over another as Claude Code does: objects are merged, and lists joined.
+func layered(under, over json.RawMessage) json.RawMessage {
+	var lower, upper object
+	var first, second []json.RawMessage
+	switch {
+	case over == nil:
+		return under
+	case json.Unmarshal(under, &lower) == nil && json.Unmarshal(over, &upper) == nil && lower != nil:
+		for key, value := range upper {
+			lower[key] = layered(lower[key], value)
+		}
+		return encode(lower)
+	case json.Unmarshal(under, &first) == nil && json.Unmarshal(over, &second) == nil:
+		return encode(append(first, second...))
+	}
+	return over
 }
 
 // keepRestrictions copies the deny and ask rules of settings that will not be loaded.
@@ -93,15 +118,9 @@ func requireSandbox(l harness.Launch, mode harness.Mode, settings object) error 
 			return schemas.SandboxUnavailable.Errorf("Claude Code's sandbox needs bwrap and socat on the PATH").WithHint("Install bubblewrap and socat.")
 		}
 	}
-	var passed object
-	if err := decodePresent(settings["sandbox"], &passed); err != nil {
-		return schemas.InvalidArgument.Errorf("sandbox in --settings is not an object").WithHint("Correct it, or leave it out.")
-	}
-	sandbox := object{}
-	maps.Copy(sandbox, passed)
-	sandbox["enabled"], sandbox["failIfUnavailable"], sandbox["allowUnsandboxedCommands"] = encode(true), encode(true), encode(false)
-	// A sandboxed command can edit files, so it runs unasked only where edits do.
-	sandbox["autoAllowBashIfSandboxed"] = encode(mode.Wider(harness.Manual))
-	settings["sandbox"] = encode(sandbox)
+	settings["sandbox"] = layered(settings["sandbox"], encode(map[string]bool{
+		"enabled": true, "failIfUnavailable": true, "allowUnsandboxedCommands": false,
+		"autoAllowBashIfSandboxed": mode.Wider(harness.Manual), // a command can edit files, so it runs unasked only where edits do
+	}))
 	return nil
 }

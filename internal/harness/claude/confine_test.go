@@ -28,14 +28,15 @@ func TestTrustReachesDownToTheNextRepository(t *testing.T) {
 	}
 }
 
-func TestIsolationKeepsTheLoginAndTheDenyRules(t *testing.T) {
+func TestIsolationKeepsTheLoginAndTheRestrictions(t *testing.T) {
 	l := worker(t)
-	l.Isolated, l.Env = true, l.Env.With(homeVariable, l.Dir+"/profile")
-	require.NoError(t, home.WriteFile(l.Dir+"/profile/settings.json", []byte("\ufeff"+`{"apiKeyHelper":"login","permissions":{"allow":["Bash"],"deny":["WebFetch"]}}`)))
+	l.Isolated, l.Writable, l.Env = true, []string{"/git"}, l.Env.With(homeVariable, l.Dir+"/profile")
+	require.NoError(t, home.WriteFile(l.Dir+"/profile/settings.json", []byte("\ufeff"+`{"apiKeyHelper":"login","sandbox":{"enabled":true,"filesystem":{"allowWrite":["/own"]}},"permissions":{"allow":["Bash"],"deny":["WebFetch"]}}`)))
 	require.NoError(t, home.WriteFile(l.Dir+"/.claude/settings.json", []byte(`{"env":{"THE_PROJECTS":"1"},"permissions":{"deny":["Read(/keys)","Read(//etc)"]}}`)))
 	_, files := planned(t, l)
 	require.Contains(t, files["settings.json"], `"apiKeyHelper":"login"`)
 	require.Contains(t, files["settings.json"], `"deny":["Read(/`+l.Dir+`/keys)","Read(//etc)","WebFetch"]`)
+	require.Contains(t, files["settings.json"], `"sandbox":{"enabled":true,"filesystem":{"allowWrite":["/own","/git"]}}`)
 	require.NotRegexp(t, `THE_PROJECTS|"Bash"`, files["settings.json"])
 }
 

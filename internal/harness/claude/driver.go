@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/usher-fleet/usher/internal/environ"
 	"github.com/usher-fleet/usher/internal/harness"
@@ -28,21 +29,21 @@ type driver struct {
 	drive.Rig
 	commands []schemas.Command
 
-	mu sync.Mutex
+	mu     sync.Mutex
+	status harness.Status
 	// turnEnded is nil between turns.
 	turnEnded chan struct{}
-	// cutShort says why the last turn did not run its course.
-	cutShort string
-	// output is that of the last turn. It goes to whoever is listed in finished for that turn's prompt.
-	output   string
-	finished map[string]chan string
+	// queued holds, for each command whose turn has yet to start, where its output goes. output is that of the running one.
+	queued map[string]chan string
+	output chan string
 	// open holds Claude Code's unanswered requests.
 	open map[string]context.CancelCauseFunc
 }
 
 // Drive implements drive.Harness.
 func (Harness) Drive(ctx context.Context, r drive.Rig) (drive.Driver, error) {
-	d := &driver{Rig: r, finished: map[string]chan string{}, open: map[string]context.CancelCauseFunc{}}
+	d := &driver{Rig: r, queued: map[string]chan string{}, open: map[string]context.CancelCauseFunc{}}
+	d.status.State = schemas.SeatIdle
 	drive.Listen(r.Pipe, func(line streamLine) { d.hear(ctx, line) })
 	c, err := home.ReadJSON[course](filepath.Join(r.Files, drive.CourseFile))
 	if err != nil {
@@ -75,36 +76,49 @@ func (d *driver) hear(ctx context.Context, line streamLine) {
 	case "control_cancel_request":
 		d.close(line.RequestID)
 	case "system":
-		if line.Subtype == "init" && d.turnEnded == nil { // every turn opens with one
-			d.turnEnded, d.cutShort, d.output = make(chan struct{}), "", ""
+		switch line.Subtype {
+		case "init": // every turn has one, after its prompt's hooks
+			d.beginTurn()
+		case "background_tasks_changed":
+			d.status.Background = len(line.Tasks) > 0
+		}
+	case "command_lifecycle":
+		if line.State == "started" {
+			d.beginTurn()
+			d.output = cmp.Or(d.queued[line.Prompt], d.output)
+			delete(d.queued, line.Prompt)
 		}
 	case "assistant":
 		line.narrate(d.Log)
 	case "result":
 		d.endTurn(line)
-	case "command_lifecycle":
-		if finished, ok := d.finished[line.Prompt]; ok && line.State != "queued" && line.State != "started" {
-			delete(d.finished, line.Prompt)
-			finished <- d.output
-		}
+	}
+}
+
+func (d *driver) beginTurn() {
+	if d.turnEnded == nil {
+		d.turnEnded = make(chan struct{})
+		d.status.State, d.status.Since, d.status.Detail = schemas.SeatBusy, time.Now(), ""
 	}
 }
 
 func (d *driver) endTurn(result streamLine) {
-	d.output = cmp.Or(result.Result, strings.Join(result.Errors, "\n"))
+	d.beginTurn() // one that fails at the very start has only its result
+	d.status.State, d.status.Since = schemas.SeatIdle, time.Now()
 	switch {
 	case result.Subtype == "error_max_turns":
-		d.cutShort = schemas.OutOfTurns
+		d.status.Detail = schemas.OutOfTurns
 	case strings.HasPrefix(result.Reason, "aborted"):
-		d.cutShort = schemas.Interrupted
+		d.status.Detail = schemas.Interrupted
 	}
 	if result.Rounds > 0 { // a ring that found no mail is not worth a line
-		d.Log.TurnEnded(d.cutShort)
+		d.Log.TurnEnded(d.status.Detail)
 	}
-	if d.turnEnded != nil {
-		close(d.turnEnded)
-		d.turnEnded = nil
+	if d.output != nil {
+		d.output <- cmp.Or(result.Result, strings.Join(result.Errors, "\n"))
 	}
+	close(d.turnEnded)
+	d.turnEnded, d.output = nil, nil
 }
 
 // respond answers a request of Claude Code's. It takes an error for a denial.
@@ -135,22 +149,19 @@ func (d *driver) close(requestID string) {
 func (d *driver) Status() harness.Status {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.turnEnded != nil {
-		return harness.Status{State: schemas.SeatBusy}
-	}
-	return harness.Status{State: schemas.SeatIdle, Detail: d.cutShort}
+	return d.status
 }
 
-// Interrupt implements drive.Driver.
+// Interrupt implements drive.Driver. It also stops the subagents that run in the background.
 func (d *driver) Interrupt(ctx context.Context) (bool, error) {
 	d.mu.Lock()
-	ended := d.turnEnded
+	ended, background := d.turnEnded, d.status.Background
 	d.mu.Unlock()
-	if ended == nil {
+	if ended == nil && !background {
 		return false, nil
 	}
 	err := control(ctx, d.Pipe, controlRequest{Subtype: "interrupt"}, &struct{}{})
-	if err == nil {
+	if err == nil && ended != nil {
 		_, err = drive.Await(ctx, d.Pipe, ended)
 	}
 	return true, err
@@ -166,15 +177,15 @@ func (d *driver) Commands() []schemas.Command { return d.commands }
 
 // Run implements drive.Driver. Claude Code itself holds a command back while another turn runs.
 func (d *driver) Run(ctx context.Context, command, arguments string) (string, error) {
-	p, finished := newPrompt(strings.TrimSpace(command+" "+arguments)), make(chan string, 1)
+	p, output := newPrompt(strings.TrimSpace(command+" "+arguments)), make(chan string, 1)
 	p.ID = newPromptID() // only a prompt that has one is reported on
 	d.mu.Lock()
-	d.finished[p.ID] = finished
+	d.queued[p.ID] = output
 	d.mu.Unlock()
 	if err := d.Pipe.Send(p); err != nil {
 		return "", err
 	}
-	return drive.Await(ctx, d.Pipe, finished)
+	return drive.Await(ctx, d.Pipe, output)
 }
 
 // Models implements drive.Harness.

@@ -33,16 +33,19 @@ func (Harness) Observe(s harness.Session) (harness.Status, bool) {
 	status := harness.Status{Since: time.UnixMilli(session.UpdatedAt)}
 	switch session.Status {
 	case "idle", "shell":
-		if status.State = schemas.SeatIdle; s.Driven {
-			driven, _ := drive.Observe(s)
-			status.Detail = driven.Detail // why its turn was cut short
-		}
+		status.State = schemas.SeatIdle
 	case "busy":
 		status.State = schemas.SeatBusy
 	case "waiting":
 		status.State, status.Detail = schemas.SeatBlocked, session.WaitingFor
 	default:
 		return harness.Status{}, false
+	}
+	if s.Driven && status.State != schemas.SeatBlocked {
+		// Its launcher knows why a turn was cut short, and that it is only a subagent which keeps the session busy.
+		if driven, _ := drive.Observe(s); driven.State == schemas.SeatIdle && (driven.Background || status.State == schemas.SeatIdle) {
+			status.State, status.Detail = schemas.SeatIdle, driven.Detail
+		}
 	}
 	return status, true
 }

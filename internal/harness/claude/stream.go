@@ -29,6 +29,8 @@ type streamLine struct {
 		}
 	} `json:"message"`
 
+	Tasks []struct{} `json:"tasks"`
+
 	// These are a result's.
 	Result string   `json:"result"`
 	Errors []string `json:"errors"`

@@ -44,6 +44,8 @@ type driver struct {
 	waits map[string]string
 	// nicknames holds the name of each subagent's thread.
 	nicknames map[string]string
+	// working holds the subagents' threads and the commands that run now.
+	working map[string]bool
 }
 
 // drivenTurn is one turn, from the moment that it is asked for.
@@ -74,7 +76,7 @@ func (t *drivenTurn) end(detail, failure string) {
 
 // Drive implements drive.Harness.
 func (Harness) Drive(ctx context.Context, r drive.Rig) (_ drive.Driver, err error) {
-	d := &driver{Rig: r, turn: newTurn(), waits: map[string]string{}, nicknames: map[string]string{}}
+	d := &driver{Rig: r, turn: newTurn(), waits: map[string]string{}, nicknames: map[string]string{}, working: map[string]bool{}}
 	d.prompts = &prompts{ask: r.Ask, send: func(m envelope) { d.send(m) }, subagentOf: d.subagentOf, noDialog: true}
 	d.turn.end("", "")
 	if d.course, err = home.ReadJSON[course](filepath.Join(r.Files, drive.CourseFile)); err != nil {
@@ -159,7 +161,9 @@ func (d *driver) Status() harness.Status {
 	for _, detail := range d.waits {
 		return harness.Status{State: schemas.SeatBlocked, Since: time.Now(), Detail: detail}
 	}
-	return d.turn.status
+	status := d.turn.status
+	status.Background = len(d.working) > 0
+	return status
 }
 
 // Interrupt implements drive.Driver.

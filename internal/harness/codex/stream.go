@@ -40,9 +40,9 @@ type news struct {
 		Error      struct{ Message string }
 	}
 	Item struct {
-		Type, Text, Command, Tool, Query string
-		Arguments                        json.RawMessage
-		Changes                          []struct{ Path string }
+		ID, Type, Text, Command, Tool, Query string
+		Arguments                            json.RawMessage
+		Changes                              []struct{ Path string }
 	}
 }
 
@@ -50,7 +50,9 @@ func (d *driver) hear(ctx context.Context, m envelope) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.prompts.take(ctx, m)
-	switch n := drive.Decode[news](m.Params); {
+	n := drive.Decode[news](m.Params)
+	d.noteWork(m.Method, n)
+	switch {
 	case m.Method == "":
 		m.answer(d.Pipe)
 	case m.Method == userInput:
@@ -67,6 +69,20 @@ func (d *driver) hear(ctx context.Context, m envelope) {
 		d.Log.Notef("Error: %s", n.Error.Message)
 	case n.Thread == d.thread: // and not a subagent's
 		d.follow(ctx, m.Method, n)
+	}
+}
+
+// noteWork keeps track of what can outlast a turn.
+func (d *driver) noteWork(method string, n news) {
+	switch {
+	case method == "turn/started" && n.Thread != d.thread:
+		d.working[n.Thread] = true
+	case method == "turn/completed":
+		delete(d.working, n.Thread)
+	case method == "item/started" && n.Item.Type == "commandExecution":
+		d.working[n.Item.ID] = true
+	case method == "item/completed":
+		delete(d.working, n.Item.ID)
 	}
 }
 
