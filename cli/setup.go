@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -132,11 +131,11 @@ func planSetup(m setup.Machine, opts setupOptions) (plans []setup.Plan, err erro
 
 func setupProfiles(m setup.Machine, opts setupOptions) (profiles []setup.Profile, err error) {
 	for _, dir := range opts.dirs {
-		dir, _ = filepath.Abs(dir) // if that fails, so does the next line
-		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-			return nil, schemas.UnknownDirectory.Errorf("%.300q is not a folder", dir).WithHint("Give the folder in which %s keeps its settings.", opts.harness)
+		p, err := m.ProfileAt(opts.harness, dir)
+		if err != nil {
+			return nil, err
 		}
-		profiles = append(profiles, setup.Profile{Harness: opts.harness, Dir: dir})
+		profiles = append(profiles, p)
 	}
 	if profiles != nil || opts.remove && opts.service && opts.harness == "" {
 		return profiles, nil
@@ -180,7 +179,9 @@ func setupGuidance(m setup.Machine, plans []setup.Plan, opts setupOptions, agree
 	case !agreed:
 		return schemas.Guidance{Summary: "Nothing was changed, since there is no terminal to ask in.", Next: "Add --yes to make these changes."}
 	case slices.ContainsFunc(plans, func(p setup.Plan) bool { return p.Error != nil }):
-		return schemas.Guidance{Summary: "That is done, but for what is named above."}
+		return schemas.Guidance{Summary: "What is marked as not done was left as it was. The rest is done."}
+	case opts.remove && slices.ContainsFunc(plans, func(p setup.Plan) bool { return p.Kept != nil }):
+		return schemas.Guidance{Summary: "Your files are as they were, but for what is kept."}
 	case opts.remove && !slices.ContainsFunc(plans, setup.Plan.Needed):
 		return schemas.Guidance{Summary: "There was nothing to take back."}
 	case opts.remove:

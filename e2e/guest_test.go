@@ -70,10 +70,14 @@ func TestClaudeCodeInstallsThePluginAndThenLeads(t *testing.T) {
 	p.untilShell()
 	require.NoDirExists(t, w.Home().Dir)
 
-	p.enter("usher setup claude")
-	p.await("Make these changes?")
-	p.press("y", "Enter", "n", "Enter") // the second declines a service, if that is offered
+	w.program("systemctl", "exit 0")
+	p.enter("clear; usher setup claude")
+	for _, question := range []string{"Make these changes?", "Also start the daemon when you log in"} {
+		p.await(question)
+		p.press("y", "Enter")
+	}
 	p.await("Usher is set up.")
+	require.Contains(t, w.usher("setup", "--remove", "--service"), "remove a user service")
 	const session = "0b1d2f3e-4a5b-4c6d-8e7f-0123456789ab"
 	p.enter("clear; claude --permission-mode=acceptEdits --session-id=" + session)
 	p.await("accept edits")

@@ -18,6 +18,7 @@ import (
 
 // TakeSeat seats the hand-started agent that the peer belongs to.
 func (n *Node) TakeSeat(ctx context.Context, p fleet.Peer, req wire.SeatRequest) (grant wire.SeatGrant, err error) {
+	ctx = context.WithoutCancel(ctx) // a hook cannot wait long, and its agent may have no other until mail wakes it
 	if !req.OnlyItsOwn { // its conversation may have ended elsewhere a moment ago
 		err = n.CheckAll(ctx)
 	}
@@ -67,7 +68,7 @@ func (n *Node) seatGuest(ctx context.Context, p fleet.Peer, a fleet.Arrival) (le
 	if err != nil {
 		return l, err
 	}
-	defer n.forgetEnv(context.WithoutCancel(ctx), l.OccupantID)
+	defer n.forgetEnv(ctx, l.OccupantID)
 	return n.Fleet.SeatGuest(ctx, a.Guest, home.Workspace(a.Dir), l, recipe)
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/usher-fleet/usher/internal/config"
 	"github.com/usher-fleet/usher/internal/harness/harnesses"
 	"github.com/usher-fleet/usher/internal/userfile"
+	"github.com/usher-fleet/usher/schemas"
 )
 
 // A kind is what setup knows of one harness.
@@ -58,6 +59,20 @@ func (p Profile) settingsFile() string { return filepath.Join(p.Dir, kinds[p.Har
 
 // skillsFolder is where both harnesses look by themselves.
 func (p Profile) skillsFolder() string { return filepath.Join(p.Dir, "skills", "usher") }
+
+// ProfileAt is the profile in a folder, spelled as it was when it was set up.
+func (m Machine) ProfileAt(harness, dir string) (Profile, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil || !exists(dir+"/.") {
+		return Profile{}, schemas.UnknownDirectory.Errorf("%.300q is not a folder", dir).WithHint("Give the folder in which %s keeps its settings.", harness)
+	}
+	for _, r := range m.records() {
+		if r.Harness == harness && sameFile(r.Dir, dir) {
+			return r.Profile, nil
+		}
+	}
+	return Profile{harness, dir}, nil
+}
 
 // Profiles lists a harness's: the one in use, the usual one, any beside that such as ~/.claude-work,
 // the accounts in Usher's settings, and those that were set up before.

@@ -91,7 +91,7 @@ func (m Machine) RemoveService() Plan {
 }
 
 func (m Machine) planService(dir string, files map[string]string) (Plan, ownFiles) {
-	plan := Plan{SetupItem: schemas.SetupItem{Subject: serviceSubject, Dir: dir, Changes: []schemas.SetupChange{}}}
+	plan := newPlan(serviceSubject, dir)
 	own, err := m.planFiles(Profile{Harness: serviceSubject}, dir, files)
 	if plan.fail(err); err == nil {
 		own.describe(&plan, "a user service that starts the daemon when you log in")

@@ -42,6 +42,10 @@ type Plan struct {
 	steps []func() error
 }
 
+func newPlan(subject, dir string) Plan {
+	return Plan{SetupItem: schemas.SetupItem{Subject: subject, Dir: dir, Changes: []schemas.SetupChange{}}}
+}
+
 // Needed reports whether applying it would change any of the person's files.
 func (p Plan) Needed() bool { return len(p.Changes) > 0 }
 
@@ -65,11 +69,21 @@ func (p *Plan) fail(err error) {
 }
 
 // Install plans to bring a profile up to date.
-func (m Machine) Install(p Profile) Plan { return m.plan(p, kinds[p.Harness].contents) }
+func (m Machine) Install(p Profile) Plan {
+	plan, files, edit := m.plan(p, "add", kinds[p.Harness].contents)
+	plan.steps = []func() error{files.apply, edit} // the files' record says that the profile is set up, so it comes first and goes last
+	return plan
+}
 
 // Remove plans to put a profile back as it was.
 func (m Machine) Remove(p Profile) Plan {
-	return m.plan(p, func(Machine, string, userfile.File) (contents, error) { return contents{}, nil })
+	plan, files, edit := m.plan(p, "remove", func(Machine, string, userfile.File) (contents, error) { return contents{}, nil })
+	plan.steps = []func() error{edit, files.takeBack}
+	if again := m.Install(p); !exists(files.recordPath) && again.Error == nil && !again.Needed() {
+		plan.fail(schemas.NotFound.Errorf("Usher is set up here, but %s has no record of that", m.Home.Dir).
+			WithHint("Set USHER_HOME as it was for the setup. Or remove %s, and Usher's entries in %s, by hand.", p.skillsFolder(), p.settingsFile()))
+	}
+	return plan
 }
 
 // contents is what Usher wants in a profile.
@@ -79,34 +93,36 @@ type contents struct {
 	edits []userfile.Edit
 }
 
-func (m Machine) plan(p Profile, want func(Machine, string, userfile.File) (contents, error)) Plan {
-	plan := Plan{SetupItem: schemas.SetupItem{Subject: p.Harness, Dir: p.Dir, Changes: []schemas.SetupChange{}}}
-	k, settings := kinds[p.Harness], userfile.At(m.Home, p.settingsFile())
-	c, err := want(m, p.Dir, settings)
-	var edit userfile.Change
-	if err == nil {
-		edit, err = settings.Plan(purpose, c.edits...)
+func (m Machine) plan(p Profile, verb string, want func(Machine, string, userfile.File) (contents, error)) (plan Plan, files ownFiles, edit func() error) {
+	plan = newPlan(p.Harness, p.Dir)
+	draft := func() (c contents, change userfile.Change, err error) {
+		settings := userfile.At(m.Home, p.settingsFile())
+		if c, err = want(m, p.Dir, settings); err == nil {
+			change, err = settings.Plan(purpose, c.edits...)
+		}
+		return c, change, err
 	}
-	var own ownFiles
+	c, change, err := draft()
 	if err == nil {
-		own, err = m.planFiles(p, p.skillsFolder(), c.files)
+		files, err = m.planFiles(p, p.skillsFolder(), c.files)
 	}
 	if plan.fail(err); err != nil {
-		return plan
+		return plan, files, nil
 	}
 
-	removing := len(c.edits) == 0
-	own.describe(&plan, k.files)
-	if edit.Needed() {
-		plan.Changes = append(plan.Changes, schemas.SetupChange{Path: edit.Path, What: map[bool]string{false: "add ", true: "remove "}[removing] + k.edits})
+	files.describe(&plan, kinds[p.Harness].files)
+	if change.Needed() {
+		plan.Changes = append(plan.Changes, schemas.SetupChange{Path: change.Path, What: verb + " " + kinds[p.Harness].edits})
 	}
-	plan.Kept = append(plan.Kept, edit.Kept...)
-	// The files' record says that the profile is set up, so it comes first and goes last.
-	plan.steps = []func() error{own.apply, edit.Apply}
-	if removing {
-		plan.steps = []func() error{edit.Apply, own.takeBack}
+	plan.Kept = append(plan.Kept, change.Kept...)
+	// By then the harness may have saved the file, or another profile that links to it may have been done.
+	return plan, files, func() error {
+		_, change, err := draft()
+		if err != nil {
+			return err
+		}
+		return change.Apply()
 	}
-	return plan
 }
 
 func sameFile(a, b string) bool {

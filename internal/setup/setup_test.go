@@ -67,8 +67,11 @@ func (r *rig) everywhere(plan func(Machine, Profile) Plan) (plans []Plan) {
 		profiles, err := r.Profiles(harness)
 		require.NoError(r.t, err)
 		for _, p := range profiles {
-			plans = append(plans, applied(plan(r.Machine, p)))
+			plans = append(plans, plan(r.Machine, p))
 		}
+	}
+	for i := range plans {
+		plans[i].Apply()
 	}
 	return plans
 }
@@ -185,6 +188,30 @@ func TestRemovalKeepsWhatWasChangedSince(t *testing.T) {
 	require.Equal(t, []string{r.path(".codex/skills/usher/SKILL.md")}, r.everywhere(Machine.Remove)[1].Kept)
 	require.Equal(t, "-rw------- "+codexSettings+added, r.tree()[".codex/config.toml"])
 	require.FileExists(t, r.path(".codex/skills/usher/SKILL.md"))
+}
+
+func TestProfilesThatShareTheirFiles(t *testing.T) {
+	r := newRig(t)
+	r.write(".codex/config.toml", codexSettings)
+	r.write(".codex/skills/theirs/SKILL.md", "theirs")
+	r.write(".codex-work/auth.json", "{}")
+	for _, shared := range []string{"config.toml", "skills"} {
+		require.NoError(t, os.Symlink("../.codex/"+shared, r.path(".codex-work/"+shared)))
+	}
+	before := r.tree()
+	r.everywhere(Machine.Install)
+	require.Equal(t, map[string]State{".claude": Ready, ".codex": Ready, ".codex-work": Ready}, r.states())
+	r.everywhere(Machine.Remove)
+	require.Equal(t, before, r.tree())
+}
+
+func TestRemovalWithNoRecordSaysSo(t *testing.T) {
+	r := newRig(t)
+	r.everywhere(Machine.Install)
+	require.NoError(t, os.RemoveAll(r.Home.Dir))
+	for _, plan := range r.everywhere(Machine.Remove) {
+		require.ErrorContains(t, plan.Error, "has no record")
+	}
 }
 
 func TestEveryProfileIsCoveredOnce(t *testing.T) {

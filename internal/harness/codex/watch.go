@@ -66,6 +66,8 @@ func (w *watch) next(ctx context.Context) (invocation string, err error) {
 		about.thread.ID = about.threadRef.ID
 	}
 	switch {
+	case changed && about.Status.Type == "notLoaded" && about.thread.ID == w.server.only:
+		return "", errNoThread // a shared server outlasts the launch
 	case changed:
 		return "", w.follow(ctx, about.thread)
 	case isPrompt(m.Method) && !w.isSeats(ctx, about.thread.ID):
