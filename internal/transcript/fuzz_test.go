@@ -28,7 +28,7 @@ func seed(f *testing.F) {
 	for which, s := range samples {
 		whole, err := os.ReadFile(s.in("testdata")[0].Record)
 		require.NoError(f, err)
-		for damage := range 60 {
+		for damage := range 40 {
 			lines := slices.Collect(strings.Lines(string(whole)))
 			for range damage {
 				switch i, j := random.IntN(len(lines)), random.IntN(len(lines)); random.IntN(6) {

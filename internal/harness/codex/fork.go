@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"slices"
 
@@ -35,7 +36,7 @@ func (Harness) Copy(f harness.Fork) (path string, content []byte) {
 		case kind == "event_msg" && !isSourcesOwn(payload):
 			payload.Replace("thread_id", f.Session)
 		case kind == compacted:
-			payload.Replace("replacement_history", slices.DeleteFunc(harness.Field[[]harness.Fields](payload, "replacement_history"), isPreamble))
+			dropPreamble(payload)
 		default:
 			continue
 		}
@@ -52,6 +53,20 @@ func isPreamble(item harness.Fields) bool {
 	return slices.ContainsFunc(kinds, func(kind string) bool {
 		return slices.Contains([]string{"generic.developer_instructions", "permissions.instructions", "environments.environment_context"}, kind)
 	})
+}
+
+// dropPreamble takes it out of what a compaction kept. Unless the two lists match, Codex ignores the compaction.
+func dropPreamble(compaction harness.Fields) {
+	items := harness.Field[[]harness.Fields](compaction, "replacement_history")
+	for _, name := range []string{"replacement_history", "replacement_history_metadata"} {
+		list := harness.Field[[]json.RawMessage](compaction, name)
+		for i, item := range slices.Backward(items) {
+			if isPreamble(item) && i < len(list) {
+				list = slices.Delete(list, i, i+1)
+			}
+		}
+		compaction.Replace(name, list)
+	}
 }
 
 // isSourcesOwn recognises the events that would give the copy the source's settings or its subagents.

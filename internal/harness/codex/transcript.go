@@ -100,8 +100,23 @@ func (l spokenLine) readItem(p *harness.Passage) {
 		tool := strings.TrimPrefix(i.Namespace+"__"+cmp.Or(i.Name, strings.TrimSuffix(i.Type, "_call")), "__")
 		p.Add(schemas.LogEntry{Kind: schemas.LogCall, Tool: tool, ToolUseID: i.CallID, Text: cmp.Or(inputOf(i.Arguments), inputOf(i.Input), inputOf(i.Action))})
 	case strings.HasSuffix(i.Type, "_output"):
-		p.Add(schemas.LogEntry{Kind: schemas.LogResult, ToolUseID: i.CallID, Text: textOf(i.Output)})
+		text, failed := withoutHeading(textOf(i.Output))
+		p.Add(schemas.LogEntry{Kind: schemas.LogResult, ToolUseID: i.CallID, Text: text, Failed: failed})
 	}
+}
+
+// withoutHeading drops the figures that come before a command's output, but for how it ended if that was not well.
+func withoutHeading(result string) (text string, failed bool) {
+	figures, output, found := strings.Cut(result, "\nOutput:\n")
+	if !found || !strings.HasPrefix(figures, "Chunk ID: ") && !strings.HasPrefix(figures, "Wall time: ") {
+		return result, false
+	}
+	for line := range strings.Lines(figures + "\n") {
+		if strings.HasPrefix(line, "Process ") && line != "Process exited with code 0\n" {
+			return line + output, strings.HasPrefix(line, "Process exited")
+		}
+	}
+	return output, false
 }
 
 // inputOf reads a call's input, which is a string or an object.
