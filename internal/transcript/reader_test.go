@@ -47,7 +47,7 @@ var samples = []sample{{
 	told: []string{
 		"prompt Begin.", "context The brief.", "thinking Hm.", `call multi_agent_v1__spawn_agent{"message":"Help."}`,
 		"1 helper call-1: prompt Help.", "1 helper call-1: reply Helped.", "failed result Process exited with code 2\nNo.", "note " + harness.Compacted, "reply Done.",
-		"context Small mail.", "call exectext(1)", "note The turn was interrupted.", "prompt Go on.", "failed note Try again at 3:04 PM.",
+		"context > Small mail.", "call exectext(1)", "note The turn was interrupted.", "prompt Go on.", "failed note Try again at 3:04 PM.",
 	},
 	copied: []string{
 		"prompt Begin.", "context The brief.", "thinking Hm.", `call multi_agent_v1__spawn_agent{"message":"Help."}`,

@@ -8,6 +8,9 @@ import (
 	"github.com/usher-fleet/usher/internal/harness"
 )
 
+// maxBases ends a chain of records that leads back to itself.
+const maxBases = 100
+
 // WholeTurns implements harness.Chronicler.
 func (Harness) WholeTurns(record string) (length int64) {
 	for line, end := range harness.Lines[eventLine](record, 0) {
@@ -22,7 +25,7 @@ func (Harness) WholeTurns(record string) (length int64) {
 // launch's directory and permissions, and gives the model the launch's instructions at the next turn.
 func (Harness) Copy(f harness.Fork) (path string, content []byte) {
 	var ordinal int64
-	for line := range f.Lines() {
+	for _, line := range history(f, maxBases) {
 		payload := harness.Field[harness.Fields](line, "payload")
 		switch kind := harness.Field[string](line, "type"); {
 		case kind == "session_meta" && content == nil:
@@ -45,6 +48,15 @@ func (Harness) Copy(f harness.Fork) (path string, content []byte) {
 		content, ordinal = line.AppendTo(content), ordinal+1
 	}
 	return filepath.Join(f.Profile, "sessions", f.At.UTC().Format("2006/01/02/rollout-2006-01-02T15-04-05-")+f.Session+".jsonl"), content
+}
+
+// history is the lines to copy. A thread that Codex itself forked only points at its beginning, which is in another record.
+func history(f harness.Fork, bases int) []harness.Fields {
+	own, base := slices.Collect(f.Lines()), headingOf(f.Record).Base
+	if f.Record, f.Length = siblingRecord(f.Record, base.Thread), base.Length; f.Record == "" || bases == 0 {
+		return own
+	}
+	return append(history(f, bases-1), own...)
 }
 
 // isPreamble recognises the messages that told the source who and where it was, and what it might do.

@@ -3,6 +3,7 @@ package codex
 import (
 	"cmp"
 	"encoding/json"
+	"html"
 	"iter"
 	"path/filepath"
 	"strings"
@@ -55,6 +56,10 @@ type heading struct {
 	Nickname string `json:"agent_nickname"`
 	// OwnFrom is the first line that is not a copy of its parent's.
 	OwnFrom int64 `json:"subagent_history_start_ordinal"`
+	Base    struct {
+		Thread string `json:"thread_id"`
+		Length int64  `json:"end_byte_offset"`
+	} `json:"history_base"`
 }
 
 func headingOf(record string) heading {
@@ -134,7 +139,10 @@ func (l spokenLine) readMessage(p *harness.Passage) {
 		switch {
 		case source == "user", (source == "" || source == "unknown") && l.Payload.Role == "user" && !strings.HasPrefix(part.Text, "<"):
 			p.Say(schemas.LogPrompt, cmp.Or(part.Text, "["+part.Type+"]"))
-		case source == "hooks", source == "multi_agent" && l.Payload.Role == "user", strings.HasPrefix(part.Text, "<hook_prompt"):
+		case strings.HasPrefix(part.Text, "<hook_prompt"):
+			_, escaped, _ := strings.Cut(strings.TrimSuffix(part.Text, "</hook_prompt>"), ">")
+			p.Say(schemas.LogContext, html.UnescapeString(escaped))
+		case source == "hooks", source == "multi_agent" && l.Payload.Role == "user":
 			p.Say(schemas.LogContext, part.Text)
 		}
 	}
