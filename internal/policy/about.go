@@ -29,7 +29,7 @@ func (req Request) About() string {
 	case schemas.PromptDialog:
 		about = "a dialog in its pane: " + req.Reason
 	default:
-		about = "use " + req.Tool
+		about = "use " + req.Tool + " " + req.Detail
 	}
 	return text.Line(about)
 }

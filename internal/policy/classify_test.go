@@ -52,3 +52,8 @@ func TestAWorkspaceMayLieInAHarnesssFolder(t *testing.T) {
 	require.Equal(t, "edit a[1].go", req.About())
 	require.NotEmpty(t, Allowing(RulesFor(req), req))
 }
+
+func TestAnyOtherToolIsShownWithItsInput(t *testing.T) {
+	req := Classify(schemas.Prompt{Kind: schemas.PromptTool, Tool: "Read", Detail: "{\n  \"file_path\": \"/etc/hosts\"\n}"}, Bounds{})
+	require.Equal(t, `use Read { "file_path": "/etc/hosts" }`, req.About())
+}

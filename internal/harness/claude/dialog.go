@@ -80,7 +80,8 @@ type dialog struct {
 func (d *dialog) closed() bool {
 	status, known := Harness{}.Observe(harness.Session{PID: d.harness.PID(), Profile: d.profile})
 	waiting := status.State == schemas.SeatBlocked
-	d.seen = d.seen || waiting
+	// A background subagent's dialog opens only after its hook, so one that came and went meanwhile was another's.
+	d.seen = d.seen || waiting && d.request.Subagent == ""
 	return !d.harness.Alive() || known && d.seen && !waiting || d.hasResult()
 }
 
