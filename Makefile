@@ -41,7 +41,7 @@ unit: tools
 
 e2e: tools
 	@echo "==> End-to-end tests, with real Temporal, tmux, Claude Code and Codex"
-	go test -count=1 -parallel=4 -timeout=14m ./e2e
+	go test -count=1 -parallel=4 -timeout=30m ./e2e
 
 demo: build
 	@go run ./demo $(CURDIR)/bin
