@@ -66,9 +66,13 @@ func (d *daemon) history(ctx context.Context, c fleet.Call, req schemas.HistoryR
 	return schemas.Page[schemas.Event]{Items: events, NextCursor: timeline.NextCursor}, nil
 }
 
+func (e *engine) latestRuns(ctx context.Context, workflowID string) (*workflowservice.ListWorkflowExecutionsResponse, error) {
+	return e.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{Query: "WorkflowId = '" + workflowID + "'", PageSize: historyRuns})
+}
+
 // events is what Temporal still has of a workflow's latest runs.
 func (e *engine) events(ctx context.Context, workflowID string) []schemas.Event {
-	listed, _ := e.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{Query: "WorkflowId = '" + workflowID + "'", PageSize: historyRuns})
+	listed, _ := e.latestRuns(ctx, workflowID)
 	var events []schemas.Event
 	for _, run := range listed.GetExecutions() {
 		summaries := map[int64]string{}

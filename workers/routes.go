@@ -153,10 +153,18 @@ func (d *daemon) temporalEnv(ctx context.Context, c fleet.Call, _ struct{}) (sch
 	if !c.IsOwner() {
 		return schemas.Temporal{}, schemas.NotAllowed.Errorf("Temporal's credential is the owner's").WithHint("`usher history` shows your own calls.")
 	}
+	e, err := d.awaitEngine(ctx)
+	if err != nil {
+		return schemas.Temporal{}, err
+	}
+	return e.access, nil
+}
+
+func (d *daemon) awaitEngine(ctx context.Context) (*engine, error) {
 	for d.engine.Load() == nil {
 		if !pause(ctx, 20*time.Millisecond) {
-			return schemas.Temporal{}, ctx.Err()
+			return nil, ctx.Err()
 		}
 	}
-	return d.engine.Load().access, nil
+	return d.engine.Load(), nil
 }

@@ -50,6 +50,8 @@ type Peer struct {
 	Process proc.ID
 	// Workspace is that of its working directory.
 	Workspace string
+	// SignedIn is set, and there is no process, for the owner's browser.
+	SignedIn bool
 	wire.Origin
 }
 
@@ -57,6 +59,9 @@ type Peer struct {
 // but is not provably so, acts for nobody.
 func (f *Fleet) Identify(ctx context.Context, p Peer) (Caller, error) {
 	return read(ctx, f, func(t txn) (Caller, error) {
+		if p.SignedIn {
+			return t.owner(p)
+		}
 		find := t.launchOfCommand
 		if p.Bridge {
 			find = t.launchOfBridge
