@@ -7,6 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/usher-fleet/usher/internal/client"
+	"github.com/usher-fleet/usher/internal/config"
+	"github.com/usher-fleet/usher/internal/home"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -17,9 +19,7 @@ func (a *app) daemonCommand() *cobra.Command {
 		return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error { return run() }}
 	}
 	return group("daemon", "Start, stop or look at the daemon",
-		action("start", "Start the daemon; any command that needs it does", func() error {
-			return ask(a, schemas.DaemonStatus, struct{}{}, renderDaemon)
-		}),
+		action("start", "Start the daemon; any command that needs it does", a.startDaemon),
 		action("stop", "Stop the daemon until the next command that needs it; agents go on", func() error {
 			if err := a.daemon.Stop(a.ctx); err != nil {
 				return err
@@ -28,6 +28,20 @@ func (a *app) daemonCommand() *cobra.Command {
 		}),
 		action("status", "Say whether the daemon runs, and start nothing", a.showDaemon),
 	)
+}
+
+// startDaemon also gives a node of a cluster this shell's environment, unless the shell is a seat's.
+func (a *app) startDaemon() error {
+	h, env := a.daemon.Home, a.daemon.Env
+	if settings, _ := config.Load(h.Config); settings.Temporal.Address != "" && a.daemon.Origin.Launch == "" { // the daemon reports a bad file
+		if err := h.Create(); err != nil {
+			return err
+		}
+		if err := home.WriteDurable(h.NodeEnv(), env.Encode()); err != nil {
+			return err
+		}
+	}
+	return ask(a, schemas.DaemonStatus, struct{}{}, renderDaemon)
 }
 
 func (a *app) showDaemon() error {

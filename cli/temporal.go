@@ -8,7 +8,7 @@ import (
 )
 
 func (a *app) temporalCommand() *cobra.Command {
-	return group("temporal", "Reach the embedded Temporal server", &cobra.Command{
+	return group("temporal", "Reach the Temporal server", &cobra.Command{
 		Use:     "env",
 		Short:   "Print what the temporal CLI needs to connect; it changes when the daemon restarts",
 		Example: "  eval \"$(usher temporal env)\"\n  temporal workflow list --query \"UsherSeat = 'reviewer'\"",
@@ -21,6 +21,9 @@ func renderTemporal(s *screen, t schemas.Temporal) {
 	export := func(name, value string) { s.line("export TEMPORAL_%s=%s", name, text.ShellWords(value)) }
 	export("ADDRESS", t.Address)
 	export("NAMESPACE", t.Namespace)
+	if t.External {
+		return
+	}
 	export("TLS", "true")
 	export("TLS_SERVER_NAME", t.ServerName)
 	export("TLS_SERVER_CA_CERT_PATH", t.CertFile)

@@ -15,10 +15,11 @@ type Daemon struct {
 	Log           string    `json:"log"`
 }
 
-// Temporal is what a Temporal client needs to connect. It changes with each start of the daemon.
+// Temporal is what a Temporal client needs to connect. For the embedded server, it changes with each start of the daemon.
 type Temporal struct {
 	Address    string `json:"address"`
 	Namespace  string `json:"namespace"`
+	External   bool   `json:"external,omitempty" jsonschema:"it is the server of temporal.address, whose credentials are your own"`
 	ServerName string `json:"serverName"`
 	CertFile   string `json:"certFile" jsonschema:"the client's certificate, which is also the authority"`
 	KeyFile    string `json:"keyFile"`

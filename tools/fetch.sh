@@ -47,6 +47,18 @@ has cc || package build-essential gcc c-compiler # for the race detector
 has npm || package npm node nodejs
 has postgres || ls /usr/lib/postgresql/*/bin/postgres >/dev/null 2>&1 || package postgresql postgresql@17 postgresql
 
+if ! has temporal; then # for the tests of a cluster; Debian has no build of it
+	echo "==> Installing Temporal's command"
+	if has micromamba; then
+		conda_forge temporalio-cli
+	elif has brew; then
+		brew install temporal
+	else
+		echo "Found no micromamba or brew to install Temporal's command with. Put temporal on your PATH, then try again." >&2
+		exit 1
+	fi
+fi
+
 if ! cmp -s harness/package.json "$USHER_TOOLS/harness/installed.json"; then
 	echo "==> Installing the pinned harnesses from npm"
 	cp harness/package.json "$USHER_TOOLS/harness/"

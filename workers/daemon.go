@@ -43,9 +43,11 @@ const (
 )
 
 type daemon struct {
-	home      home.Home
-	log       *slog.Logger
-	settings  *config.File
+	home     home.Home
+	log      *slog.Logger
+	settings *config.File
+	// atStart is for the settings that need a restart.
+	atStart   config.Config
 	database  ledger.Config
 	fleet     *fleet.Fleet
 	node      *node.Node
@@ -55,7 +57,7 @@ type daemon struct {
 	counted   lastCount
 	// restarts counts the starts in a row that ended without Temporal.
 	restarts int
-	// trouble is why this one is about to.
+	// trouble is why this one is about to, or why a Temporal outside cannot be used.
 	trouble atomic.Pointer[error]
 	// engine is nil until Temporal is up. Reads, hooks and sends do not wait for that.
 	engine atomic.Pointer[engine]
@@ -165,6 +167,7 @@ func (d *daemon) openFleet(ctx context.Context) (err error) {
 	if d.settings, err = config.Open(d.home.Config); err != nil {
 		return err
 	}
+	d.atStart = d.settings.Current()
 	d.fleet = &fleet.Fleet{Settings: d.settings.Current, Records: node.Records{}, Guests: guest.Book{Home: d.home}}
 	d.node = &node.Node{Home: d.home, Fleet: d.fleet}
 	if d.node.Usher, err = build.Program("usher"); err != nil {
@@ -176,7 +179,7 @@ func (d *daemon) openFleet(ctx context.Context) (err error) {
 	if d.fleet.Node, err = node.ID(d.home); err != nil {
 		return err
 	}
-	d.database = ledger.Config{File: d.home.Path("ledger.db"), URL: d.settings.Current().Database.URL}
+	d.database = ledger.Config{File: d.home.Path("ledger.db"), URL: d.atStart.Database.URL}
 	d.fleet.Ledger, err = ledger.Open(ctx, d.database)
 	return err
 }

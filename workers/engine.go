@@ -5,8 +5,8 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
-	"log/slog"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -47,15 +47,20 @@ var (
 type engine struct {
 	client.Client
 	access schemas.Temporal
+	// sharedQueue is for the work that any node may do.
+	sharedQueue string
+	// generation is what a server outside was last found to be, and unindexed says that it lacks the search attributes.
+	generation string
+	unindexed  atomic.Bool
 }
 
 func workflowKind(w ledger.Work) string { return strings.ToLower(string(w.Kind)) }
 
 func workflowID(w ledger.Work) string { return workflowKind(w) + "-" + w.ID }
 
-func taskQueue(node string) string {
+func (e *engine) taskQueue(node string) string {
 	if node == "" {
-		return sharedQueue
+		return e.sharedQueue
 	}
 	return sharedQueue + "-" + node
 }
@@ -63,7 +68,14 @@ func taskQueue(node string) string {
 func (d *daemon) storeFile() string { return d.home.Path("temporal.db") }
 
 func (d *daemon) runEngine(ctx context.Context, start embedded.Start) {
-	e, err := d.startEngine(ctx, start)
+	reach := d.reachExternal
+	if !d.external() {
+		reach = func(ctx context.Context) (*engine, error) { return d.startEmbedded(ctx, start) }
+	}
+	e, err := reach(ctx)
+	if err == nil {
+		err = d.work(ctx, e)
+	}
 	if ctx.Err() != nil {
 		return
 	}
@@ -77,7 +89,7 @@ func (d *daemon) runEngine(ctx context.Context, start embedded.Start) {
 	d.reviveWorkflows(ctx, e)
 }
 
-func (d *daemon) startEngine(ctx context.Context, start embedded.Start) (*engine, error) {
+func (d *daemon) startEmbedded(ctx context.Context, start embedded.Start) (*engine, error) {
 	retention := max(d.settings.Current().Temporal.Retention.Duration, time.Hour) // Temporal's least
 	access, err := start(embedded.Config{
 		File: d.storeFile(), Epoch: workflows.Epoch, Credentials: d.home.Path("tls"),
@@ -87,7 +99,7 @@ func (d *daemon) startEngine(ctx context.Context, start embedded.Start) (*engine
 	if err != nil {
 		return nil, err
 	}
-	e, err := connect(ctx, access, d.log)
+	e, err := d.dialEmbedded(ctx, access)
 	if err != nil {
 		return nil, err
 	}
@@ -96,14 +108,57 @@ func (d *daemon) startEngine(ctx context.Context, start embedded.Start) (*engine
 		return nil, err
 	}
 	// The boot counts because a power cut may have cost the store its last commits.
-	if err := d.fleet.AdoptEngine(ctx, strings.Join([]string{namespaceID, workflows.Epoch, proc.Boot()}, " ")); err != nil {
-		return nil, err
-	}
+	return e, d.fleet.AdoptEngine(ctx, strings.Join([]string{namespaceID, workflows.Epoch, proc.Boot()}, " "))
+}
 
+// work runs workflows and their steps for as long as the ledger is in reach.
+// A node that went on taking them without it would keep them from the nodes that can do them.
+func (d *daemon) work(ctx context.Context, e *engine) error {
 	worker.SetStickyWorkflowCacheSize(cachedRuns)
 	worker.SetBinaryChecksum(build.Version()) // or it would hash this whole program, for a quarter of a second
-	for _, node := range []string{d.fleet.Node, ""} {
-		w := worker.New(e.Client, taskQueue(node), worker.Options{
+	stop, err := d.startWorkers(e)
+	if err != nil || !d.external() {
+		return err
+	}
+	go func() {
+		for d.awaitLedger(ctx, false) {
+			stop()
+			for d.awaitLedger(ctx, true) {
+				if stop, err = d.startWorkers(e); err == nil {
+					break
+				}
+				d.note("start the workers", err)
+				pause(ctx, externalEvery)
+			}
+		}
+	}()
+	return nil
+}
+
+// awaitLedger reports whether the ledger came to be in reach, or out of it, before ctx ended.
+func (d *daemon) awaitLedger(ctx context.Context, inReach bool) bool {
+	for ctx.Err() == nil {
+		queued := d.fleet.Ledger.Queued() // losing and finding the ledger close this too
+		if _, err := d.fleet.Ledger.Contact(); inReach == (err == nil) {
+			return true
+		}
+		select {
+		case <-queued:
+		case <-ctx.Done():
+		}
+	}
+	return false
+}
+
+func (d *daemon) startWorkers(e *engine) (stop func(), err error) {
+	var started []worker.Worker
+	stop = func() {
+		for _, w := range started {
+			w.Stop()
+		}
+	}
+	for _, node := range []string{"", d.fleet.Node} {
+		w := worker.New(e.Client, e.taskQueue(node), worker.Options{
 			StickyScheduleToStartTimeout: taskTimeout,
 			DeadlockDetectionTimeout:     time.Minute,         // a loaded laptop is not a deadlock
 			WorkflowPanicPolicy:          worker.FailWorkflow, // it is then started afresh from the ledger
@@ -113,28 +168,34 @@ func (d *daemon) startEngine(ctx context.Context, start embedded.Start) (*engine
 		workflows.Register(w)
 		w.RegisterActivity(activities.New(d.node))
 		if err := w.Start(); err != nil {
-			return nil, err
+			stop()
+			return func() {}, err
 		}
+		started = append(started, w)
 	}
-	return e, nil
+	return stop, nil
 }
 
-func connect(ctx context.Context, access schemas.Temporal, logger *slog.Logger) (*engine, error) {
+func (d *daemon) dialEmbedded(ctx context.Context, access schemas.Temporal) (*engine, error) {
 	pair, err := tls.LoadX509KeyPair(access.CertFile, access.KeyFile)
 	if err != nil {
 		return nil, err
 	}
 	authority := x509.NewCertPool()
 	authority.AddCert(pair.Leaf)
-	c, err := client.DialContext(ctx, client.Options{
-		HostPort: access.Address, Namespace: access.Namespace, Identity: "usherd",
-		Logger:                  log.NewStructuredLogger(logger.With("from", "temporal-sdk")),
-		WorkerHeartbeatInterval: -1,
-		ConnectionOptions: client.ConnectionOptions{
-			TLS: &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: authority, ServerName: access.ServerName, MinVersion: tls.VersionTLS13},
-		},
-	})
-	return &engine{Client: c, access: access}, err
+	options := client.Options{HostPort: access.Address, Namespace: access.Namespace}
+	options.ConnectionOptions.TLS = &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: authority, ServerName: access.ServerName, MinVersion: tls.VersionTLS13}
+	return d.dial(ctx, options, access)
+}
+
+func (d *daemon) dial(ctx context.Context, options client.Options, access schemas.Temporal) (*engine, error) {
+	options.Identity = strings.TrimSuffix("usherd@"+d.atStart.Node.Name, "@")
+	options.Logger, options.WorkerHeartbeatInterval = log.NewStructuredLogger(d.log.With("from", "temporal-sdk")), -1
+	c, err := client.DialContext(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return &engine{Client: c, access: access, sharedQueue: sharedQueue}, nil
 }
 
 // prepareNamespace gives the namespace its retention and any search attributes that it lacks, and returns its id.
@@ -149,6 +210,11 @@ func (e *engine) prepareNamespace(ctx context.Context, retention time.Duration) 
 	if err != nil {
 		return "", err
 	}
+	return found.GetNamespaceInfo().GetId(), e.addSearchAttributes(ctx)
+}
+
+func (e *engine) addSearchAttributes(ctx context.Context) error {
+	name := e.access.Namespace
 	known, err := e.OperatorService().ListSearchAttributes(ctx, &operatorservice.ListSearchAttributesRequest{Namespace: name})
 	missing := map[string]enums.IndexedValueType{}
 	for _, keyword := range keywords {
@@ -159,5 +225,5 @@ func (e *engine) prepareNamespace(ctx context.Context, retention time.Duration) 
 	if err == nil && len(missing) > 0 {
 		_, err = e.OperatorService().AddSearchAttributes(ctx, &operatorservice.AddSearchAttributesRequest{Namespace: name, SearchAttributes: missing})
 	}
-	return found.GetNamespaceInfo().GetId(), err
+	return err
 }

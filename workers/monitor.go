@@ -24,7 +24,7 @@ func (d *daemon) monitor(ctx context.Context) {
 			return
 		}
 		now := time.Now()
-		if last.Round(0).Sub(now.Round(0)) > maxClockStep { // Round drops the monotonic reading
+		if last.Round(0).Sub(now.Round(0)) > maxClockStep && !d.external() { // Round drops the monotonic reading
 			d.restart(errors.Join(errors.New("the clock was set back"), os.Remove(d.storeFile())))
 		}
 		last = now

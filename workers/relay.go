@@ -49,7 +49,7 @@ func (d *daemon) relay(ctx context.Context, e *engine, l lane) {
 		case err != nil:
 			d.note("relay the outbox", err)
 			pause(ctx, relayBackoff)
-		case len(owed) > 0 && !l.urgent && time.Until(owed[0].DueAt.Time()) > soon:
+		case len(owed) > 0 && !l.urgent && owed[0].DueAt.Time().Sub(d.fleet.Ledger.Now()) > soon:
 			pause(ctx, rest)
 		case len(owed) > 0:
 		default:
@@ -80,12 +80,11 @@ func (d *daemon) relayRound(ctx context.Context, e *engine, owed []ledger.Work) 
 func (e *engine) signal(ctx context.Context, w ledger.Work) error {
 	ctx, cancel := context.WithTimeout(ctx, signalTimeout)
 	defer cancel()
-	_, err := e.SignalWithStartWorkflow(ctx, workflowID(w), w.Event, nil, client.StartWorkflowOptions{
-		TaskQueue:             taskQueue(w.Node),
-		WorkflowTaskTimeout:   taskTimeout,
-		StaticSummary:         fmt.Sprintf("%s: %s", w.Kind, w.Seat),
-		TypedSearchAttributes: temporal.NewSearchAttributes(seatAttribute.ValueSet(w.Seat), idAttribute.ValueSet(w.ID)),
-	}, string(w.Kind), workflows.Input{ID: w.ID})
+	options := client.StartWorkflowOptions{TaskQueue: e.taskQueue(w.Node), WorkflowTaskTimeout: taskTimeout, StaticSummary: fmt.Sprintf("%s: %s", w.Kind, w.Seat)}
+	if !e.unindexed.Load() {
+		options.TypedSearchAttributes = temporal.NewSearchAttributes(seatAttribute.ValueSet(w.Seat), idAttribute.ValueSet(w.ID))
+	}
+	_, err := e.SignalWithStartWorkflow(ctx, workflowID(w), w.Event, nil, options, string(w.Kind), workflows.Input{ID: w.ID})
 	return err
 }
 
@@ -93,7 +92,7 @@ func (e *engine) signal(ctx context.Context, w ledger.Work) error {
 func (d *daemon) reviveWorkflows(ctx context.Context, e *engine) {
 	since := time.Unix(0, 0)
 	for ; ctx.Err() == nil; pause(ctx, reviveEvery) {
-		began := time.Now()
+		began := d.fleet.Ledger.Now()
 		err := d.reviveSince(ctx, e, since)
 		if d.note("look for dead workflows", err); err == nil {
 			since = began.Add(-reviveEvery) // Temporal's lists lag a little

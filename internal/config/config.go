@@ -60,10 +60,8 @@ type Config struct {
 		// URL puts the ledger in PostgreSQL rather than in ledger.db.
 		URL string `toml:"url"`
 	} `toml:"database"`
-	Temporal struct {
-		// Retention is how long Temporal keeps a closed workflow's history.
-		Retention Duration `toml:"retention"`
-	} `toml:"temporal"`
+	Temporal Temporal `toml:"temporal"`
+	Node     Node     `toml:"node"`
 }
 
 // Default is the settings of an empty file.
@@ -80,6 +78,7 @@ func Default() Config {
 	c.Questions, c.Summaries = defaultQuestions(), defaultSummaries()
 	c.Hire.DismissGrace.Duration = 3 * time.Second
 	c.Temporal.Retention.Duration = 7 * 24 * time.Hour
+	c.Node.SilentAfter.Duration = 15 * time.Second
 	return c
 }
 

@@ -73,7 +73,7 @@ func (c *Config) check() (err error) {
 	if c.Limits.WidestMode, err = harness.ParseMode(string(c.Limits.WidestMode)); err != nil {
 		return fmt.Errorf("limits.widest_mode: %w", err)
 	}
-	if err := c.Questions.check(); err != nil {
+	if err := cmp.Or(c.Questions.check(), c.checkCluster()); err != nil {
 		return err
 	}
 	seen := map[string]bool{}

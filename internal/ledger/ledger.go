@@ -6,6 +6,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -20,7 +21,9 @@ const readers = 4
 type Ledger struct {
 	db      *sqlx.DB
 	dialect dialect
-	now     func() time.Time
+	// clock is nil for the real one, and link is nil for SQLite.
+	clock   func() time.Time
+	link    *link
 	writer  chan *conn
 	readers chan *conn
 	// waiting counts the writes that want the writer, and batch is the open one.
@@ -34,6 +37,11 @@ type Ledger struct {
 
 // Read runs look on one consistent view. It never waits for a writer.
 func (l *Ledger) Read(ctx context.Context, look func(*Tx) error) error {
+	return l.beside(ctx, l.dialect.beginRead, look)
+}
+
+// beside runs a transaction that does not take the writers' lock.
+func (l *Ledger) beside(ctx context.Context, begin string, look func(*Tx) error) error {
 	var c *conn
 	select {
 	case c = <-l.readers:
@@ -48,8 +56,7 @@ func (l *Ledger) Read(ctx context.Context, look func(*Tx) error) error {
 		l.readers <- c
 	}()
 
-	tx := &Tx{ctx: context.WithoutCancel(ctx), conn: c, now: At(l.now())}
-	tx.control(l.dialect.beginRead)
+	tx := l.start(ctx, c, begin)
 	err := look(tx)
 	if tx.control("COMMIT"); tx.err != nil {
 		return fmt.Errorf("ledger: %w", tx.err)
@@ -58,7 +65,23 @@ func (l *Ledger) Read(ctx context.Context, look func(*Tx) error) error {
 	return err
 }
 
-// Changed is closed by the next commit that writes anything. Take it before reading, and no change is missed.
+// start begins a transaction. Only the loss of the database cuts that short, never its caller.
+func (l *Ledger) start(ctx context.Context, c *conn, begin string) *Tx {
+	for {
+		tx := &Tx{ctx: context.WithoutCancel(ctx), conn: c, now: At(l.Now())}
+		if l.link != nil {
+			tx.ctx = l.link.spell.Load().ctx
+			c.keepTo(tx.ctx)
+		}
+		reused := c.open != nil
+		if tx.control(begin); !reused || !errors.Is(tx.err, ErrUnreachable) {
+			return tx
+		}
+		c.discard() // it had been cut while it was idle
+	}
+}
+
+// Changed is closed by the next commit that writes anything, on any node. Take it before reading, and no change is missed.
 func (l *Ledger) Changed() <-chan struct{} {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -94,6 +117,9 @@ func (l *Ledger) Close() error {
 			c.discard()
 			defer func() { pool <- c }()
 		}
+	}
+	if l.link != nil {
+		l.link.stop()
 	}
 	return l.db.Close()
 }

@@ -10,7 +10,8 @@ import (
 	"os"
 	"time"
 
-	_ "github.com/jackc/pgx/v5/stdlib" // the driver "pgx"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/jmoiron/sqlx"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
@@ -28,7 +29,9 @@ type Config struct {
 	File string
 	// URL is a PostgreSQL database. When it is set, File is not used.
 	URL string
-	// Now is the clock. It defaults to time.Now.
+	// Patient opens a PostgreSQL database that cannot be reached yet. Transactions fail with ErrUnreachable until it can.
+	Patient bool
+	// Now is the clock. It defaults to the database's.
 	Now func() time.Time
 }
 
@@ -55,15 +58,12 @@ func Open(ctx context.Context, cfg Config) (*Ledger, error) {
 
 func open(ctx context.Context, cfg Config, migrations fs.FS) (*Ledger, error) {
 	l := &Ledger{
-		now: cfg.Now, writer: make(chan *conn, 1), readers: make(chan *conn, readers),
+		clock: cfg.Now, writer: make(chan *conn, 1), readers: make(chan *conn, readers),
 		changed: make(chan struct{}), queued: make(chan struct{}),
-	}
-	if l.now == nil {
-		l.now = time.Now
 	}
 	var err error
 	if cfg.URL != "" {
-		err = l.openPostgres(ctx, cfg.URL, migrations)
+		err = l.openPostgres(ctx, cfg, migrations)
 	} else {
 		err = l.openSQLite(ctx, cfg.File, migrations)
 	}
@@ -82,16 +82,30 @@ func open(ctx context.Context, cfg Config, migrations fs.FS) (*Ledger, error) {
 	return l, nil
 }
 
-func (l *Ledger) openPostgres(ctx context.Context, address string, migrations fs.FS) (err error) {
-	l.dialect = postgres
-	if l.db, err = sqlx.ConnectContext(ctx, "pgx", address); err != nil {
-		return schemas.InvalidConfig.Errorf("cannot open the ledger in PostgreSQL: %v", err).WithHint("Check database.url in config.toml.")
+func (l *Ledger) openPostgres(ctx context.Context, cfg Config, migrations fs.FS) (err error) {
+	refusal := func(cause error) error {
+		return schemas.InvalidConfig.Errorf("cannot open the ledger in PostgreSQL: %v", cause).WithHint("Check database.url in config.toml.")
 	}
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 60))
 	if err != nil {
 		return err
 	}
-	return l.migrate(ctx, migrations, func(int64) error { return nil }, goose.WithSessionLocker(locker))
+	if l.link, err = newLink(cfg.URL); err != nil {
+		return refusal(err)
+	}
+	l.dialect, l.db = postgres, sqlx.NewDb(stdlib.OpenDB(*l.link.config), "pgx")
+	l.link.announce, l.link.migrate = l.announce, func(ctx context.Context) error {
+		return l.migrate(ctx, migrations, func(int64) error { return nil }, goose.WithSessionLocker(locker))
+	}
+	err = l.link.start(ctx)
+	_, unconnected := errors.AsType[*pgconn.ConnectError](err)
+	if err == nil || unconnected && cfg.Patient {
+		return nil
+	}
+	if l.link.stop(); unconnected {
+		return refusal(err)
+	}
+	return err
 }
 
 func (l *Ledger) openSQLite(ctx context.Context, path string, migrations fs.FS) (err error) {

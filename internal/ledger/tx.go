@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/jmoiron/sqlx"
 )
 
@@ -57,22 +59,34 @@ func (tx *Tx) Next() int64 {
 	return tx.counter
 }
 
-func (tx *Tx) run(query string, use func(*sqlx.Stmt) error) {
+func (tx *Tx) run(query string, use func(context.Context, *sqlx.Stmt) error) {
 	if tx.err != nil {
 		return
 	}
-	stmt, err := tx.conn.prepared(tx.ctx, query)
-	if err == nil {
-		err = use(stmt)
+	ctx := tx.ctx
+	if tx.conn.spell != nil {
+		var cancel func()
+		ctx, cancel = context.WithTimeout(ctx, statementTimeout)
+		defer cancel()
 	}
-	if err != nil {
+	stmt, err := tx.conn.prepared(ctx, query)
+	if err == nil {
+		err = use(ctx, stmt)
+	}
+	switch {
+	case err == nil:
+	case tx.ctx.Err() != nil:
+		tx.err = context.Cause(tx.ctx)
+	case tx.conn.lost():
+		tx.err = unreachable(err)
+	default:
 		tx.err = fmt.Errorf("%.60s: %w", query, err)
 	}
 }
 
 func (tx *Tx) control(query string, args ...any) {
-	tx.run(query, func(stmt *sqlx.Stmt) error {
-		_, err := stmt.ExecContext(tx.ctx, args...)
+	tx.run(query, func(ctx context.Context, stmt *sqlx.Stmt) error {
+		_, err := stmt.ExecContext(ctx, args...)
 		return err
 	})
 }
@@ -84,7 +98,7 @@ func (tx *Tx) exec(query string, args ...any) {
 
 func rows[T any](tx *Tx, query string, args ...any) []T {
 	var found []T
-	tx.run(query, func(stmt *sqlx.Stmt) error { return stmt.SelectContext(tx.ctx, &found, args...) })
+	tx.run(query, func(ctx context.Context, stmt *sqlx.Stmt) error { return stmt.SelectContext(ctx, &found, args...) })
 	return found
 }
 
@@ -101,6 +115,32 @@ type conn struct {
 	db         *sqlx.DB
 	open       *sqlx.Conn
 	statements map[string]*sqlx.Stmt
+	// spell is that of the link in which it was last used, and nil for SQLite.
+	spell context.Context
+}
+
+// keepTo gives up a connection from before the database was lost, which might never answer.
+func (c *conn) keepTo(spell context.Context) {
+	if c.spell != spell {
+		c.discard()
+		c.spell = spell
+	}
+}
+
+// lost reports whether a connection to PostgreSQL has broken, or could not be made.
+func (c *conn) lost() bool {
+	alive := false
+	c.withPostgres(func(raw *pgx.Conn) { alive = !raw.IsClosed() })
+	return c.spell != nil && !alive
+}
+
+func (c *conn) withPostgres(use func(*pgx.Conn)) {
+	if c.spell != nil && c.open != nil {
+		_ = c.open.Raw(func(raw any) error { // it fails if the connection is closed
+			use(raw.(*stdlib.Conn).Conn())
+			return nil
+		})
+	}
 }
 
 func (c *conn) prepared(ctx context.Context, query string) (stmt *sqlx.Stmt, err error) {
@@ -120,6 +160,7 @@ func (c *conn) prepared(ctx context.Context, query string) (stmt *sqlx.Stmt, err
 
 // discard closes the connection, which rolls back whatever it had begun.
 func (c *conn) discard() {
+	c.withPostgres(hangUp) // or each statement would wait to be told that it is closed
 	for _, stmt := range c.statements {
 		_ = stmt.Close()
 	}

@@ -31,7 +31,7 @@ func (l *Ledger) Write(ctx context.Context, change func(*Tx) error) error {
 	c := <-l.writer
 	l.waiting.Add(-1)
 	if l.batch == nil {
-		l.batch = l.begin(context.WithoutCancel(ctx), c)
+		l.batch = l.begin(ctx, c)
 	}
 	b := l.batch
 	err := l.join(b, change)
@@ -43,8 +43,7 @@ func (l *Ledger) Write(ctx context.Context, change func(*Tx) error) error {
 }
 
 func (l *Ledger) begin(ctx context.Context, c *conn) *batch {
-	frame := &Tx{ctx: ctx, conn: c}
-	frame.control(l.dialect.beginWrite)
+	frame := l.start(ctx, c, l.dialect.beginWrite)
 	frame.counter = scalar[int64](frame, `SELECT n FROM counter`+l.dialect.forUpdate)
 	frame.control("SAVEPOINT batch")
 	return &batch{frame: frame, counted: frame.counter, ended: make(chan struct{})}
@@ -54,7 +53,7 @@ func (l *Ledger) begin(ctx context.Context, c *conn) *batch {
 func (l *Ledger) join(b *batch, change func(*Tx) error) (err error) {
 	frame := b.frame
 	// Numbers and time are taken under the lock, so both follow commit order.
-	tx := &Tx{ctx: frame.ctx, conn: frame.conn, err: frame.err, counter: frame.counter, now: At(l.now())}
+	tx := &Tx{ctx: frame.ctx, conn: frame.conn, err: frame.err, counter: frame.counter, now: At(l.Now())}
 	kept := false
 	defer func() { // also after a panic
 		if len(tx.written) > 0 && !kept || tx.err != nil {
@@ -82,9 +81,13 @@ func (l *Ledger) commit(b *batch) {
 	if b.frame.counter != b.counted {
 		b.frame.exec(`UPDATE counter SET n = $1`, b.frame.counter)
 	}
+	if l.link != nil && len(b.kept) > 0 {
+		b.frame.control(`SELECT pg_notify('`+channel+`', $1)`, fmt.Sprint(l.link.id, " ", b.queued))
+	}
 	if b.frame.control("COMMIT"); b.frame.err != nil {
 		b.frame.conn.discard()
-	} else if len(b.kept) > 0 {
+	}
+	if len(b.kept) > 0 { // a commit whose answer was lost may have happened
 		l.announce(b.queued)
 	}
 	l.batch = nil

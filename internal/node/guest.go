@@ -19,7 +19,7 @@ import (
 // TakeSeat seats the hand-started agent that the peer belongs to.
 func (n *Node) TakeSeat(ctx context.Context, p fleet.Peer, req wire.SeatRequest) (grant wire.SeatGrant, err error) {
 	ctx = context.WithoutCancel(ctx) // a hook cannot wait long, and its agent may have no other until mail wakes it
-	if !req.OnlyItsOwn { // its conversation may have ended elsewhere a moment ago
+	if !req.OnlyItsOwn {             // its conversation may have ended elsewhere a moment ago
 		err = n.CheckAll(ctx)
 	}
 	var a fleet.Arrival

@@ -24,6 +24,9 @@ func Postgres() string {
 // Tmux is the path of tmux, and empty if that is not installed.
 func Tmux() string { return first("tmux", filepath.Join(toolsDir(), "conda/bin/tmux")) }
 
+// Temporal is the path of Temporal's own command, and empty if that is not installed.
+func Temporal() string { return first("temporal", filepath.Join(toolsDir(), "conda/bin/temporal")) }
+
 // GoReleaser is the path of GoReleaser, and empty if that is not installed.
 func GoReleaser() string {
 	return first("goreleaser", filepath.Join(toolsDir(), "bin/goreleaser"), filepath.Join(toolsDir(), "conda/bin/goreleaser"))

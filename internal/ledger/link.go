@@ -1,0 +1,225 @@
+package ledger
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// ErrUnreachable fails a transaction that lost PostgreSQL. A write that fails so may have been committed.
+var ErrUnreachable = errors.New("the database cannot be reached")
+
+const (
+	pingEvery      = 2 * time.Second
+	pingTimeout    = 5 * time.Second
+	reconnectEvery = 250 * time.Millisecond
+	// statementTimeout is for one connection that hangs while the others work.
+	statementTimeout = time.Minute
+
+	application = "usher"
+	channel     = "usher"
+	// clockSQL is the database's clock, as a Time.
+	clockSQL = `CAST(FLOOR(EXTRACT(EPOCH FROM clock_timestamp()) * 1000) AS BIGINT)`
+	// stallLimit is how long a transaction may wait for its node. Then the server ends it, and the lock is free.
+	stallLimit = "5s"
+	// evictSQL does the same for one that stalled in the middle of a message, which the server does not count as idle.
+	evictSQL = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+		WHERE application_name = '` + application + `' AND usename = current_user AND wait_event_type = 'Client'
+		AND state_change < now() - INTERVAL '` + stallLimit + `'
+		AND pid IN (SELECT UNNEST(pg_blocking_pids(pid)) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database())`
+)
+
+// link is one more connection to PostgreSQL. It hears of other nodes' commits, reads the database's clock,
+// and finds out when the database has gone, so that no transaction waits for that in vain.
+type link struct {
+	config *pgx.ConnConfig
+	// id tells this ledger's own notifications from others'.
+	id string
+	// migrate is nil once it has succeeded.
+	migrate func(context.Context) error
+	// announce passes on the news of a commit.
+	announce func(queued bool)
+
+	spell atomic.Pointer[spell]
+	// skew is how far the database's clock is ahead of this machine's.
+	skew atomic.Int64
+	stop func()
+}
+
+// spell is a time with the database, or one without. Then its context has ended, with the reason.
+type spell struct {
+	ctx   context.Context
+	end   context.CancelCauseFunc
+	since time.Time
+}
+
+func newLink(address string) (*link, error) {
+	config, err := pgx.ParseConfig(address)
+	if err != nil {
+		return nil, err
+	}
+	config.RuntimeParams["application_name"] = application
+	config.RuntimeParams["idle_in_transaction_session_timeout"] = stallLimit
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = pingTimeout
+	}
+	return &link{config: config, id: rand.Text()}, nil
+}
+
+// start returns the error of the first attempt to connect. Either way the link goes on until it is stopped.
+func (k *link) start(ctx context.Context) error {
+	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	first, stopped := make(chan error, 1), make(chan struct{})
+	k.stop = func() {
+		cancel()
+		<-stopped
+	}
+	go func() {
+		defer close(stopped)
+		for attempt := 0; life.Err() == nil; attempt++ {
+			conn, err := k.connect(life)
+			if k.enter(err); attempt == 0 {
+				first <- err
+			}
+			if err == nil {
+				k.enter(k.listen(life, conn))
+			}
+			select {
+			case <-life.Done():
+			case <-time.After(reconnectEvery):
+			}
+		}
+	}()
+	select {
+	case err := <-first:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// enter begins a spell with the database if err is nil, and otherwise one without.
+// Whoever waits for a change looks again, since commits go unheard while there is no connection.
+func (k *link) enter(err error) {
+	next := &spell{since: time.Now()}
+	next.ctx, next.end = context.WithCancelCause(context.Background())
+	if err != nil {
+		next.end(unreachable(err))
+	}
+	last := k.spell.Load()
+	if last != nil && last.ctx.Err() != nil && err != nil {
+		next.since = last.since
+		k.spell.Store(next)
+		return
+	}
+	if k.spell.Store(next); last != nil {
+		last.end(context.Cause(next.ctx))
+	}
+	k.announce(true)
+}
+
+func unreachable(cause error) error {
+	return fmt.Errorf("%w: %s", ErrUnreachable, strings.Join(strings.Fields(cause.Error()), " "))
+}
+
+func (k *link) connect(ctx context.Context) (*pgx.Conn, error) {
+	conn, err := pgx.ConnectConfig(ctx, k.config)
+	if err != nil {
+		return nil, err
+	}
+	if k.migrate != nil {
+		if err = k.migrate(ctx); err == nil {
+			k.migrate = nil
+		}
+	}
+	if err == nil {
+		err = k.ping(ctx, conn, "LISTEN "+channel)
+	}
+	if err != nil {
+		hangUp(conn)
+	}
+	return conn, err
+}
+
+// listen returns why the connection was lost.
+func (k *link) listen(ctx context.Context, conn *pgx.Conn) error {
+	defer hangUp(conn)
+	for {
+		if err := k.hear(ctx, conn); ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) {
+			return err
+		}
+		if err := k.ping(ctx, conn, evictSQL); err != nil {
+			return err
+		}
+	}
+}
+
+// hear passes on notifications until the next ping is due.
+func (k *link) hear(ctx context.Context, conn *pgx.Conn) error {
+	ctx, cancel := context.WithTimeout(ctx, pingEvery)
+	defer cancel()
+	for {
+		heard, err := conn.WaitForNotification(ctx)
+		if err != nil {
+			return err
+		}
+		if from, queued, _ := strings.Cut(heard.Payload, " "); from != k.id {
+			k.announce(queued == "true")
+		}
+	}
+}
+
+// ping runs a statement, and then reads the database's clock.
+func (k *link) ping(ctx context.Context, conn *pgx.Conn, statement string) error {
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	if _, err := conn.Exec(ctx, statement); err != nil {
+		return err
+	}
+	var now Time
+	asked := time.Now()
+	if err := conn.QueryRow(ctx, `SELECT `+clockSQL).Scan(&now); err != nil {
+		return err
+	}
+	// A slow answer says little of when it was given, so it only corrects a skew that it rules out.
+	least, most := now.Time().Sub(time.Now()), now.Add(time.Millisecond).Time().Sub(asked)
+	k.skew.Store(min(max(k.skew.Load(), int64(least)), int64(most)))
+	return nil
+}
+
+func hangUp(conn *pgx.Conn) {
+	ctx, cancel := context.WithTimeout(context.Background(), reconnectEvery)
+	defer cancel()
+	_ = conn.Close(ctx) // it may be gone already
+}
+
+// Contact says since when the database has been in reach, or with ErrUnreachable since when it has not.
+func (l *Ledger) Contact() (since time.Time, err error) {
+	if l.link == nil {
+		return time.Time{}, nil
+	}
+	s := l.link.spell.Load()
+	return s.since, context.Cause(s.ctx)
+}
+
+// Skew is what to add to a time of this machine's to have the ledger's.
+func (l *Ledger) Skew() time.Duration {
+	if l.link == nil || l.clock != nil {
+		return 0
+	}
+	return time.Duration(l.link.skew.Load())
+}
+
+// Now is the ledger's time: that of the database, so that all nodes agree on what is due.
+func (l *Ledger) Now() time.Time {
+	if l.clock != nil {
+		return l.clock()
+	}
+	return time.Now().Add(l.Skew())
+}

@@ -1,0 +1,110 @@
+// Package temporal runs a Temporal server as a program of its own, on loopback, for tests of a cluster.
+package temporal
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/testkit/need"
+)
+
+// Server is `temporal server start-dev`. It keeps its address and its store from one start to the next.
+type Server struct {
+	// Address is what temporal.address should be. Usher makes its own namespace there.
+	Address string
+	dir     string
+	cmd     *exec.Cmd
+	exited  chan struct{}
+}
+
+// ForTest starts a server that lasts as long as the test.
+func ForTest(t testing.TB) *Server {
+	t.Helper()
+	need.Program(t, "Temporal's command", need.Temporal())
+	s, err := New(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(s.Kill)
+	return s
+}
+
+// New starts a server with its store and log in dir, and returns once that listens.
+func New(dir string) (*Server, error) {
+	s := &Server{dir: dir}
+	var err error
+	for range 3 { // another program may take the port first
+		var free net.Listener
+		if free, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+			break
+		}
+		s.Address = free.Addr().String()
+		if err = errors.Join(free.Close(), s.Start()); err == nil {
+			break
+		}
+	}
+	return s, err
+}
+
+// Start starts the server again after Kill.
+func (s *Server) Start() error {
+	log, err := os.OpenFile(filepath.Join(s.dir, "temporal.log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	host, port, _ := net.SplitHostPort(s.Address)
+	cmd := exec.Command(need.Temporal(), "server", "start-dev", "--headless", "--ip", host, "--port", port, "--db-filename", s.store(),
+		"--dynamic-config-value", "matching.numTaskqueueReadPartitions=1", "--dynamic-config-value", "matching.numTaskqueueWritePartitions=1")
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.dir, []string{"HOME=" + s.dir}, log, log
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	exited := make(chan struct{})
+	s.cmd, s.exited = cmd, exited
+	go func() {
+		_ = cmd.Wait()
+		close(exited)
+	}()
+	for giveUp := time.After(time.Minute); ; {
+		if conn, err := net.Dial("tcp", s.Address); err == nil {
+			return conn.Close()
+		}
+		select {
+		case <-time.After(50 * time.Millisecond):
+			continue
+		case <-exited:
+		case <-giveUp:
+		}
+		s.Kill()
+		said, _ := os.ReadFile(log.Name())
+		return fmt.Errorf("the Temporal server did not start: %s", said)
+	}
+}
+
+// Signal sends the server a signal, such as SIGSTOP or SIGCONT.
+func (s *Server) Signal(signal syscall.Signal) { _ = s.cmd.Process.Signal(signal) }
+
+// Kill ends the server, and waits for it to be gone.
+func (s *Server) Kill() {
+	s.Signal(syscall.SIGKILL)
+	<-s.exited
+}
+
+// Wipe removes the store of a server that has been killed.
+func (s *Server) Wipe() (err error) {
+	files, _ := filepath.Glob(s.store() + "*")
+	for _, file := range files {
+		err = errors.Join(err, os.Remove(file))
+	}
+	return err
+}
+
+func (s *Server) store() string { return filepath.Join(s.dir, "temporal.db") }
