@@ -26,7 +26,7 @@ func (a *app) newCall() (string, error) {
 
 // ask runs an operation that changes nothing, and prints its result.
 func ask[Req, Res any](a *app, op schemas.Op[Req, Res], args Req, render func(*screen, Res)) error {
-	res, err := client.Do(a.ctx, a.daemon, op, "", args)
+	res, err := await(a, op, args)
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,9 @@ func call[Req, Res any](a *app, op schemas.Op[Req, Res], args Req, render func(*
 			return res, err
 		}
 	}
-	if err := a.daemon.Send(a.ctx, req, &res); err != nil {
+	stop := a.progress(waitOf(op.Name))
+	err = a.daemon.Send(a.ctx, req, &res)
+	if stop(); err != nil {
 		if !triedBefore && schemas.CodeOf(err) != schemas.OutcomeUnknown {
 			calls.Remove(id)
 		}

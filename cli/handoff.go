@@ -125,7 +125,7 @@ func (a *app) waitCommand() *cobra.Command {
 }
 
 func (a *app) runWait(ref, timeout string) error {
-	h, err := client.Do(a.ctx, a.daemon, schemas.ShowHandoff, "", schemas.HandoffRef{Handoff: ref})
+	h, err := await(a, schemas.ShowHandoff, schemas.HandoffRef{Handoff: ref})
 	id, ctx := h.HandoffID, a.ctx
 	if timeout != "" {
 		limit, err := text.ParseDuration(timeout)
@@ -136,9 +136,11 @@ func (a *app) runWait(ref, timeout string) error {
 		ctx, cancel = context.WithTimeout(ctx, limit)
 		defer cancel()
 	}
+	stop := a.progress("Waiting for " + h.Seat + " to report")
 	for err == nil && (h.State == schemas.HandoffWaiting || h.State == schemas.HandoffAssigned) {
 		h, err = client.Do(ctx, a.daemon, schemas.Wait, "", schemas.HandoffRef{Handoff: id})
 	}
+	stop()
 	if err != nil && id != "" && ctx.Err() != nil {
 		return schemas.OutcomeUnknown.Errorf("the handoff %s has not ended in %s", id, timeout).WithHint("It goes on. Wait again, or cancel it.")
 	}

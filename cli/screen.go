@@ -7,19 +7,23 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/paint"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
 )
 
 // screen collects output for a person. Nothing written to it can drive the terminal.
 type screen struct {
-	app *app
-	out bytes.Buffer
+	app      *app
+	terminal paint.Terminal
+	// painted comes before out, which is plain.
+	painted paint.Line
+	out     bytes.Buffer
 }
 
 // show prints a result in the form that was asked for.
@@ -27,9 +31,10 @@ func show[Res any](a *app, res Res, render func(*screen, Res)) error {
 	if a.json {
 		return a.printJSON(res)
 	}
-	s := &screen{app: a}
+	s := &screen{app: a, terminal: paint.Detect(a.stdout, environ.Current())}
 	render(s, res)
-	_, err := io.WriteString(a.stdout, text.Inert(s.out.String()))
+	s.paint()
+	_, err := io.WriteString(a.stdout, s.painted.Render(s.terminal.Colour))
 	return err
 }
 
@@ -46,6 +51,15 @@ func (a *app) printJSON(v any) error {
 
 func (s *screen) line(format string, args ...any) { fmt.Fprintf(&s.out, format+"\n", args...) }
 
+// paint adds lines that have tones.
+func (s *screen) paint(lines ...paint.Line) {
+	s.painted = append(s.painted, paint.Plain.Of(s.out.String()))
+	s.out.Reset()
+	for _, line := range lines {
+		s.painted = append(append(s.painted, line...), paint.Plain.Of("\n"))
+	}
+}
+
 func (s *screen) guidance(g schemas.Guidance) {
 	s.line("%s", strings.TrimSpace(g.Summary+" "+g.Next))
 }
@@ -56,20 +70,19 @@ func table[T any](s *screen, items []T, none, heading string, cells func(T) []st
 		s.line("%s", none)
 		return
 	}
-	var aligned strings.Builder
-	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(w, strings.ReplaceAll(heading, " ", "\t"))
+	names := strings.Fields(heading)
+	rows := [][]paint.Span{paint.Heading(names...)}
 	for _, item := range items {
-		row := cells(item)
-		for i := range row {
-			row[i] = text.Line(row[i])
+		var row []paint.Span
+		for i, cell := range cells(item) {
+			row = append(row, paint.Plain.Of(text.Line(cell)))
+			if i == slices.Index(names, "STATE") {
+				row[i].Tone = paint.OfState(cell)
+			}
 		}
-		_, _ = fmt.Fprintln(w, strings.Join(row, "\t"))
+		rows = append(rows, row)
 	}
-	_ = w.Flush()
-	for line := range strings.Lines(aligned.String()) {
-		s.line("%s", strings.TrimRight(line, " \n"))
-	}
+	s.paint(paint.Columns(rows)...)
 }
 
 // more prints the command for a list's next page, if there is one.
