@@ -13,6 +13,7 @@ builds:
     mod_timestamp: "{{ .CommitTimestamp }}"
   - { <<: *program, id: usherd, main: ./cmd/usherd, binary: usherd }
   - { <<: *program, id: usher-mcp, main: ./cmd/usher-mcp, binary: usher-mcp }
+  - { <<: *program, id: usher-top, main: ./cmd/usher-top, binary: usher-top }
 
 archives:
   - name_template: usher_{{ .Version }}_{{ .Os }}_{{ .Arch }}

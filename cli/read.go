@@ -7,6 +7,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/client"
 	"github.com/usher-fleet/usher/internal/mailtext"
+	"github.com/usher-fleet/usher/internal/paint"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -24,28 +25,39 @@ func readFlags(cmd *cobra.Command) (request func(thread string) schemas.ReadRequ
 
 func (a *app) readCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "read THREAD",
+		Use:     "read [THREAD]",
 		Short:   "Read a thread; this takes and acknowledges nothing",
+		Long:    "Read a thread; this takes and acknowledges nothing. With none named, pick one on a terminal.",
 		Example: "  usher read api --recent 5\n  usher read @reviewer --after 0",
-		Args:    cobra.ExactArgs(1),
+		Args:    cobra.MaximumNArgs(1),
 	}
 	request, paging := readFlags(cmd)
 	pagingFlags(cmd, paging)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		return ask(a, schemas.Read, request(args[0]), renderMessages)
+		thread, err := a.chosenThread(args)
+		if err != nil {
+			return err
+		}
+		return ask(a, schemas.Read, request(thread), renderMessages)
 	}
 	return cmd
 }
 
 func (a *app) followCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "follow THREAD",
+		Use:   "follow [THREAD]",
 		Short: "Print a thread's messages as they come",
-		Long:  "Print a thread's messages as they come, until interrupted. With --json, each is one object on a line.",
-		Args:  cobra.ExactArgs(1),
+		Long:  "Print a thread's messages as they come, until interrupted. With --json, each is one object on a line.\nWith no thread named, pick one on a terminal.",
+		Args:  cobra.MaximumNArgs(1),
 	}
 	request, _ := readFlags(cmd)
-	cmd.RunE = func(_ *cobra.Command, args []string) error { return a.runFollow(request(args[0])) }
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		thread, err := a.chosenThread(args)
+		if err != nil {
+			return err
+		}
+		return a.runFollow(request(thread))
+	}
 	return cmd
 }
 
@@ -95,4 +107,8 @@ func renderMessages(s *screen, page schemas.Page[schemas.Message]) {
 	s.more(page.NextCursor)
 }
 
-func renderMessage(s *screen, m schemas.Message) { s.out.WriteString(mailtext.Past(m)) }
+func renderMessage(s *screen, m schemas.Message) {
+	frame, rest, _ := strings.Cut(mailtext.Past(m), "\n")
+	s.paint(paint.Line{paint.Strong.Of(frame)})
+	s.out.WriteString(rest)
+}

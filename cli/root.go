@@ -67,7 +67,8 @@ func (a *app) root() *cobra.Command {
 		Use:   "usher",
 		Short: "Run a fleet of coding agents",
 		Long: "Usher runs a fleet of coding agents. A lead hires workers, hands them work and hears back.\n" +
-			"Begin with `usher claude`, and ask it to hire.",
+			"Begin with `usher claude`, and ask it to hire. With no command, it says what needs you and who does what.",
+		RunE:          a.runOverview,
 		Version:       build.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -101,6 +102,7 @@ func (a *app) root() *cobra.Command {
 	section("Deadlines", a.ackCommand(), a.receiptsCommand(), a.warningsCommand(), a.remindCommand(), a.agendaCommand())
 	section("Catching up", a.memoryCommands()...)
 	section("Setting up", append(a.setupCommands(), a.healthCommands()...)...)
+	section("Watching", a.operatorCommands()...)
 	section("What happened", a.historyCommand(), a.reconcileCommand(), a.pendingCommand(), a.retryCommand())
 	section("Machinery", append(a.pauseCommands(), a.adaptersCommand(), a.daemonCommand(), a.temporalCommand(), a.mcpCommand(), a.launchCommand())...)
 	return root

@@ -28,7 +28,7 @@ func TestInstalledUsherRunsOutsideTheCheckout(t *testing.T) {
 		git --git-dir="$0/origin.git" --work-tree=. -c user.name=Someone -c user.email=someone@example.com commit -qm Usher
 		git clone -q "file://$0/origin.git" "$0/clone"
 		cd "$0/clone"
-		go build ./cli ./bridge ./workers ./internal/engine # once, for the two that follow at the same time
+		go build ./cli ./bridge ./workers ./internal/engine ./internal/top # once, for the two that follow at the same time
 		make -j2 install dist PLATFORMS=local BINDIR="$0/made"
 		mkdir "$0/release"
 		mv dist/*.tar.gz dist/checksums.txt dist/install.sh "$0/release"
@@ -57,6 +57,10 @@ func (w *world) leadHiresWith(dir string) {
 	w.lead("lead").enter("Go.")
 	w.untilShown("lead", "IT-IS-DONE")
 	require.Equal(w.t, filepath.Join(dir, "usherd"), w.Home().LastDaemon().Program)
+	built, _ := os.ReadDir(bin)
+	for _, program := range built {
+		require.FileExists(w.t, filepath.Join(dir, program.Name()))
+	}
 }
 
 func TestInstallScriptUnpacksOnlyWhatItHasVerified(t *testing.T) {
@@ -65,10 +69,11 @@ func TestInstallScriptUnpacksOnlyWhatItHasVerified(t *testing.T) {
 	require.NoError(t, err)
 	w.program("uname", `[ "$1" = -s ] && echo Darwin || echo arm64`)
 	const archive = "usher_1.0.0_darwin_arm64.tar.gz"
-	for _, program := range []string{"usher", "usherd", "usher-mcp"} {
+	programs := []string{"usher", "usherd", "usher-mcp", "usher-top"}
+	for _, program := range programs {
 		w.write(program, program+" 1.0.0")
 	}
-	_, err = w.Run("tar", "-czf", archive, "usher", "usherd", "usher-mcp")
+	_, err = w.Run("tar", append([]string{"-czf", archive}, programs...)...)
 	require.NoError(t, err)
 	good := w.read(archive)
 	w.write("release/"+archive, good)
@@ -95,6 +100,6 @@ func TestInstallScriptUnpacksOnlyWhatItHasVerified(t *testing.T) {
 		require.Equal(t, "usherd 1.0.0", w.read("installed/usherd"))
 		installed, err := os.ReadDir(w.inWork("installed"))
 		require.NoError(t, err)
-		require.Len(t, installed, 3)
+		require.Len(t, installed, len(programs))
 	}
 }

@@ -6,7 +6,7 @@
 # The programs go in $BINDIR, else $PREFIX/bin, else the first usual folder that is on PATH and writable.
 set -eu
 
-programs="usherd usher-mcp usher"
+programs="usherd usher-mcp usher-top usher"
 
 has() { command -v "$1" >/dev/null 2>&1; }
 

@@ -107,7 +107,7 @@ func dispatch(ctx context.Context, routes routes, peer fleet.Peer, req wire.Requ
 	route, ok := routes[req.Op]
 	if !ok {
 		return nil, schemas.Unsupported.Errorf("the daemon, version %s, has no operation %.40q", build.Version(), req.Op).
-			WithHint("Install Usher again, which puts all three programs of one version in place.")
+			WithHint("Install Usher again, which puts all its programs of one version in place.")
 	}
 	return route.handle(ctx, peer, req)
 }

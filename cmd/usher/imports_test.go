@@ -13,7 +13,7 @@ func TestUsherLinksNothingHeavy(t *testing.T) {
 	out, err := exec.Command("go", "list", "-deps", ".").Output()
 	require.NoError(t, err)
 	require.Contains(t, string(out), "spf13/cobra")
-	for _, heavy := range []string{"go.temporal.io", "mcp-go", "database/sql", "pgx", "sqlite"} {
+	for _, heavy := range []string{"go.temporal.io", "mcp-go", "database/sql", "pgx", "sqlite", "bubbletea", "prometheus"} {
 		require.NotContains(t, string(out), heavy)
 	}
 }

@@ -33,7 +33,7 @@ func Program(name string) (string, error) {
 	}
 	path, err := exec.LookPath(name)
 	if err != nil {
-		return "", fmt.Errorf("%s is neither beside this program nor on PATH; install Usher again, which puts all three programs in place", name)
+		return "", fmt.Errorf("%s is neither beside this program nor on PATH; install Usher again, which puts all its programs in place", name)
 	}
 	return filepath.Abs(path)
 }

@@ -50,9 +50,9 @@ func Examine(ctx context.Context, c *client.Client) schemas.Diagnosis {
 func one(f schemas.Finding) []schemas.Finding { return []schemas.Finding{f} }
 
 func (d doctor) programs(ctx context.Context) []schemas.Finding {
-	const check, reinstall = schemas.CheckPrograms, "Install Usher again, which puts all three programs of one version in place."
+	const check, reinstall = schemas.CheckPrograms, "Install Usher again, which puts all its programs of one version in place."
 	found := map[string]string{}
-	for _, name := range []string{"usher", "usherd", "usher-mcp"} {
+	for _, name := range []string{"usher", "usherd", "usher-mcp", "usher-top"} {
 		var err error
 		if found[name], err = build.Program(name); err != nil {
 			return one(check.Problem("%s is neither beside this program nor on PATH", name).WithFix(reinstall))

@@ -25,7 +25,7 @@ import (
 type Sandbox struct {
 	// Root holds everything. Work is where commands run.
 	Root, Work string
-	// Bin holds Usher's three programs.
+	// Bin holds Usher's programs.
 	Bin string
 	Env environ.Env
 }

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-fleet/usher/internal/board"
+	"github.com/usher-fleet/usher/internal/client"
+	"github.com/usher-fleet/usher/internal/paint"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func (a *app) operatorCommands() []*cobra.Command {
+	return []*cobra.Command{a.topCommand(), a.eventsCommand()}
+}
+
+// runOverview is `usher` alone. Whoever types that may only be looking, so it starts no first daemon, nor one that was stopped.
+func (a *app) runOverview(cmd *cobra.Command, _ []string) error {
+	if h := a.daemon.Home; (h.LastDaemon().Process == "" || h.Stopped()) && !a.daemon.Up(a.ctx) {
+		if a.json {
+			return schemas.DaemonUnreachable.Errorf("the daemon is not running").WithHint("`usher daemon start` starts it.")
+		}
+		return show(a, h.LastDaemon().Process == "", renderNoDaemon)
+	}
+	if _, err := await(a, schemas.DaemonStatus, struct{}{}); err != nil {
+		return err
+	}
+	o, err := client.Try(a.ctx, a.daemon, schemas.Overview, schemas.OverviewRequest{}) // unlike Do, it gives no agent a seat
+	if code := schemas.CodeOf(err); !a.json && (code == schemas.NotAllowed || code == schemas.UnknownCaller || code == wire.Unseated) {
+		return cmd.Help()
+	}
+	if err != nil {
+		return err
+	}
+	return show(a, o, renderOverview)
+}
+
+func renderNoDaemon(s *screen, newcomer bool) {
+	if !newcomer {
+		s.line("The daemon is stopped. Agents go on, but no mail moves and no deadline fires.\n")
+		s.suggest("usher daemon start", "start it", "usher --help", "list every command")
+		return
+	}
+	s.line("Usher runs a fleet of coding agents. A lead hires workers, hands them work and hears back.\nNothing runs yet.\n")
+	s.suggest(
+		"usher claude", "open Claude Code as a lead, and ask it to hire",
+		"usher codex", "the same with Codex",
+		"usher hire NAME --brief TEXT", "start a worker yourself",
+		"usher --help", "list every command",
+	)
+}
+
+// suggest lists commands, each followed by what it does.
+func (s *screen) suggest(pairs ...string) {
+	var rows [][]paint.Span
+	for i := 0; i < len(pairs); i += 2 {
+		rows = append(rows, []paint.Span{paint.Command.Of("  " + pairs[i]), paint.Plain.Of(pairs[i+1])})
+	}
+	s.paint(paint.Columns(rows)...)
+}
+
+func renderOverview(s *screen, o schemas.OverviewResult) {
+	s.paint(board.Headline(o.Tally), nil)
+	for _, row := range board.Rows(o, time.Now(), s.terminal.Width) {
+		if s.paint(row.Line); row.Need != nil {
+			s.paint(paint.Line{paint.Command.Of("  ↳ " + row.Need.Next)})
+		}
+	}
+	s.paint(nil, paint.Line{paint.Faint.Of("`usher top` keeps this live. `usher --help` lists every command.")})
+}
