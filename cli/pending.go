@@ -66,7 +66,7 @@ func (a *app) runRetry(id string) error {
 		err = show(a, result, func(s *screen, result json.RawMessage) { s.line("%s", summaryOf(result)) })
 	}
 	switch schemas.CodeOf(err) {
-	case schemas.OutcomeUnknown, schemas.DaemonUnreachable, schemas.UnknownCaller, schemas.InvalidConfig, schemas.LedgerTooNew, schemas.Internal:
+	case schemas.OutcomeUnknown, schemas.DaemonUnreachable, schemas.UnknownCaller, schemas.InvalidConfig, schemas.LedgerTooNew, schemas.Internal, schemas.DiskFull:
 	default: // the daemon has judged it
 		calls.Remove(id)
 	}

@@ -104,6 +104,7 @@ func (a *app) root() *cobra.Command {
 	section("Setting up", append(a.setupCommands(), a.healthCommands()...)...)
 	section("Watching", a.operatorCommands()...)
 	section("What happened", a.historyCommand(), a.reconcileCommand(), a.pendingCommand(), a.retryCommand())
+	section("Your data", a.dataCommands()...)
 	section("Machinery", append(a.pauseCommands(), a.adaptersCommand(), a.daemonCommand(), a.temporalCommand(), a.mcpCommand(), a.launchCommand())...)
 	return root
 }

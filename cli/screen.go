@@ -34,8 +34,15 @@ func show[Res any](a *app, res Res, render func(*screen, Res)) error {
 	s := &screen{app: a, terminal: paint.Detect(a.stdout, environ.Current())}
 	render(s, res)
 	s.paint()
-	_, err := io.WriteString(a.stdout, s.painted.Render(s.terminal.Colour))
-	return err
+	return a.print(s.painted.Render(s.terminal.Colour))
+}
+
+// print never fails with a refusal's code, such as disk_full: the call that it reports has taken effect.
+func (a *app) print(output string) error {
+	if _, err := io.WriteString(a.stdout, output); err != nil {
+		return schemas.Internal.Errorf("cannot print the result: %v", err).WithHint("`usher pending` lists the calls whose results were never seen.")
+	}
+	return nil
 }
 
 func (a *app) printJSON(v any) error {
@@ -45,8 +52,7 @@ func (a *app) printJSON(v any) error {
 	if err := encoder.Encode(v); err != nil {
 		return err
 	}
-	_, err := io.WriteString(a.stdout, text.InertJSON(out.String()))
-	return err
+	return a.print(text.InertJSON(out.String()))
 }
 
 func (s *screen) line(format string, args ...any) { fmt.Fprintf(&s.out, format+"\n", args...) }

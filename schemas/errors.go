@@ -3,6 +3,7 @@ package schemas
 import (
 	"errors"
 	"fmt"
+	"syscall"
 )
 
 // Code names the cause of a refusal, or the reason why a hire is blocked or failed.
@@ -39,6 +40,9 @@ const (
 	HostUnreachable    Code = "host_unreachable"
 	DaemonUnreachable  Code = "daemon_unreachable"
 	LedgerTooNew       Code = "ledger_too_new"
+	DiskFull           Code = "disk_full"
+	ResultDropped      Code = "result_dropped"
+	CallUndone         Code = "call_undone"
 	Unsupported        Code = "unsupported"
 	OutcomeUnknown     Code = "outcome_unknown"
 	Internal           Code = "internal"
@@ -52,7 +56,11 @@ const (
 	TimeLimit     Code = "time_limit"
 	TokenLimit    Code = "token_limit"
 	StartTimedOut Code = "start_timed_out"
+	Restored      Code = "restored"
 )
+
+// Passing reports whether a code says nothing of the request itself, which may succeed if it is sent again.
+func (c Code) Passing() bool { return c == Internal || c == DiskFull }
 
 // Error is a refusal or failure, with its remedy.
 type Error struct {
@@ -75,10 +83,13 @@ func (e *Error) WithHint(format string, args ...any) *Error {
 	return e
 }
 
-// AsError returns the Error that err wraps, or an Internal one with its text.
+// AsError returns the Error that err wraps, or else one with its text.
 func AsError(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
+	}
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return DiskFull.Errorf("the disk is full: %v", err).WithHint("Free some space, and try again. Nothing that Usher had accepted is lost.")
 	}
 	return Internal.Errorf("%v", err).WithHint("`usher daemon status` names the log, which may say more.")
 }

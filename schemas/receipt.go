@@ -12,12 +12,13 @@ type ReconcileRequest struct {
 const (
 	CallNotDispatched = "not_dispatched" // it never arrived, and now never can
 	CallCompleted     = "completed"
+	CallStateUndone   = "undone" // it came after the backup that was restored
 )
 
 // Receipt is what is known of a call.
 type Receipt struct {
 	ID          string          `json:"id"`
-	State       string          `json:"state" jsonschema:"a hire's, delivery's, handoff's or invitation's state, completed, or not_dispatched"`
+	State       string          `json:"state" jsonschema:"a hire's, delivery's, handoff's or invitation's state, completed, undone, or not_dispatched"`
 	Operation   string          `json:"operation,omitempty"`
 	At          time.Time       `json:"at" jsonschema:"when the call was accepted or sealed"`
 	Seat        string          `json:"seat,omitempty"`

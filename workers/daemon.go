@@ -70,10 +70,14 @@ func Main(startTemporal embedded.Start) int {
 	flag.StringVar(&h.Config, "config", h.Config, "the settings `file`")
 	reportFD := flag.Int("report-fd", 0, "a `descriptor` on which to say whether the start succeeded")
 	restarts := flag.Int("restarts", 0, "how often this daemon has just restarted itself")
+	offline := flag.Bool("offline", false, "run the backup, restore or migration that standard input asks for, and exit")
 	version := flag.Bool("version", false, "print the version")
 	if flag.Parse(); *version {
 		fmt.Println(build.Version())
 		return 0
+	}
+	if *offline {
+		return runOffline(h)
 	}
 	if *reportFD != 0 {
 		syscall.CloseOnExec(*reportFD)
@@ -94,6 +98,7 @@ func Main(startTemporal embedded.Start) int {
 	d.restarts = *restarts
 	go d.serve(ctx)
 	go d.runEngine(ctx, startTemporal)
+	go d.prune(ctx)
 	d.monitor(ctx)
 	d.log.Info("stopping")
 	_ = d.fleet.Ledger.Close() // which folds its log into the one file
@@ -123,6 +128,7 @@ func open(ctx context.Context, h home.Home) (d *daemon, err error) {
 		return nil, err
 	}
 	d.log = openLog(h)
+	d.note("keep a reserve of disk", h.TendReserve())
 	if err := d.openFleet(ctx); err != nil {
 		d.log.Error("cannot start", "error", err)
 		return nil, err
@@ -168,7 +174,7 @@ func (d *daemon) openFleet(ctx context.Context) (err error) {
 		return err
 	}
 	d.atStart = d.settings.Current()
-	d.fleet = &fleet.Fleet{Settings: d.settings.Current, Records: node.Records{}, Guests: guest.Book{Home: d.home}}
+	d.fleet = &fleet.Fleet{Settings: d.settings.Current, Records: node.Records{}, Guests: guest.Book{Home: d.home}, Room: d.home.CheckRoom}
 	d.node = &node.Node{Home: d.home, Fleet: d.fleet}
 	if d.node.Usher, err = build.Program("usher"); err != nil {
 		return err
@@ -179,7 +185,7 @@ func (d *daemon) openFleet(ctx context.Context) (err error) {
 	if d.fleet.Node, err = node.ID(d.home); err != nil {
 		return err
 	}
-	d.database = ledger.Config{File: d.home.Path("ledger.db"), URL: d.atStart.Database.URL}
+	d.database = ledger.Config{File: d.home.Ledger(), URL: d.atStart.Database.URL}
 	d.fleet.Ledger, err = ledger.Open(ctx, d.database)
 	return err
 }

@@ -86,7 +86,7 @@ func (d *daemon) examineLedger(ctx context.Context) schemas.Finding {
 	if free, known := d.home.FreeBytes(); known && free < lowDisk {
 		return check.Problem("the disk of %s has under %d MiB free", d.home.Dir, lowDisk>>20).WithFix("Free some space; `usher tidy` removes finished worktrees.")
 	}
-	place, fix := d.database.File, "Run `usher daemon stop`, and restore a copy of it, or move it away to start with an empty fleet."
+	place, fix := d.database.File, "`usher restore FILE` puts a backup in its place. With none, run `usher daemon stop` and move it away, to start with an empty fleet."
 	if d.database.URL != "" {
 		place, fix = "PostgreSQL", "Check that the server of database.url runs, and takes writes."
 	} else if _, err := os.Stat(place); err != nil {

@@ -28,6 +28,7 @@ func (d *daemon) monitor(ctx context.Context) {
 			d.restart(errors.Join(errors.New("the clock was set back"), os.Remove(d.storeFile())))
 		}
 		last = now
+		d.note("keep a reserve of disk", d.home.TendReserve())
 		d.note("check the launches", d.node.CheckAll(ctx))
 		d.note("check the questions", d.node.TendQuestions(ctx))
 		d.note("write the status line", d.refreshStatusLine(ctx))

@@ -2,6 +2,7 @@ package workers
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,6 +11,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/backup"
 	"github.com/usher-fleet/usher/internal/contract"
 	"github.com/usher-fleet/usher/internal/testkit/generated"
 )
@@ -23,6 +25,7 @@ func TestEveryOperationIsRoutedAndHasItsSchemas(t *testing.T) {
 		declared = append(declared, source...)
 	}
 	routes := new(daemon).routes()
+	maps.Copy(routes, offlineRoutes(backup.Keeper{}))
 	for _, match := range regexp.MustCompile(`\{Name: "(\w+)"`).FindAllStringSubmatch(string(declared), -1) {
 		route, ok := routes[match[1]]
 		require.True(t, ok, "%s has no route", match[1])

@@ -21,7 +21,7 @@ func Insist[Req, Res any](ctx context.Context, c *Client, op schemas.Op[Req, Res
 	for {
 		began := time.Now()
 		res, err := Try(ctx, c, op, args)
-		if ctx.Err() != nil || !IsLost(err) && schemas.CodeOf(err) != schemas.Internal {
+		if ctx.Err() != nil || !IsLost(err) && !schemas.CodeOf(err).Passing() {
 			return res, err
 		}
 		if _, err := os.Stat(c.Home.Dir); err != nil {

@@ -54,6 +54,7 @@ type Config struct {
 	} `toml:"worktree"`
 	Questions Questions          `toml:"questions"`
 	Summaries Summaries          `toml:"summaries"`
+	Retention Retention          `toml:"retention"`
 	Limits    Limits             `toml:"limits"`
 	Profiles  map[string]Profile `toml:"profiles"`
 	Database  struct {

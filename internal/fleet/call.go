@@ -37,6 +37,9 @@ func (t txn) earlier(c Call) (ledger.Call, error) {
 	case first.Op == "":
 		return first, schemas.CallSealed.Errorf("call %s was reconciled as not dispatched, so it can never take effect", c.ID).
 			WithHint("Send it again under a new id.")
+	case first.Undone():
+		return first, schemas.CallUndone.Errorf("call %s was carried out, and then the ledger was restored from a backup that lacks it", c.ID).
+			WithHint("What it did outside the ledger stands. If you want it done again, use a new id.")
 	}
 	return first, schemas.CallIDReused.Errorf("the id %s was already used for another call", c.ID).
 		WithHint("Use a new id. To get the first call's result, send exactly what it sent.")
@@ -71,10 +74,13 @@ func once[Res any](ctx context.Context, f *Fleet, c Call, change func(txn) (res 
 			return res, err
 		}
 		if first.ID != "" {
-			return res, json.Unmarshal([]byte(first.Result), &res)
+			return res, firstResult(first, &res)
 		}
 		if seat := t.Seat(c.Seat.ID); seat.EndedAt != 0 {
 			return res, endedSeat(seat)
+		}
+		if err := f.checkRoom(c); err != nil {
+			return res, err
 		}
 		res, ref, err := change(t)
 		if err != nil {
@@ -86,15 +92,23 @@ func once[Res any](ctx context.Context, f *Fleet, c Call, change func(txn) (res 
 	})
 }
 
+func firstResult(call ledger.Call, into any) error {
+	if call.Result == "" {
+		return schemas.ResultDropped.Errorf("call %s took effect, and its result has passed retention.history", call.ID).
+			WithHint("Nothing was repeated. `usher reconcile %s` says how things stand.", call.ID)
+	}
+	return json.Unmarshal([]byte(call.Result), into)
+}
+
 // answer completes a call that waits for an outcome. The first answer to be stored is everyone's.
 func answer[Res any](ctx context.Context, f *Fleet, c Call, ready func(txn) bool, outcome func(txn) Res) (res Res, err error) {
 	if err := f.await(ctx, answerWithin, func(t txn) bool { return t.Call(c.ID).Answered || ready(t) }); err != nil {
 		return res, err
 	}
-	return write(ctx, f, func(t txn) (res Res, err error) {
+	res, err = write(ctx, f, func(t txn) (res Res, err error) {
 		call := t.Call(c.ID)
 		if call.Answered {
-			return res, json.Unmarshal([]byte(call.Result), &res)
+			return res, firstResult(call, &res)
 		}
 		res = outcome(t)
 		result, err := json.Marshal(res)
@@ -102,6 +116,12 @@ func answer[Res any](ctx context.Context, f *Fleet, c Call, ready func(txn) bool
 		t.SaveCall(call)
 		return res, err
 	})
+	if schemas.CodeOf(err) == schemas.DiskFull { // which would pass for the call's refusal
+		unknown := schemas.OutcomeUnknown.Errorf("call %s was accepted, but its outcome could not be stored: %v", c.ID, err)
+		unknown.CallID = c.ID
+		err = unknown.WithHint("Do not repeat it under a new id. Free some space, and ask with reconcile_seat_call or `usher reconcile %s`.", c.ID)
+	}
+	return res, err
 }
 
 // SubagentRefused is the answer to a subagent that tries to change anything.

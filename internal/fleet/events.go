@@ -9,8 +9,8 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
-// Events gives what happened after a cursor. Events are numbered in the order of their commits and never
-// removed, so a reader that goes on from the last that it saw misses none.
+// Events gives what happened after a cursor. Events are numbered in the order of their commits,
+// so a reader that goes on from the last that it saw misses none.
 func (f *Fleet) Events(ctx context.Context, c Call, req schemas.EventsRequest) (schemas.EventsResult, error) {
 	w, err := read(ctx, f, func(t txn) (window, error) { return t.eventWindow(req) })
 	if err == nil && req.Wait {
@@ -46,6 +46,10 @@ func (t txn) eventWindow(req schemas.EventsRequest) (window, error) {
 	if err == nil && w.cursor > last {
 		err = schemas.InvalidArgument.Errorf("the cursor %d is past this ledger's last event, %d", w.cursor, last).
 			WithHint("It is from another ledger, or this one was restored. Start again with no cursor, or from now.")
+	}
+	if pruned := t.LastPrunedEvent(); err == nil && w.cursor > 0 && w.cursor < pruned {
+		err = schemas.InvalidArgument.Errorf("events after the cursor %d, up to %d, have passed retention.history", w.cursor, pruned).
+			WithHint("Start again with no cursor, or from now.")
 	}
 	w.bytes = math.MaxInt // an event is short, and only programs read many
 	return w, err

@@ -22,6 +22,8 @@ type Fleet struct {
 	Records  Records
 	// Guests are the agents on this machine that were started by hand.
 	Guests guest.Book
+	// Room, when set, fails while this machine's disk has no room for new work.
+	Room func() error
 }
 
 // Records reads what harnesses have written down. It is never called inside a transaction.

@@ -226,6 +226,7 @@ var remedies = map[schemas.Code]string{
 	schemas.UnknownDirectory:   "Make the directory, or choose another.",
 	schemas.SetupFailed:        "Mend worktree.setup in the settings.",
 	schemas.UnknownBase:        "Choose a base that exists.",
+	schemas.Restored:           "See whether its work has been done.",
 	schemas.NotFound:           "Put back what is missing.",
 	schemas.WorktreeMissing:    "`usher seat rebind` points it at another directory.",
 }

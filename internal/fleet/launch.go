@@ -99,22 +99,24 @@ func (t txn) started(l *ledger.Launch, child proc.ID) {
 
 // RecordExit ends a launch, on proof that its harness is gone. The seat keeps its name, its occupant and its mail.
 func (f *Fleet) RecordExit(ctx context.Context, launchID string, child proc.ID, status int, screen string) error {
-	return f.update(ctx, func(t txn) {
-		l := t.Launch(launchID)
-		if !l.Live() {
-			return
-		}
-		t.started(&l, child)
-		l.ExitStatus, l.LastScreen, l.EndedAt = status, text.Tail(screen, maxScreenBytes), t.Now()
-		l.MidTurn = l.State == schemas.SeatBusy || l.State == schemas.SeatBlocked && l.Bound != ""
-		t.setState(&l, schemas.SeatOffline, exitPhrase(status))
-		if !starting(t.Hire(l.HireID).State) { // a resume that fails leaves it as it was
-			t.noteCutOff(l)
-		}
-		t.endQuestions(l, "its agent exited")
-		t.wentOffline(l)
-		t.admitWaiting()
-	})
+	return f.update(ctx, func(t txn) { t.recordExit(launchID, child, status, screen) })
+}
+
+func (t txn) recordExit(launchID string, child proc.ID, status int, screen string) {
+	l := t.Launch(launchID)
+	if !l.Live() {
+		return
+	}
+	t.started(&l, child)
+	l.ExitStatus, l.LastScreen, l.EndedAt = status, text.Tail(screen, maxScreenBytes), t.Now()
+	l.MidTurn = l.State == schemas.SeatBusy || l.State == schemas.SeatBlocked && l.Bound != ""
+	t.setState(&l, schemas.SeatOffline, exitPhrase(status))
+	if !starting(t.Hire(l.HireID).State) { // a resume that fails leaves it as it was
+		t.noteCutOff(l)
+	}
+	t.endQuestions(l, "its agent exited")
+	t.wentOffline(l)
+	t.admitWaiting()
 }
 
 // wentOffline starts the clocks of a seat in which nothing runs any more.

@@ -54,6 +54,10 @@ func (t txn) receipt(call ledger.Call) schemas.Receipt {
 		r.State = schemas.CallNotDispatched
 		r.Summary, r.Next = "The call never arrived, and now never can.", "It is safe to make it again, under a new id."
 	}
+	if call.Undone() {
+		r.State, r.Summary = schemas.CallStateUndone, "The call was carried out, and then the ledger was restored from a backup that lacks it."
+		return r
+	}
 	if summary, isOrder := orderReceipt(call); isOrder {
 		r.Summary = summary
 	}

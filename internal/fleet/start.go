@@ -126,22 +126,24 @@ func (f *Fleet) BlockHire(ctx context.Context, id string, reason schemas.Code, d
 
 // FailHire gives up a hire that is still starting, and tells the lead. If no launcher has claimed it, none now can.
 func (f *Fleet) FailHire(ctx context.Context, id string, reason schemas.Code, detail, screen string) (HireStatus, error) {
-	return f.stepHire(ctx, id, func(t txn, h *ledger.Hire) {
-		if !starting(h.State) {
-			return
-		}
-		if l := t.Launch(h.LaunchID); l.Live() && screen != "" {
-			l.LastScreen = text.Tail(screen, maxScreenBytes)
-			t.SaveLaunch(l)
-		}
-		t.withdraw(h.NoticeID)
-		t.moveHire(h, schemas.HireFailed, reason, detail)
-		t.closeClaim(t.Launch(h.LaunchID))
-		if t.admitWaiting(); h.Kind == "" {
-			t.endSeat(t.Seat(h.SeatID), "it failed to start", "")
-		}
-		t.wentOffline(t.Launch(h.LaunchID))
-	})
+	return f.stepHire(ctx, id, func(t txn, h *ledger.Hire) { t.failHire(h, reason, detail, screen) })
+}
+
+func (t txn) failHire(h *ledger.Hire, reason schemas.Code, detail, screen string) {
+	if !starting(h.State) {
+		return
+	}
+	if l := t.Launch(h.LaunchID); l.Live() && screen != "" {
+		l.LastScreen = text.Tail(screen, maxScreenBytes)
+		t.SaveLaunch(l)
+	}
+	t.withdraw(h.NoticeID)
+	t.moveHire(h, schemas.HireFailed, reason, detail)
+	t.closeClaim(t.Launch(h.LaunchID))
+	if t.admitWaiting(); h.Kind == "" {
+		t.endSeat(t.Seat(h.SeatID), "it failed to start", "")
+	}
+	t.wentOffline(t.Launch(h.LaunchID))
 }
 
 // MarkStopped notes that nothing runs any more of what a hire started, and lets the next in its seat go on.

@@ -52,12 +52,13 @@ func (f *Fleet) MarkSignalled(ctx context.Context, w ledger.Work) error {
 	return f.update(ctx, func(t txn) { t.MarkRelayed(w) })
 }
 
+const generationKey = "temporal_generation"
+
 // AdoptEngine queues every open workflow again if Temporal is not the one that they were last given to.
 func (f *Fleet) AdoptEngine(ctx context.Context, generation string) error {
-	const key = "temporal_generation"
 	return f.update(ctx, func(t txn) {
-		if t.Meta(key) != generation {
-			t.SetMeta(key, generation)
+		if t.Meta(generationKey) != generation {
+			t.SetMeta(generationKey, generation)
 			t.QueueAll("recovered")
 		}
 	})

@@ -54,6 +54,9 @@ func (h Home) Path(parts ...string) string {
 	return filepath.Join(h.Dir, filepath.Join(parts...))
 }
 
+// Ledger is the ledger's file, unless that is in PostgreSQL.
+func (h Home) Ledger() string { return h.Path("ledger.db") }
+
 // Log is the daemon's log.
 func (h Home) Log() string { return h.Path("usherd.log") }
 

@@ -46,7 +46,7 @@ func report(c *client.Client, event wire.HookEvent) wire.HookReply {
 	if err == nil {
 		return reply
 	}
-	if client.IsLost(err) || schemas.CodeOf(err) == schemas.Internal {
+	if client.IsLost(err) || schemas.CodeOf(err).Passing() {
 		spool(c.Home, event)
 	}
 	// A ring that the daemon has not admitted would cost a turn for nothing, or show its mail twice.

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -49,6 +50,12 @@ func (s Spec) Write(files []schemas.PlanFile) error {
 		}
 	}
 	return home.WriteJSON(path, s)
+}
+
+// SeatOf names the seat of the launch that has this folder.
+func SeatOf(dir string) string {
+	spec, _ := home.ReadJSON[Spec](filepath.Join(dir, specFile))
+	return cmp.Or(spec.Pane.Name, filepath.Base(dir))
 }
 
 // Exit is how a launch ended. It is a file first, so that it outlasts a daemon that is down.

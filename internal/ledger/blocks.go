@@ -43,14 +43,14 @@ func (tx *Tx) Tally(threadID string) Tally {
 		COUNT(CASE WHEN `+holdsOwnersWords+` THEN 1 END) AS owners FROM messages WHERE thread_id = $1`, threadID)
 }
 
-// MessageSizes lists the bytes in each of a thread's bodies, in order.
+// MessageSizes lists the bytes that each of a thread's bodies was sent with, in order.
 func (tx *Tx) MessageSizes(threadID string) []int {
-	return rows[int](tx, `SELECT OCTET_LENGTH(body) FROM messages WHERE thread_id = $1 ORDER BY thread_seq`, threadID)
+	return rows[int](tx, `SELECT COALESCE(NULLIF(dropped_bytes, 0), OCTET_LENGTH(body)) FROM messages WHERE thread_id = $1 ORDER BY thread_seq`, threadID)
 }
 
 // OwnersMessages lists the messages of a thread that hold the owner's words, or claim to, oldest first.
 func (tx *Tx) OwnersMessages(threadID string) []Message {
-	return messages.all(tx, `thread_id = $1 AND `+holdsOwnersWords+` ORDER BY thread_seq`, threadID)
+	return messages.all(tx, `thread_id = $1 AND dropped_bytes = 0 AND `+holdsOwnersWords+` ORDER BY thread_seq`, threadID)
 }
 
 // Block finds a block.

@@ -10,11 +10,15 @@ type Call struct {
 	// Fingerprint is a digest of the operation, its arguments and its caller.
 	Fingerprint string `db:"fingerprint"`
 	// Ref is what the call made: a hire, a message, a seat.
-	Ref    string `db:"ref"`
+	Ref string `db:"ref"`
+	// Result is empty once retention has dropped it.
 	Result string `db:"result"`
 	// Answered is set once a call that waits for its outcome has been given its final Result.
 	Answered bool `db:"answered"`
 }
+
+// Undone reports whether a restore took away all that the call did in the ledger, and left only its id.
+func (c Call) Undone() bool { return c.Op != "" && c.Fingerprint == "" }
 
 var calls = newTable[Call]("calls", 1)
 

@@ -2,7 +2,7 @@ package ledger
 
 import "github.com/usher-fleet/usher/schemas"
 
-// Message is one piece of mail. It never changes, but for a digest that nobody has been offered.
+// Message is one piece of mail. It never changes, but for a digest that nobody has been offered, and by retention.
 type Message struct {
 	ID string `db:"id"`
 	// Seq orders it among all messages, and ThreadSeq within its thread.
@@ -61,7 +61,7 @@ func (tx *Tx) Messages(threadID string, after int64, limit int) []Message {
 
 // MessagesHolding lists the messages before a number, newest first, that hold some lower-case ASCII in any case.
 func (tx *Tx) MessagesHolding(ascii, threadID string, before int64, limit int) []Message {
-	return messages.all(tx, `seq < $1 AND $2 IN ('', thread_id) AND LOWER(body) LIKE $3 ESCAPE '!' ORDER BY seq DESC LIMIT $4`,
+	return messages.all(tx, `seq < $1 AND $2 IN ('', thread_id) AND dropped_bytes = 0 AND LOWER(body) LIKE $3 ESCAPE '!' ORDER BY seq DESC LIMIT $4`,
 		before, threadID, containing(ascii), limit)
 }
 

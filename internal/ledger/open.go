@@ -128,9 +128,9 @@ func (l *Ledger) openSQLite(ctx context.Context, path string, migrations fs.FS) 
 	if err == nil {
 		_, err = l.db.ExecContext(ctx, "PRAGMA journal_mode = WAL") // only now: it writes to the file
 	}
-	if err != nil && schemas.CodeOf(err) != schemas.LedgerTooNew {
+	if err = explain(err); schemas.CodeOf(err) == schemas.Internal {
 		return schemas.Internal.Errorf("cannot open the ledger %s: %v", path, err).
-			WithHint("If the file is damaged, restore a copy of it, or move it away to start with an empty fleet.")
+			WithHint("If the file is damaged, `usher restore FILE` puts a backup in its place. Move it away to start with an empty fleet.")
 	}
 	return err
 }

@@ -80,7 +80,7 @@ func (tx *Tx) run(query string, use func(context.Context, *sqlx.Stmt) error) {
 	case tx.conn.lost():
 		tx.err = unreachable(err)
 	default:
-		tx.err = fmt.Errorf("%.60s: %w", query, err)
+		tx.err = explain(fmt.Errorf("%.60s: %w", query, err))
 	}
 }
 

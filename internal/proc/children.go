@@ -10,6 +10,16 @@ func (id ID) StartedWith(entry string) bool {
 	return slices.Contains(strings.Split(string(startEnvironment(id.PID())), "\x00"), entry)
 }
 
+// FirstStartedWith finds the live process of lowest pid that was started with this NAME=value, if there is one.
+func FirstStartedWith(entry string) ID {
+	for _, pid := range slices.Sorted(slices.Values(pids())) {
+		if id := Find(pid); id != "" && id.StartedWith(entry) {
+			return id
+		}
+	}
+	return ""
+}
+
 // Children lists the live processes whose parent is one of these, by that parent.
 func Children(parents ...ID) map[ID][]Info {
 	byPID := map[int]ID{}

@@ -1,0 +1,134 @@
+// Package backup copies the ledger as a whole: to a file, back from one, or to PostgreSQL.
+// None of it needs a daemon, since a restore is wanted when none can start.
+package backup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/client"
+	"github.com/usher-fleet/usher/internal/config"
+	"github.com/usher-fleet/usher/internal/home"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// Keeper looks after one home's ledger.
+type Keeper struct {
+	Home     home.Home
+	Settings config.Config
+	// Node is this machine's id.
+	Node string
+	// Daemon is stopped while the ledger is replaced.
+	Daemon *client.Client
+}
+
+func (k Keeper) database() ledger.Config {
+	return ledger.Config{File: k.Home.Ledger(), URL: k.Settings.Database.URL}
+}
+
+// Backup writes the ledger to one private file, while the fleet goes on. Saved environments are no part of the ledger.
+func (k Keeper) Backup(ctx context.Context, req schemas.FileRef) (res schemas.LedgerCopy, err error) {
+	if k.database().URL == "" && !exists(k.Home.Ledger()) {
+		return res, schemas.NotFound.Errorf("there is no ledger in %s", k.Home.Dir).WithHint("Set USHER_HOME to the fleet's state folder.")
+	}
+	if res.File = req.File; req.File == "" {
+		res.File, err = k.place("usher")
+	} else if info, err := os.Stat(req.File); err == nil && info.IsDir() {
+		res.File = freeName(req.File, "usher")
+	}
+	if err != nil {
+		return res, err
+	}
+	res.Contents, err = with(ctx, k.database(), func(l *ledger.Ledger) (schemas.Contents, error) { return save(ctx, l, res.File) })
+	res.Summary = fmt.Sprintf("Backed up %s to %s.", phrase(res.Contents), res.File)
+	return res, err
+}
+
+// save gives a snapshot its name only once it is whole, and has been read back.
+func save(ctx context.Context, l *ledger.Ledger, path string) (contents schemas.Contents, err error) {
+	if exists(path) {
+		return contents, schemas.InvalidArgument.Errorf("%s is there already", path).WithHint("Name a new file, or a folder. A backup replaces nothing.")
+	}
+	dir, err := os.MkdirTemp(filepath.Dir(path), ".usher-backup-")
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return contents, schemas.InvalidArgument.Errorf("cannot write in %s: %v", filepath.Dir(path), cause.Err).WithHint("Make that folder, or choose another.")
+	}
+	defer os.RemoveAll(dir)
+	staged := filepath.Join(dir, "ledger.db")
+	if err := l.Snapshot(ctx, staged); err != nil {
+		return contents, fmt.Errorf("write %s: %w", path, err)
+	}
+	contents, err = with(ctx, ledger.Config{File: staged}, func(l *ledger.Ledger) (schemas.Contents, error) {
+		if err := l.Verify(ctx); err != nil {
+			return contents, fmt.Errorf("the backup is damaged: %w", err)
+		}
+		return look(ctx, l, (*ledger.Tx).Contents)
+	})
+	if err != nil {
+		return contents, err
+	}
+	return contents, rename(staged, path)
+}
+
+// place is a new name in the home's own folder of backups.
+func (k Keeper) place(prefix string) (string, error) {
+	return freeName(k.Home.Path("backups"), prefix), os.MkdirAll(k.Home.Path("backups"), 0o700)
+}
+
+func freeName(dir, prefix string) string {
+	stem := filepath.Join(dir, prefix+time.Now().UTC().Format("-20060102T150405Z"))
+	path := stem + ".db"
+	for n := 2; exists(path); n++ {
+		path = fmt.Sprintf("%s_%d.db", stem, n)
+	}
+	return path
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// rename is os.Rename that outlasts a power cut.
+func rename(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(to))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	_ = dir.Sync() // not every file system can
+	return nil
+}
+
+// with opens a ledger for as long as use takes.
+func with[T any](ctx context.Context, database ledger.Config, use func(*ledger.Ledger) (T, error)) (result T, err error) {
+	l, err := ledger.Open(ctx, database)
+	if err != nil {
+		return result, err
+	}
+	result, err = use(l)
+	return result, errors.Join(err, l.Close())
+}
+
+func look[T any](ctx context.Context, l *ledger.Ledger, at func(*ledger.Tx) T) (result T, err error) {
+	err = l.Read(ctx, func(tx *ledger.Tx) error {
+		result = at(tx)
+		return nil
+	})
+	return result, err
+}
+
+func phrase(c schemas.Contents) string {
+	return fmt.Sprintf("%s, %s, %s and %s",
+		text.Count(c.Seats, "seat"), text.Count(c.Messages, "message"), text.Count(c.Receipts, "receipt"), text.Count(c.Deadlines, "open deadline"))
+}

@@ -1,0 +1,22 @@
+package fleet
+
+import (
+	"slices"
+
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// settling lists the calls that finish or end what was accepted. The last of the disk is kept for them.
+var settling = []string{
+	schemas.Ack.Name, schemas.Accept.Name, schemas.Reject.Name, schemas.Answer.Name, schemas.MessageLead.Name,
+	schemas.CancelHandoff.Name, schemas.CancelReminder.Name, schemas.Dismiss.Name, schemas.Retire.Name,
+	schemas.Interrupt.Name, schemas.Pause.Name,
+}
+
+// checkRoom refuses new work while the disk is all but full.
+func (f *Fleet) checkRoom(c Call) error {
+	if f.Room == nil || slices.Contains(settling, c.Op) {
+		return nil
+	}
+	return f.Room()
+}

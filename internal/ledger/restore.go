@@ -1,0 +1,62 @@
+package ledger
+
+import (
+	"context"
+	"net/url"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// IsLedger reports whether a file is a ledger of any release. Open would make one of any SQLite file.
+func IsLedger(ctx context.Context, path string) bool {
+	db, err := sqlx.Open("sqlite", (&url.URL{Scheme: "file", OmitHost: true, Path: path, RawQuery: "immutable=1"}).String())
+	if err != nil {
+		return false
+	}
+	defer func() { _ = db.Close() }()
+	var found int
+	err = db.GetContext(ctx, &found, `SELECT COUNT(*) FROM sqlite_schema WHERE name IN ('goose_db_version', 'counter', 'deliveries')`)
+	return err == nil && found == 3
+}
+
+// Contents counts what a person would miss.
+func (tx *Tx) Contents() schemas.Contents {
+	return schemas.Contents{
+		Seats:     scalar[int](tx, `SELECT COUNT(*) FROM seats WHERE ended_at = 0 AND id NOT IN ($1, $2)`, OwnerID, UsherID),
+		Messages:  scalar[int](tx, `SELECT COUNT(*) FROM messages`),
+		Receipts:  scalar[int](tx, `SELECT COUNT(*) FROM deliveries`),
+		Deadlines: scalar[int](tx, `SELECT COUNT(*) FROM obligations WHERE state = 'pending' AND due_at > 0 AND missed_at = 0`),
+		Calls:     scalar[int](tx, `SELECT COUNT(*) FROM calls`),
+	}
+}
+
+// Counter is the last number that was given out.
+func (tx *Tx) Counter() int64 { return max(tx.counter, scalar[int64](tx, `SELECT n FROM counter`)) }
+
+// SkipTo makes every later number higher than n.
+func (tx *Tx) SkipTo(n int64) { tx.counter = max(tx.counter, n) }
+
+// CallsAfter lists the used ids that sort after one, without their results.
+func (tx *Tx) CallsAfter(id string, limit int) []Call {
+	return rows[Call](tx, `SELECT id, at, seat_id, op FROM calls WHERE id > $1 ORDER BY id LIMIT $2`, id, limit)
+}
+
+// KeepUsed uses up an id, unless that has been done.
+func (tx *Tx) KeepUsed(c Call) { tx.exec(calls.insertSQL+` ON CONFLICT DO NOTHING`, fieldValues(c)...) }
+
+// AllLiveLaunches lists every node's launches that have not ended.
+func (tx *Tx) AllLiveLaunches() []Launch { return launches.all(tx, `ended_at = 0 ORDER BY id`) }
+
+// HiresElsewhere lists the hires of which something may still run on another node.
+func (tx *Tx) HiresElsewhere(node string) []Hire {
+	return hires.all(tx, `NOT stopped AND (SELECT node FROM launches WHERE launches.id = launch_id) <> $1`, node)
+}
+
+// TakeOver makes every launch, and the work beside it, this node's. Work that is named for another node is dropped.
+func (tx *Tx) TakeOver(node string) {
+	tx.exec(`UPDATE launches SET node = $1 WHERE node <> $1`, node)
+	tx.exec(`DELETE FROM outbox WHERE id = node AND node <> $1`, node)
+	tx.exec(`UPDATE outbox SET node = $1 WHERE node NOT IN ('', $1)`, node)
+}
