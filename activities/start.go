@@ -53,7 +53,7 @@ func (a *Activities) WatchStart(ctx context.Context, id string) (fleet.HireStatu
 			pause = recordEvery
 		case converses && l.Child != "" && time.Now().After(nextScreen):
 			nextScreen = time.Now().Add(screenEvery)
-			if status, err := a.explainSilence(ctx, h, agent); err != nil || status.State != schemas.HireStarting {
+			if status, err := a.explainSilence(ctx, h, agent, resumed); err != nil || status.State != schemas.HireStarting {
 				return status, err
 			}
 		}
@@ -69,13 +69,16 @@ func (a *Activities) WatchStart(ctx context.Context, id string) (fleet.HireStatu
 }
 
 // explainSilence looks for the reason why no hook has reported from a harness that runs.
-func (a *Activities) explainSilence(ctx context.Context, h fleet.Hiring, agent harness.Agent) (fleet.HireStatus, error) {
+func (a *Activities) explainSilence(ctx context.Context, h fleet.Hiring, agent harness.Agent, resumed bool) (fleet.HireStatus, error) {
 	screen, err := a.node.Screen(ctx, h.Launch, h.Seat.Name)
 	if err != nil {
 		return h.Status, nil //nolint:nilerr // a host that does not answer proves nothing
 	}
 	if dialog := agent.Dialog(screen); dialog != "" {
 		return a.fleet.BlockHire(ctx, h.Hire.ID, dialog, dialogs[dialog])
+	}
+	if _, greeted := agent.(harness.Greeter); greeted && resumed { // it has no hook to run before its first turn
+		return a.fleet.AdvanceHire(ctx, h.Hire.ID, schemas.HireStarting)
 	}
 	status, up := agent.Observe(a.node.Session(h.Launch))
 	if up && min(time.Since(status.Since), time.Since(h.Launch.Since.Time())) > hookPatience {

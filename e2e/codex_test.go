@@ -93,6 +93,17 @@ func TestCodexWithNoServerGetsMailAtItsNextTurn(t *testing.T) {
 	require.Empty(t, w.events("w", "rung"))
 }
 
+func TestCodexThatIsSlowToResumeIsWaitedFor(t *testing.T) {
+	w := newHarnessWorld(t, "codex")
+	w.idleWorker("w").command("/exit")
+	w.untilState("w", schemas.SeatOffline)
+	require.NoError(t, os.Rename(w.Path("bin", "codex"), w.Path("bin", "real")))
+	w.program("codex", `case "$*" in *--remote*) sleep 12 ;; esac; exec real "$@"`) // past the time in which hooks must report
+
+	w.usher("resume", "w")
+	w.untilReceipt(w.send("w", "Go on.").DeliveryID, "delivered")
+}
+
 func TestCodexRunsNoHookThatTheOwnerHasNotReviewed(t *testing.T) {
 	w := newHarnessWorld(t, "codex")
 	w.configureCodex("[[hooks.UserPromptSubmit]]\nhooks = [{type = 'command', command = 'touch unreviewed'}]")
