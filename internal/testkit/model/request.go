@@ -64,6 +64,11 @@ type requestBody struct {
 
 var seatInInstructions = regexp.MustCompile(`You are the Usher seat "([^"]+)"`)
 
+// isInstructions tells a launch's instructions from a guest's, which come as mail.
+func isInstructions(text string) bool {
+	return seatInInstructions.MatchString(text) && !strings.Contains(text, "Usher mail.")
+}
+
 func (b requestBody) request() Request {
 	r := Request{Model: b.Model, Effort: b.Output.Effort, System: string(b.System)}
 	for _, m := range b.Messages {

@@ -55,7 +55,7 @@ func (b responsesBody) request() Request {
 		tools = append(tools, item.Tools...)
 		switch {
 		case r.Messages == nil && item.Role != "user",
-			item.Role == "developer" && seatInInstructions.MatchString(string(item.Content)): // which a compaction moves
+			item.Role == "developer" && isInstructions(string(item.Content)): // which a compaction moves
 			r.System += string(item.Content) + "\n"
 		case strings.HasSuffix(item.Type, "_call"):
 			r.Messages = append(r.Messages, Message{Role: "assistant"})
