@@ -25,7 +25,7 @@ func (k Keeper) Migrate(ctx context.Context, req schemas.MigrateRequest) (res sc
 	switch set := k.Settings.Database.URL; {
 	case err != nil || !strings.HasPrefix(target.URL, "postgres://") && !strings.HasPrefix(target.URL, "postgresql://"):
 		return res, schemas.InvalidArgument.Errorf("that is not the URL of a PostgreSQL database").
-			WithHint("Write it like postgres://USER:PASSWORD@HOST/DATABASE, with any of @ : / ? # % in the password percent-encoded.")
+			WithHint("Write it like postgres://USER:PASSWORD@HOST/DATABASE, with any punctuation in the password percent-encoded.")
 	case set != "" && (set != target.URL || !exists(k.Home.Ledger())):
 		return res, schemas.NotAllowed.Errorf("the ledger is in PostgreSQL already").
 			WithHint("To move it again: `usher backup`, `usher daemon stop`, change database.url, and `usher restore`.")
