@@ -29,7 +29,7 @@ func (d *daemon) monitor(ctx context.Context) {
 		}
 		last = now
 		d.note("keep a reserve of disk", d.home.TendReserve())
-		d.note("check the launches", d.node.CheckAll(ctx))
+		d.note("check the launches", d.node.CheckDue(ctx))
 		d.note("check the questions", d.node.TendQuestions(ctx))
 		d.note("write the status line", d.refreshStatusLine(ctx))
 		if time.Since(counted) > countEvery {

@@ -110,11 +110,12 @@ func isHarness(l ledger.Launch, process proc.ID) bool {
 
 // launchOfCommand is the launch of the nearest harness above a process, and zero for the owner's process.
 func (t txn) launchOfCommand(p Peer) (ledger.Launch, error) {
-	live, guests := t.LiveLaunches(t.fleet.Node), t.fleet.Guests.Present()
+	guests := t.fleet.Guests.Present()
+	anyAgents := len(guests) > 0 || t.AnyLive(t.fleet.Node)
 	namesHarness := func(l ledger.Launch) bool { return l.Bound != "" && p.HarnessPID == strconv.Itoa(l.Bound.PID()) }
 	namesSession := func(l ledger.Launch) bool { return p.HarnessSession == t.Occupant(l.OccupantID).Session }
 	ancestors := p.Process.Ancestors()
-	if len(live)+len(guests) == 0 {
+	if !anyAgents {
 		ancestors = slices.Values[[]proc.ID](nil) // there is nothing to find among them
 	}
 	for ancestor := range ancestors {
@@ -123,11 +124,10 @@ func (t txn) launchOfCommand(p Peer) (ledger.Launch, error) {
 		} else if found {
 			return t.launchOfGuest(g, p)
 		}
-		i := slices.IndexFunc(live, func(l ledger.Launch) bool { return runs(l, ancestor) })
-		if i < 0 {
+		l := t.LaunchRunning(t.fleet.Node, ancestor)
+		if l.ID == "" {
 			continue
 		}
-		l := live[i]
 		awaitsHook := l.Wakeable && l.Bound == ""
 		otherProcess := p.HarnessPID != "" && !namesHarness(l) && !awaitsHook
 		otherSession := p.HarnessSession != "" && !namesSession(l)
@@ -136,20 +136,17 @@ func (t txn) launchOfCommand(p Peer) (ledger.Launch, error) {
 		}
 		return l, nil
 	}
-	if t.Launch(p.Launch).ID != "" || slices.ContainsFunc(live, namesHarness) || p.HarnessSession != "" && slices.ContainsFunc(live, namesSession) {
+	named := func(l ledger.Launch) bool { return namesHarness(l) || p.HarnessSession != "" && namesSession(l) }
+	if t.Launch(p.Launch).ID != "" || p.HarnessPID+p.HarnessSession != "" && slices.ContainsFunc(t.LiveLaunches(t.fleet.Node), named) {
 		return ledger.Launch{}, stray("this process has a seat's environment, but does not run under that seat's agent")
 	}
 	if slices.ContainsFunc(guests, func(g guest.Guest) bool { return g.NamedBy(p.Origin) }) {
 		return ledger.Launch{}, stray("this process has an agent's environment, but does not run under that agent")
 	}
-	if len(live)+len(guests) > 0 && !p.Process.Alive() { // then the search above was cut short
+	if anyAgents && !p.Process.Alive() { // then the search above was cut short
 		return ledger.Launch{}, stray("the calling process has gone")
 	}
 	return ledger.Launch{}, nil
-}
-
-func runs(l ledger.Launch, process proc.ID) bool {
-	return process == l.Launcher || process == l.Child || process == l.Bound
 }
 
 func startedInsideSeat() error {

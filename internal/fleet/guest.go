@@ -69,9 +69,8 @@ func (t txn) launchOfGuest(g guest.Guest, p Peer) (ledger.Launch, error) {
 }
 
 func (t txn) checkOutsideSeats(g guest.Guest) error {
-	live := t.LiveLaunches(t.fleet.Node)
 	for ancestor := range g.Process.Ancestors() {
-		if slices.ContainsFunc(live, func(l ledger.Launch) bool { return runs(l, ancestor) }) {
+		if t.LaunchRunning(t.fleet.Node, ancestor).ID != "" {
 			return startedInsideSeat()
 		}
 	}

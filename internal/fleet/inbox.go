@@ -138,8 +138,8 @@ func (t txn) inboxResult(seat ledger.Seat, mail schemas.Page[schemas.Message]) s
 	for _, m := range mail.Items {
 		shown[m.MessageID] = true
 	}
-	for _, d := range t.Mailbox(seat.ID, schemas.DeliveryUncertain, 0, everything) {
-		if !shown[d.MessageID] && t.Now().Sub(d.SettledAt) < t.settings().Mail.Hold.Duration {
+	for _, d := range t.UncertainSince(seat.ID, t.Now().Add(-t.settings().Mail.Hold.Duration)) {
+		if !shown[d.MessageID] {
 			res.Uncertain = append(res.Uncertain, d.MessageID)
 		}
 	}

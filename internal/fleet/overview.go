@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -46,7 +47,7 @@ func (f *Fleet) Overview(ctx context.Context, c Call, req schemas.OverviewReques
 
 // Tally is the overview's counts alone.
 func (f *Fleet) Tally(ctx context.Context) (schemas.Tally, error) {
-	return read(ctx, f, func(t txn) (schemas.Tally, error) { return t.tally(t.survey()), nil })
+	return read(ctx, f, func(t txn) (schemas.Tally, error) { return t.tally(t.glance()), nil })
 }
 
 // survey is the rows that the overview is made from. Counting them is cheap, and showing them is not.
@@ -56,11 +57,19 @@ type survey struct {
 	// asking is the oldest question that each launch waits on.
 	asking map[string]string
 	needs  []func() schemas.Need
+	// unlisted counts the needs that were too far down to be read.
+	unlisted int
 }
 
 func (t txn) survey() survey {
-	s := survey{asking: map[string]string{}}
+	s := t.glance()
 	s.seats = slices.DeleteFunc(t.OpenSeats(), func(seat ledger.Seat) bool { return seat.ID == ledger.OwnerID || seat.ID == ledger.UsherID })
+	return s
+}
+
+// glance is survey without the seats. It reads nothing of one that is idle or offline.
+func (t txn) glance() survey {
+	s := survey{asking: map[string]string{}}
 	for _, q := range t.WaitingQuestions() {
 		if s.asking[q.LaunchID] == "" {
 			s.asking[q.LaunchID] = q.ID
@@ -69,9 +78,14 @@ func (t txn) survey() survey {
 			s.needs = append(s.needs, func() schemas.Need { return t.questionNeed(q) })
 		}
 	}
-	for _, seat := range s.seats {
-		switch l := t.Launch(seat.LaunchID); {
-		case !l.Live() || s.asking[l.ID] != "":
+	stirring, seatOf := t.Stirring(), map[string]ledger.Seat{}
+	for _, l := range stirring {
+		seatOf[l.ID] = t.Seat(l.SeatID)
+	}
+	slices.SortFunc(stirring, func(a, b ledger.Launch) int { return cmp.Compare(seatOf[a.ID].Seq, seatOf[b.ID].Seq) })
+	for _, l := range stirring {
+		switch seat := seatOf[l.ID]; {
+		case seat.EndedAt != 0 || seat.LaunchID != l.ID || s.asking[l.ID] != "":
 		case t.stuck(l):
 			s.needs = append(s.needs, func() schemas.Need { return t.blockedNeed(seat, l) })
 		case seat.Kind != schemas.SeatWorker || l.Launcher == "":
@@ -79,7 +93,9 @@ func (t txn) survey() survey {
 			s.working++
 		}
 	}
-	for _, o := range t.Overdue() {
+	overdue := t.Overdue(maxNeeds)
+	s.unlisted = t.CountOverdue() - len(overdue)
+	for _, o := range overdue {
 		s.needs = append(s.needs, func() schemas.Need { return t.missedNeed(o) })
 	}
 	for _, d := range t.InDoubt(t.Now().Add(-doubtFor), t.Now().Add(-confirmTime)) {
@@ -89,7 +105,7 @@ func (t txn) survey() survey {
 }
 
 func (t txn) tally(s survey) schemas.Tally {
-	return schemas.Tally{Needs: len(s.needs), Working: s.working, Seats: len(s.seats), Paused: t.paused()}
+	return schemas.Tally{Needs: len(s.needs) + s.unlisted, Working: s.working, Seats: t.CountOpenSeats(), Paused: t.paused()}
 }
 
 func (t txn) overview() schemas.OverviewResult {

@@ -74,7 +74,13 @@ func (tx *Tx) Deliveries(m Message) []Delivery {
 
 // Mailbox lists a seat's deliveries in one state that come after a number, oldest first.
 func (tx *Tx) Mailbox(seatID string, state schemas.DeliveryState, after int64, limit int) []Delivery {
-	return deliveries.all(tx, `seat_id = $1 AND state = $2 AND seq > $3 ORDER BY seq LIMIT $4`, seatID, state, after, limit)
+	return deliveries.all(tx, `seat_id = $1 AND state = CAST($2 AS TEXT) AND seq > $3 ORDER BY seq LIMIT $4`, seatID, state, after, limit)
+}
+
+// UncertainSince lists a seat's deliveries that became uncertain after a time, oldest first.
+func (tx *Tx) UncertainSince(seatID string, since Time) []Delivery {
+	// The || keeps SQLite from the seat's index, which has no times.
+	return deliveries.all(tx, `state = 'uncertain' AND settled_at > $2 AND seat_id || '' = $1 ORDER BY seq`, seatID, since)
 }
 
 // Backlog sums up the mail that is stored for a seat and not yet offered.

@@ -56,7 +56,11 @@ func (tx *Tx) OpenHandoffsFrom(seatID string) []Handoff {
 
 // Handoffs lists those from or to a party, or everyone's, that were made after a number.
 func (tx *Tx) Handoffs(partyID string, ended bool, after int64, limit int) []Handoff {
-	return handoffs.all(tx, `$1 IN ('', from_id, seat_id) AND ($2 OR ended_at = 0) AND seq > $3 ORDER BY seq LIMIT $4`, partyID, ended, after, limit)
+	which := `ended_at = 0 AND `
+	if ended {
+		which = ""
+	}
+	return handoffs.all(tx, which+`$1 IN ('', from_id, seat_id) AND seq > $2 ORDER BY seq LIMIT $3`, partyID, after, limit)
 }
 
 // AddPrerequisite holds one handoff until another is done.

@@ -131,6 +131,16 @@ func (tx *Tx) LiveLaunches(node string) []Launch {
 	return launches.all(tx, `node = $1 AND ended_at = 0`, node)
 }
 
+// AnyLive reports whether a node has a launch that has not ended.
+func (tx *Tx) AnyLive(node string) bool {
+	return scalar[int](tx, `SELECT 1 FROM launches WHERE node = $1 AND ended_at = 0 LIMIT 1`, node) == 1
+}
+
+// LaunchRunning finds the live launch of which a process is the launcher, the child or the harness.
+func (tx *Tx) LaunchRunning(node string, process proc.ID) Launch {
+	return launches.one(tx, `node = $1 AND ended_at = 0 AND $2 IN (launcher, child, bound)`, node, process)
+}
+
 // Hire finds a hire by its id.
 func (tx *Tx) Hire(id string) Hire { return hires.byID(tx, id) }
 

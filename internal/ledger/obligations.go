@@ -69,13 +69,13 @@ const matchesFilter = `$1 IN ('', seat_id, asker_id) AND $2 IN ('', seat_id)`
 
 // Receipts lists ACKs asked for after a number, oldest first: those of one message, or else all, or else the pending.
 func (tx *Tx) Receipts(f ObligationFilter, messageID string, all bool, after int64, limit int) []Obligation {
-	which := `$3 = '' AND state = 'pending'`
+	which := `kind = 'receipt' AND $3 = '' AND state = 'pending'`
 	if messageID != "" {
-		which = `ref = $3`
+		which = `kind = 'receipt' AND ref = $3`
 	} else if all {
-		which = `$3 = ''`
+		which = `kind || '' = 'receipt' AND $3 = ''` // the || keeps SQLite from the index by kind, which is in no order
 	}
-	return obligations.all(tx, matchesFilter+` AND kind = 'receipt' AND `+which+` AND seq > $4 ORDER BY seq LIMIT $5`,
+	return obligations.all(tx, matchesFilter+` AND `+which+` AND seq > $4 ORDER BY seq LIMIT $5`,
 		f.PartyID, f.SeatID, messageID, after, limit)
 }
 

@@ -11,16 +11,26 @@ func (tx *Tx) LastEventSeq() int64 {
 }
 
 // Overdue lists what is still owed after its deadline was missed, oldest first.
-func (tx *Tx) Overdue() []Obligation {
-	return obligations.all(tx, `state = 'pending' AND missed_at > 0 ORDER BY due_at, seq`)
+func (tx *Tx) Overdue(limit int) []Obligation {
+	return obligations.all(tx, `state = 'pending' AND missed_at > 0 ORDER BY due_at, seq LIMIT $1`, limit)
+}
+
+// CountOverdue counts all of that.
+func (tx *Tx) CountOverdue() int {
+	return scalar[int](tx, `SELECT COUNT(*) FROM obligations WHERE state = 'pending' AND missed_at > 0`)
+}
+
+// Stirring lists every node's launches that have not ended, but for those that are idle with nothing in the background.
+func (tx *Tx) Stirring() []Launch {
+	return launches.all(tx, `ended_at = 0 AND (state <> 'idle' OR background)`)
 }
 
 // InDoubt lists the deliveries to open seats that became uncertain between two times, oldest first.
-// It leaves out those whose words were sent to the seat again.
+// It leaves out those whose words were sent to the seat again, and have reached it or still may.
 func (tx *Tx) InDoubt(from, to Time) []Delivery {
-	return deliveries.all(tx, `seat_id IN (SELECT id FROM seats WHERE ended_at = 0) AND state = 'uncertain' AND settled_at BETWEEN $1 AND $2
+	return deliveries.all(tx, `state = 'uncertain' AND settled_at BETWEEN $1 AND $2 AND EXISTS (SELECT 1 FROM seats WHERE id = seat_id AND ended_at = 0)
 		AND NOT EXISTS (SELECT 1 FROM deliveries later JOIN messages m ON m.id = later.message_id
-			WHERE later.seq > deliveries.seq AND later.seat_id = deliveries.seat_id
+			WHERE later.seat_id = deliveries.seat_id AND later.state IN ('stored', 'offered', 'delivered', 'uncertain') AND later.seq > deliveries.seq
 			AND m.body = (SELECT body FROM messages WHERE id = deliveries.message_id))
 		ORDER BY settled_at, seq`, from, to)
 }

@@ -16,10 +16,15 @@ func (tx *Tx) LatestEvents(seatID string, kinds []string, after, upTo int64, lim
 
 // SeatsOpenSince lists the seats that have been open since a time, newest first, but for the owner's and Usher's.
 func (tx *Tx) SeatsOpenSince(at Time, limit int) []Seat {
-	return seats.all(tx, `seq > 0 AND (ended_at = 0 OR ended_at >= $1) ORDER BY seq DESC LIMIT $2`, at, limit)
+	return seats.all(tx, openSince("seats")+` AND id NOT IN ('`+OwnerID+`', '`+UsherID+`') ORDER BY seq DESC LIMIT $2`, at, limit)
 }
 
 // HandoffsOpenSince lists the handoffs that have been open since a time, newest first.
 func (tx *Tx) HandoffsOpenSince(at Time, limit int) []Handoff {
-	return handoffs.all(tx, `ended_at = 0 OR ended_at >= $1 ORDER BY seq DESC LIMIT $2`, at, limit)
+	return handoffs.all(tx, openSince("handoffs")+` ORDER BY seq DESC LIMIT $2`, at, limit)
+}
+
+// openSince is true of a table's rows that had not ended before $1. Each half has an index, which a plain OR would not use.
+func openSince(table string) string {
+	return `id IN (SELECT id FROM ` + table + ` WHERE ended_at = 0 UNION ALL SELECT id FROM ` + table + ` WHERE ended_at > 0 AND ended_at >= $1)`
 }

@@ -103,6 +103,11 @@ func (tx *Tx) LastEndedSeat(name, workspace string) Seat {
 // OpenSeats lists every seat that has not ended, oldest first.
 func (tx *Tx) OpenSeats() []Seat { return seats.all(tx, `ended_at = 0 ORDER BY seq`) }
 
+// CountOpenSeats leaves out the owner's and Usher's.
+func (tx *Tx) CountOpenSeats() int {
+	return scalar[int](tx, `SELECT COUNT(*) FROM seats WHERE ended_at = 0 AND seq > 0`)
+}
+
 // Workers lists the open seats that a lead hired.
 func (tx *Tx) Workers(leadID string) []Seat {
 	return seats.all(tx, `lead_id = $1 AND ended_at = 0 ORDER BY seq`, leadID)
@@ -111,9 +116,12 @@ func (tx *Tx) Workers(leadID string) []Seat {
 // SeatsAfter lists seats in order of making. Of those that ended it has, with endedSince zero, all;
 // otherwise those that ended since then and whose name has not been taken again.
 func (tx *Tx) SeatsAfter(seq int64, endedSince Time, limit int) []Seat {
-	return seats.all(tx, `seq > $1 AND (ended_at = 0 OR CAST($2 AS BIGINT) = 0 OR ended_at > $2 AND NOT EXISTS
+	if endedSince == 0 {
+		return seats.all(tx, `seq > $1 ORDER BY seq LIMIT $2`, seq, limit)
+	}
+	return seats.all(tx, openSince("seats")+` AND seq + 0 > $2 AND (ended_at = 0 OR NOT EXISTS
 		(SELECT 1 FROM seats later WHERE later.name = seats.name AND later.workspace = seats.workspace AND later.seq > seats.seq))
-		ORDER BY seq LIMIT $3`, seq, endedSince, limit)
+		ORDER BY seq LIMIT $3`, endedSince+1, seq, limit) // the + 0 keeps SQLite from the index of all seats
 }
 
 // Occupant finds an occupant by its id.

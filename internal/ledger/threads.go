@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/usher-fleet/usher/schemas"
@@ -31,6 +33,8 @@ type Member struct {
 	Seq      int64              `db:"seq"`
 	State    schemas.Membership `db:"state"`
 	Required bool               `db:"required"`
+	// ThreadSeq is the thread's own Seq.
+	ThreadSeq int64 `db:"thread_seq"`
 }
 
 var (
@@ -70,14 +74,19 @@ type ThreadFilter struct {
 
 // Threads lists threads made before a number, newest first.
 func (tx *Tx) Threads(f ThreadFilter, before int64, limit int) []Thread {
-	which := `id IN (SELECT thread_id FROM members WHERE seat_id = $1 AND state IN ($2, $3))`
+	const matching = `($3 OR archived_at = 0) AND folded_text LIKE $4 ESCAPE '!' AND pair NOT LIKE '%seat!_usher%' ESCAPE '!'`
+	args := []any{f.SeatID, before, f.Archived, containing(strings.ToLower(f.Text)), limit}
 	if f.States[0] == "" {
-		which = `(pair = '' OR $1 = 'seat_owner' OR EXISTS
-			(SELECT 1 FROM members WHERE thread_id = threads.id AND seat_id = $1 AND state NOT IN ($2, $3)))`
+		return threads.all(tx, `(pair = '' OR $1 = 'seat_owner' OR EXISTS (SELECT 1 FROM members WHERE thread_id = threads.id AND seat_id = $1))
+			AND seq < $2 AND `+matching+` ORDER BY seq DESC LIMIT $5`, args...)
 	}
-	return threads.all(tx, which+` AND seq < $4 AND ($5 OR archived_at = 0) AND folded_text LIKE $6 ESCAPE '!'
-		AND pair NOT LIKE '%seat!_usher%' ESCAPE '!' ORDER BY seq DESC LIMIT $7`,
-		f.SeatID, f.States[0], f.States[1], before, f.Archived, containing(strings.ToLower(f.Text)), limit)
+	var found []Thread
+	for _, state := range f.States { // the index is in order only within a state
+		found = append(found, threads.all(tx, `id IN (SELECT thread_id FROM members JOIN threads ON id = thread_id
+			WHERE seat_id = $1 AND state = $6 AND thread_seq < $2 AND `+matching+` ORDER BY thread_seq DESC LIMIT $5)`, append(args, state)...)...)
+	}
+	slices.SortFunc(found, func(a, b Thread) int { return cmp.Compare(b.Seq, a.Seq) })
+	return found[:min(len(found), limit)]
 }
 
 // Member finds how a seat stands with a thread. Its State is empty if it never has.
@@ -100,7 +109,7 @@ func (tx *Tx) Members(threadID string, after int64, limit int) []Member {
 // PutMember stores a membership.
 func (tx *Tx) PutMember(m Member) {
 	if m.Seq == 0 {
-		m.Seq = tx.Next()
+		m.Seq, m.ThreadSeq = tx.Next(), tx.Thread(m.ThreadID).Seq
 	}
 	members.put(tx, m)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"syscall"
+	"time"
 
 	"github.com/usher-fleet/usher/internal/fleet"
 	"github.com/usher-fleet/usher/internal/harness"
@@ -47,11 +48,24 @@ func (n *Node) reportLostCalls(ctx context.Context, launchID string) error {
 }
 
 // CheckAll brings the ledger up to date with every launch on this machine.
-func (n *Node) CheckAll(ctx context.Context) error {
+func (n *Node) CheckAll(ctx context.Context) error { return n.checkEach(ctx, true) }
+
+// CheckDue is CheckAll for the one caller that repeats it. Most times, it passes over the launches that rest.
+func (n *Node) CheckDue(ctx context.Context) error {
+	all := time.Since(n.checkedAll) >= restingEvery
+	if all {
+		n.checkedAll = time.Now()
+	}
+	return n.checkEach(ctx, all)
+}
+
+func (n *Node) checkEach(ctx context.Context, restingToo bool) error {
 	err := n.drainSpool(ctx)
-	launches, listErr := n.Fleet.LiveLaunches(ctx)
+	launches, listErr := n.liveLaunches(ctx)
 	for _, l := range launches {
-		err = errors.Join(err, n.check(ctx, l))
+		if restingToo || !resting(l) {
+			err = errors.Join(err, n.check(ctx, l))
+		}
 	}
 	return errors.Join(err, listErr)
 }

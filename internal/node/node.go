@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/usher-fleet/usher/internal/fleet"
 	"github.com/usher-fleet/usher/internal/harness"
@@ -31,6 +32,9 @@ type Node struct {
 	Usher, Bridge string
 
 	draining sync.Mutex
+	live     liveList
+	// checkedAll is when CheckDue last looked at every launch.
+	checkedAll time.Time
 	// watching has the launches whose prompts are being watched.
 	watching sync.Map
 }

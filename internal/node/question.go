@@ -56,11 +56,14 @@ func (n *Node) closeAbandoned(ctx context.Context) ([]ledger.Asker, error) {
 // TendQuestions keeps the queue in step with the prompts that are open on this machine. What it starts lasts as long as ctx.
 func (n *Node) TendQuestions(ctx context.Context) error {
 	askers, err := n.closeAbandoned(ctx)
-	launches, listErr := n.Fleet.LiveLaunches(ctx)
+	launches, listErr := n.liveLaunches(ctx)
 	for _, l := range launches {
 		n.watchPrompts(ctx, l, slices.DeleteFunc(slices.Clone(askers), func(a ledger.Asker) bool { return a.LaunchID != l.ID || a.Process != "" }))
 	}
-	return errors.Join(err, listErr, n.Fleet.NoteDialogs(ctx))
+	if len(askers) > 0 || slices.ContainsFunc(launches, func(l ledger.Launch) bool { return l.State == schemas.SeatBlocked }) {
+		err = errors.Join(err, n.Fleet.NoteDialogs(ctx))
+	}
+	return errors.Join(err, listErr)
 }
 
 // watchPrompts answers a launch's prompts through its server from now on. left is the questions that an earlier watch made.

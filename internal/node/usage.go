@@ -14,7 +14,7 @@ const usageLag = 10 * time.Second
 
 // CountTokens reads what the records of working agents have gained.
 func (n *Node) CountTokens(ctx context.Context) error {
-	launches, err := n.Fleet.LiveLaunches(ctx)
+	launches, err := n.liveLaunches(ctx)
 	for _, l := range launches {
 		if err == nil && (l.State == schemas.SeatBusy || l.Background || time.Since(l.Since.Time()) < usageLag) {
 			err = n.countTokens(ctx, l)
