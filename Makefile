@@ -3,12 +3,12 @@ export CGO_ENABLED := 0
 export USHER_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/usher-tools
 export PATH := $(PATH):$(USHER_TOOLS)/bin:$(USHER_TOOLS)/conda/bin
 
-# What does not link the Temporal server, and so can be run under the race detector.
-UNITS = $(shell go list ./... | grep -Ev '/(e2e|cmd/usherd|internal/engine)$$')
+# What has tests and does not link the Temporal server, and so can be run under the race detector.
+UNITS = $(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./... | grep -Ev '/(e2e|cmd/usherd|internal/engine)$$')
 # The packages of the usher command, which hold nearly all that depends on the platform.
 LIGHT = $(shell go list -deps -f '{{if .Module}}{{if .Module.Main}}{{.ImportPath}}{{end}}{{end}}' ./cmd/usher)
 
-.PHONY: build install dist test tools lint unit e2e demo bench histories generate
+.PHONY: build install dist test tools lint unit e2e demo screenshot bench histories generate
 
 build:
 	@echo "==> Building bin/ (the first time, the Temporal server takes some minutes)"
@@ -34,6 +34,7 @@ lint: tools
 	for os in linux darwin; do GOOS=$$os GOARCH=arm64 $(USHER_TOOLS)/bin/crossvet -test=false $(LIGHT) || exit; done
 	$(USHER_TOOLS)/bin/golangci-lint run ./...
 	$(USHER_TOOLS)/bin/workflowcheck -config tools/workflowcheck.yaml ./workflows
+	$(USHER_TOOLS)/typescript/node_modules/.bin/tsc -p internal/web
 
 unit: tools
 	@echo "==> Unit tests, under the race detector, on SQLite and PostgreSQL"
@@ -45,6 +46,10 @@ e2e: tools
 
 demo: build
 	@go run ./demo $(CURDIR)/bin
+
+# TO=FOLDER takes every view of the dashboard, and not only the README's.
+screenshot: build tools
+	@go run ./demo/screenshot $(CURDIR)/bin $(or $(TO),docs/dashboard.png)
 
 bench: build tools
 	@go run ./bench $(CURDIR)/bin $(ONLY)

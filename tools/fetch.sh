@@ -3,7 +3,7 @@
 # All but system packages goes in $USHER_TOOLS, outside the checkout.
 set -eu
 cd "$(dirname "$0")"
-mkdir -p "$USHER_TOOLS/bin" "$USHER_TOOLS/harness"
+mkdir -p "$USHER_TOOLS/bin"
 
 has() { command -v "$1" >/dev/null 2>&1; }
 
@@ -59,11 +59,25 @@ if ! has temporal; then # for the tests of a cluster; Debian has no build of it
 	fi
 fi
 
-if ! cmp -s harness/package.json "$USHER_TOOLS/harness/installed.json"; then
-	echo "==> Installing the pinned harnesses from npm"
-	cp harness/package.json "$USHER_TOOLS/harness/"
-	(cd "$USHER_TOOLS/harness" && npm install --no-audit --no-fund --loglevel=error && cp package.json installed.json)
+if ! { has chromium || has chromium-browser || has google-chrome || [ -d "/Applications/Google Chrome.app" ]; }; then
+	echo "==> Installing chromium"
+	if has apt-get && [ "$(id -u)" = 0 ]; then # root runs it with no sandbox, so needs none of what it recommends
+		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends chromium
+	elif has apt-get && has sudo; then
+		sudo apt-get update -qq && sudo apt-get install -qq -y chromium
+	else
+		echo "The dashboard's tests need Chromium or Chrome. Install one, then try again." >&2
+		exit 1
+	fi
 fi
+
+for folder in harness typescript; do
+	cmp -s "$folder/package.json" "$USHER_TOOLS/$folder/installed.json" && continue
+	echo "==> Installing the packages that tools/$folder pins"
+	mkdir -p "$USHER_TOOLS/$folder"
+	cp "$folder/package.json" "$USHER_TOOLS/$folder/"
+	(cd "$USHER_TOOLS/$folder" && npm install --no-audit --no-fund --loglevel=error && cp package.json installed.json)
+done
 
 if ! cmp -s go.mod "$USHER_TOOLS/bin/installed.mod"; then
 	echo "==> Building the linters"

@@ -32,6 +32,7 @@ import (
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/node"
 	"github.com/usher-fleet/usher/internal/proc"
+	"github.com/usher-fleet/usher/internal/web"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -52,6 +53,7 @@ type daemon struct {
 	fleet     *fleet.Fleet
 	node      *node.Node
 	listener  *net.UnixListener
+	dashboard *web.Dashboard
 	startedAt time.Time
 	unlock    func()
 	counted   lastCount
@@ -96,6 +98,7 @@ func Main(startTemporal embedded.Start) int {
 	}
 	defer d.unlock()
 	d.restarts = *restarts
+	d.openDashboard()
 	go d.serve(ctx)
 	go d.runEngine(ctx, startTemporal)
 	go d.prune(ctx)

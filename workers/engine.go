@@ -17,6 +17,7 @@ import (
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
+	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/usher-fleet/usher/activities"
@@ -52,6 +53,8 @@ type engine struct {
 	// generation is what a server outside was last found to be, and unindexed says that it lacks the search attributes.
 	generation string
 	unindexed  atomic.Bool
+	// requests leaves out the workers' polls.
+	requests atomic.Int64
 }
 
 func workflowKind(w ledger.Work) string { return strings.ToLower(string(w.Kind)) }
@@ -191,11 +194,21 @@ func (d *daemon) dialEmbedded(ctx context.Context, access schemas.Temporal) (*en
 func (d *daemon) dial(ctx context.Context, options client.Options, access schemas.Temporal) (*engine, error) {
 	options.Identity = strings.TrimSuffix("usherd@"+d.atStart.Node.Name, "@")
 	options.Logger, options.WorkerHeartbeatInterval = log.NewStructuredLogger(d.log.With("from", "temporal-sdk")), -1
+	e := &engine{access: access, sharedQueue: sharedQueue}
+	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, grpc.WithChainUnaryInterceptor(e.count))
 	c, err := client.DialContext(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	return &engine{Client: c, access: access, sharedQueue: sharedQueue}, nil
+	e.Client = c
+	return e, nil
+}
+
+func (e *engine) count(ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	if !strings.HasSuffix(method, "TaskQueue") || !strings.Contains(method, "/Poll") {
+		e.requests.Add(1)
+	}
+	return invoke(ctx, method, req, reply, conn, options...)
 }
 
 // prepareNamespace gives the namespace its retention and any search attributes that it lacks, and returns its id.

@@ -85,6 +85,7 @@ func (d *daemon) routes() routes {
 	d.routeMemory(r)
 	d.routeHealth(r)
 	d.routeOperator(r)
+	d.routeUI(r)
 
 	forProcess(r, wire.Hook, d.node.Hook)
 	forProcess(r, wire.Attend, d.attend)

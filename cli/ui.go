@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// hostVariables is all that the daemon keeps of this terminal, to resume seats beside it when the dashboard asks.
+var hostVariables = []string{
+	"PATH", "HOME", "XDG_CONFIG_HOME", "TERM", "TMUX", "TMUX_PANE",
+	"HERDR_ENV", "HERDR_BIN_PATH", "HERDR_PANE_ID", "HERDR_SESSION", "HERDR_SOCKET_PATH",
+}
+
+func (a *app) uiCommand() *cobra.Command {
+	var req schemas.UIRequest
+	var printOnly, closing bool
+	cmd := &cobra.Command{
+		Use:   "ui",
+		Short: "Open the dashboard in a browser",
+		Long: "Open the dashboard in a browser, by a link that signs one browser in, once.\n" +
+			"The daemon listens for it on loopback from now until --close. With --json, no browser is opened.",
+		Example: "  usher ui\n  ssh -L 7777:127.0.0.1:7777 HOST usher ui --print --port 7777\n  usher ui --close",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			if closing {
+				return ask(a, schemas.CloseUI, struct{}{}, (*screen).guidance)
+			}
+			a.daemon.Origin.Env = a.daemon.Env.Only(hostVariables...).Encode()
+			return ask(a, schemas.OpenUI, req, func(s *screen, link schemas.UILink) {
+				switch {
+				case printOnly:
+					s.line("%s", link.Link)
+				case openBrowser(a.daemon.Env, link.Link):
+					s.line("Opening the dashboard. If no browser comes up, use this link. It works once, and expires %s.\n%s", relative(link.ExpiresAt), link.Link)
+				default:
+					s.line("Open this link in a browser. It works once, and expires %s.\n%s", relative(link.ExpiresAt), link.Link)
+				}
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&printOnly, "print", false, "print the link, and open no browser")
+	cmd.Flags().IntVar(&req.Port, "port", 0, "listen on this `port` (default: the last one, or else a free one)")
+	cmd.Flags().BoolVar(&closing, "close", false, "stop listening, and sign every browser out")
+	cmd.MarkFlagsMutuallyExclusive("close", "print")
+	cmd.MarkFlagsMutuallyExclusive("close", "port")
+	return cmd
+}
+
+// openBrowser reports whether it found a program to show the link with.
+func openBrowser(env environ.Env, link string) bool {
+	var candidates []string
+	if chosen := env.Get("BROWSER"); chosen != "" {
+		candidates = strings.Split(chosen, ":")
+	}
+	switch {
+	case runtime.GOOS == "darwin" && env.Get("SSH_CONNECTION") == "":
+		candidates = append(candidates, "open")
+	case env.Get("DISPLAY")+env.Get("WAYLAND_DISPLAY") != "":
+		candidates = append(candidates, "xdg-open")
+	}
+	for _, name := range candidates {
+		if program, err := env.LookPath(name, "/"); err == nil {
+			browser := exec.Command(program, link)
+			browser.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // it outlasts this terminal
+			return browser.Start() == nil
+		}
+	}
+	return false
+}

@@ -1,0 +1,21 @@
+package schemas
+
+import "time"
+
+// Operations on the dashboard. They are the owner's.
+var (
+	OpenUI  = Op[UIRequest, UILink]{Name: "open_ui"}
+	CloseUI = Op[struct{}, Guidance]{Name: "close_ui"}
+)
+
+// UIRequest asks for a link to the dashboard, which starts to listen if it does not yet.
+type UIRequest struct {
+	Port int `json:"port,omitempty" jsonschema:"default: the one that it has, or else a free one. Another signs every browser out"`
+}
+
+// UILink is a way in to the dashboard.
+type UILink struct {
+	Link      string    `json:"link" jsonschema:"it signs one browser in, once"`
+	ExpiresAt time.Time `json:"expiresAt" jsonschema:"of the link"`
+	URL       string    `json:"url" jsonschema:"the address for a browser that is signed in"`
+}
