@@ -1,0 +1,316 @@
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher-fleet/usher/internal/testkit/browser"
+	"github.com/usher-fleet/usher/internal/testkit/model"
+	"github.com/usher-fleet/usher/internal/testkit/need"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// dashboard is the owner's browser.
+type dashboard struct {
+	*world
+	page *browser.Browser
+}
+
+func (d dashboard) must(err error) {
+	d.t.Helper()
+	require.NoError(d.t, err)
+}
+
+func (d dashboard) see(selector, words string) {
+	d.t.Helper()
+	d.must(d.page.See(selector, words))
+}
+
+func (d dashboard) click(selector, words string) {
+	d.t.Helper()
+	d.must(d.page.Click(selector, words))
+}
+
+func (d dashboard) open(view string) {
+	d.t.Helper()
+	d.must(d.page.Await(`location.hash = %s`, "#/"+view))
+}
+
+// markup would make an element, and run, anywhere that it was parsed.
+func markup(field string) string {
+	return fmt.Sprintf(`"'></q><img id=planted src=x onerror=alert(1)>%s`, field)
+}
+
+// The steps share one browser and one agent, which are slow to start, and never load the page again.
+func TestTheDashboardInABrowser(t *testing.T) {
+	w := newClaudeWorld(t)
+	page, err := browser.Open(w.Sandbox, need.Program(t, "Chromium", need.Chromium()))
+	require.NoError(t, err)
+	defer page.Close()
+	d := dashboard{w, page}
+	d.must(page.Visit(get[schemas.UILink](w, "ui").Link))
+	d.see(".empty", "usher claude")
+	d.must(page.Await(`window.firstLoad = true`))
+
+	d.answerQuestions()
+	d.missADeadline()
+	d.showMarkup()
+	require.Empty(t, page.Complaints())
+	d.openHistories()
+	d.outlastTheDaemon()
+	d.resumeAndDismiss()
+	d.must(page.Await(`window.firstLoad`))
+
+	w.usher("ui", "--close")
+	d.see(".empty", "Signed out")
+}
+
+// inert waits for a field to be shown as the text that it is.
+func (d dashboard) inert(selector, field string) {
+	d.t.Helper()
+	d.see(selector, markup(field))
+	d.must(d.page.Await(`!document.querySelector("#planted")`))
+}
+
+func (d dashboard) answerQuestions() {
+	d.model.Queue("w",
+		model.Escalate("echo ran >> runs # "+markup("command")+"\u202e"),
+		model.Write(d.inWork("page.html"), markup("diff")),
+		model.AskUser(markup("question"), "plain", markup("option")))
+	d.model.Script("w", func(model.Request) model.Reply { return model.Say(markup("words")) })
+	d.usher("seat", "create", "lead")
+	d.usher("hire", "w", "--call-id=hire-of-w", "--permission-mode=manual", "--brief", markup("task"), "--role", "<i id=planted>")
+
+	d.inert(".question pre", "command")
+	d.see(".question pre", "⟨U+202E⟩")
+	d.must(d.page.Await(`document.title === "(1) Usher"`))
+	require.False(d.t, d.exists("runs"))
+	d.click(".question button", "Allow once")
+	require.Equal(d.t, "ran\n", d.await("runs"))
+
+	d.inert(".question .added", "diff")
+	d.click(".question input", "Why not")
+	d.must(d.page.Press("NOT-THAT" + kb.Enter))
+	d.untilShown("w", "NOT-THAT")
+	require.False(d.t, d.exists("page.html"))
+
+	d.inert(".question legend", "question")
+	d.inert(".question .option", "option")
+	d.click(".question .option", "plain")
+	d.click(".question button", "Answer")
+	d.see(".calm", "Nothing needs you")
+	d.untilShown("w", `"plain"`)
+}
+
+func (d dashboard) missADeadline() {
+	d.usher("--as=w", "thread", "create", "plans", "--topic", markup("topic"), "--goal", markup("goal"))
+	d.usher("--as=lead", "join", "plans")
+	d.must(d.page.Press("2"))
+	d.click(".thread", "plans")
+	d.see(".topic", "plans")
+
+	_, release := d.hold("relaying-receipt") // however slow the browser, it sees the time before the warning
+	d.usher("--as=w", "send", "plans", "--body", markup("body"), "--require-ack=lead", "--deadline=1s")
+	d.see(".receipt.due", "lead")
+	release()
+	d.see(".receipt.missed", "late")
+
+	d.usher("--as=w", "send", "plans", "--body=No hurry.", "--require-ack=lead", "--deadline=9m")
+	d.see(".receipt.due", "due in")
+	first, err := browser.Eval[string](d.page, `document.querySelector(".receipt.due").innerText`)
+	d.must(err)
+	d.must(d.page.Await(`document.querySelector(".receipt.due").innerText !== %s`, first))
+	d.usher("--as=lead", "inbox")
+
+	d.must(d.page.Press("1"))
+	d.see(".need.missed", "to acknowledge a message from w")
+}
+
+// showMarkup visits every view, at a phone's width.
+func (d dashboard) showMarkup() {
+	d.usher("hire", "later", "--after=w", "--harness=command", "--brief", markup("later"), "--", "true")
+	d.must(d.page.Resize(360, 740, 1))
+	seat := "seat/" + d.seat("w").SeatID
+	for _, at := range []struct{ view, selector, field string }{
+		{"fleet", ".seat .task", "task"}, {"fleet", ".seat q", "words"},
+		{"threads", ".thread", "topic"}, {"threads/plans", ".topic", "goal"}, {"threads/plans", ".body", "body"},
+		{seat + "/screen", ".terminal", "words"}, {seat + "/transcript", ".entry.reply", "words"}, {seat + "/messages", ".strip", "task"},
+		{"timeline", ".mark.question", "command"}, {"handoffs", ".graph .box", "later"}, {"history/" + d.seat("w").SeatID, ".event", "command"},
+	} {
+		d.open(at.view)
+		d.inert(at.selector, at.field)
+		d.must(d.page.Await(`(main => main.scrollWidth <= main.clientWidth)(document.querySelector("main"))`))
+	}
+	d.must(d.page.Resize(1280, 800, 1))
+}
+
+func (d dashboard) openHistories() {
+	d.open("fleet")
+	d.click(".task", markup("task"))
+	d.see(".tabs [aria-current=page]", "Hire workflow")
+	d.must(d.page.Await(`["hire-hire-of-w", "Workflow Execution Started"].every(words => frames[0].document.body.innerText.includes(words))`))
+	for _, complaint := range d.page.Complaints() {
+		require.NotContains(d.t, complaint, "Content Security Policy")
+	}
+}
+
+// outlastTheDaemon writes a message while there is no daemon, and then loses the first reply. Temporal's store is lost too.
+func (d dashboard) outlastTheDaemon() {
+	answered := d.questions("--all")[0]
+	d.open("seat/" + d.seat("w").SeatID + "/messages")
+	d.see(".composer", "")
+	d.usher("daemon", "stop")
+	d.see(".banner", "not answering")
+	d.must(d.page.Press("/WRITTEN-MEANWHILE" + kb.Tab + kb.Tab + kb.Enter))
+	d.must(os.Remove(d.Home().Path("temporal.db")))
+	fired := d.arm("send-handled")
+	d.usher("daemon", "start")
+	d.until("the daemon to die before it replies", fired)
+	d.see(".post:has(.receipt.delivered)", "WRITTEN-MEANWHILE")
+	d.must(d.page.Await(`!document.querySelector(".banner") && !document.querySelector("textarea").value`))
+	d.shownOnce("w", "WRITTEN-MEANWHILE")
+
+	d.open("history/" + answered.QuestionID)
+	d.see(".closed", "Temporal keeps no history of this")
+	d.see(".event", "question answered")
+}
+
+func (d dashboard) resumeAndDismiss() {
+	d.open("fleet")
+	d.script("twice", "echo started >> starts; [ $(wc -l < starts) = 1 ] || exec sleep 600; until [ -e go ]; do sleep 0.1; done", "--host=process")
+	d.write("go", "")
+	d.click(".tool", "Resume twice")
+	d.until("the second start", func() bool { return d.read("starts") == "started\nstarted\n" })
+
+	d.click(".tool", "Dismiss twice")
+	d.click("dialog button", "Dismiss")
+	d.must(d.page.Await(`!document.querySelector(".seats").innerText.includes("twice")`))
+	require.Len(d.t, d.events("twice", "seat_ended"), 1)
+}
+
+// visitor is a program that keeps cookies.
+type visitor struct {
+	w *world
+	*http.Client
+}
+
+func (w *world) visitor() visitor {
+	jar, _ := cookiejar.New(nil)
+	return visitor{w, &http.Client{Jar: jar, Transport: &http.Transport{DisableKeepAlives: true}}}
+}
+
+// request takes headers as names and values.
+func (v visitor) request(method, url, body string, headers ...string) (status int, answer string) {
+	v.w.t.Helper()
+	req, err := http.NewRequestWithContext(v.w.t.Context(), method, url, strings.NewReader(body))
+	require.NoError(v.w.t, err)
+	for i := 0; i < len(headers); i += 2 {
+		req.Header.Set(headers[i], headers[i+1])
+	}
+	req.Host = req.Header.Get("Host")
+	res, err := v.Do(req)
+	require.NoError(v.w.t, err)
+	defer func() { _ = res.Body.Close() }()
+	require.Contains(v.w.t, res.Header.Get("Content-Security-Policy"), "default-src")
+	data, err := io.ReadAll(res.Body)
+	require.NoError(v.w.t, err)
+	return res.StatusCode, string(data)
+}
+
+func TestTheDashboardIsTheOwnersAlone(t *testing.T) {
+	w := newWorld(t)
+	w.script("secret-seat", "usher ui --json > refusal; exec sleep 600", "--call-id=first-hire")
+	require.Contains(t, w.await("refusal"), schemas.NotAllowed)
+	w.refused(schemas.NotAllowed, 1, "--as=secret-seat", "ui")
+	require.NoFileExists(t, w.Home().Path("dashboard.json"))
+
+	w.program("browser", `echo "$1" > `+w.inWork("opened"))
+	w.Env = w.Env.With("BROWSER", "browser")
+	printed := w.usher("ui")
+	link := strings.TrimSpace(w.await("opened"))
+	require.Contains(t, printed, link)
+	base, _, _ := strings.Cut(link, "enter?")
+	address, _ := url.Parse(base)
+	origin := "http://" + address.Host
+	require.Equal(t, "127.0.0.1", address.Hostname())
+
+	if os.Getuid() == 0 {
+		other := w.Command("bash", "-c", `exec 3<>/dev/tcp/127.0.0.1/$0 && printf 'GET %s HTTP/1.0\r\nHost: 127.0.0.1:%s\r\n\r\n' "$1" $0 >&3 && cat <&3`,
+			address.Port(), strings.TrimPrefix(link, origin))
+		other.Dir, other.SysProcAttr = "/", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+		out, err := other.Output()
+		require.NoError(t, err)
+		require.Contains(t, string(out), "another user's")
+	}
+	owner, stranger := w.visitor(), w.visitor()
+	status, _ := owner.request(http.MethodGet, link, "")
+	require.Equal(t, http.StatusOK, status)
+	status, _ = stranger.request(http.MethodGet, link, "")
+	require.Equal(t, http.StatusUnauthorized, status)
+	saved := w.read(w.Home().Path("dashboard.json"))
+	require.NotContains(t, saved, owner.Jar.Cookies(address)[0].Value)
+	require.Empty(t, owner.Jar.Cookies(&url.URL{Scheme: "http", Host: "127.0.0.1:3000", Path: "/"}), "another server on this machine gets the login")
+
+	const workflow = "temporal/api/v1/namespaces/usher/workflows/hire-first-hire"
+	for _, r := range []struct{ method, path, body, gives string }{
+		{http.MethodGet, "", "", "app.js"},
+		{http.MethodGet, "app.js", "", "import"},
+		{http.MethodGet, "changes", "", "WebSocket"},
+		{http.MethodPost, "api", `{"op": "overview", "args": {}}`, "secret-seat"},
+		{http.MethodGet, "temporal/", "", "svelte"},
+		{http.MethodGet, workflow, "", "WORKFLOW_EXECUTION_STATUS_RUNNING"},
+	} {
+		gets := func(v visitor, headers ...string) (status int, given bool) {
+			status, answer := v.request(r.method, base+r.path, r.body, append([]string{"Origin", origin}, headers...)...)
+			return status, strings.Contains(answer, r.gives)
+		}
+		_, given := gets(owner)
+		require.True(t, given, r.path)
+		for _, cookie := range []string{"", "usher=", "usher=guess"} {
+			status, given := gets(stranger, "Cookie", cookie)
+			require.Equal(t, http.StatusUnauthorized, status, r.path)
+			require.False(t, given, r.path)
+		}
+		for _, foreign := range [][]string{
+			{"Origin", "http://evil.example"}, {"Origin", "http://127.0.0.1:3000"}, {"Origin", "null"}, {"Origin", "", "Sec-Fetch-Site", "same-site"},
+			{"Host", "evil.example:" + address.Port(), "Origin", "http://evil.example:" + address.Port(), "Cookie", owner.Jar.Cookies(address)[0].String()},
+		} {
+			status, given := gets(owner, foreign...)
+			require.Equal(t, http.StatusForbidden, status, "%s %s", r.path, foreign)
+			require.False(t, given, r.path)
+		}
+	}
+
+	status, _ = owner.request(http.MethodPost, base+"api", `{"op": "overview", "args": {}}`)
+	require.Equal(t, http.StatusForbidden, status, "a POST must name its origin")
+	for body, code := range map[string]schemas.Code{
+		`{"op": "hire", "args": {}}`: schemas.NotAllowed, `{"op": "temporal_env", "args": {}}`: schemas.NotAllowed, `{"op": "open_ui", "args": {}}`: schemas.NotAllowed,
+		`{"op": `: schemas.InvalidArgument, `{"op": "lanes", "args": []}`: schemas.InvalidArgument,
+	} {
+		_, answer := owner.request(http.MethodPost, base+"api", body, "Origin", origin)
+		require.Contains(t, answer, code, body)
+	}
+	for _, write := range []string{"/terminate", "/cancel", "/signal/x", "/query/x%2F..%2F..%2Fterminate", ""} {
+		status, _ := owner.request(http.MethodPost, base+workflow+write, "{}", "Origin", origin)
+		require.NotEqual(t, http.StatusOK, status, write)
+	}
+	_, answer := owner.request(http.MethodGet, base+workflow+"/history", "")
+	require.Contains(t, answer, "EXECUTION_STARTED")
+	require.NotRegexp(t, `TERMINATED|CANCEL_REQUESTED|"signalName":\s*"x"`, answer)
+
+	w.usher("ui", "--close")
+	require.NoFileExists(t, w.Home().Path("dashboard.json"))
+	w.usher("ui", "--print", "--port", address.Port())
+	status, _ = owner.request(http.MethodGet, base, "")
+	require.Equal(t, http.StatusUnauthorized, status)
+}

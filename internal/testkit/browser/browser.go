@@ -1,0 +1,126 @@
+// Package browser drives a real, headless Chromium inside a sandbox, as a person would.
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"github.com/usher-fleet/usher/internal/testkit/sandbox"
+	"github.com/usher-fleet/usher/internal/text"
+)
+
+// Browser is one tab.
+type Browser struct {
+	ctx context.Context
+	// Close ends the browser.
+	Close func()
+
+	mu         sync.Mutex
+	complaints []string
+}
+
+// Open starts the Chromium at a path, with a new profile. It can reach nothing but loopback.
+func Open(s *sandbox.Sandbox, program string) (*Browser, error) {
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(program), chromedp.UserDataDir(s.Path("chromium")), chromedp.NoInheritEnv, chromedp.Env(s.Env.Only("PATH", "HOME", "LANG")...),
+		chromedp.StartTimeout(2*time.Minute), chromedp.DisableGPU, chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	ctx, closeBrowser := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	b := &Browser{ctx: ctx, Close: func() { closeTab(); closeBrowser() }}
+	console := chromedp.Console(ctx)
+	go func() {
+		for message, err := range console {
+			if err == nil && (message.Type == chromedp.ConsoleError || message.Type == chromedp.ConsoleException) {
+				b.mu.Lock()
+				b.complaints = append(b.complaints, message.URL+": "+message.Text)
+				b.mu.Unlock()
+			}
+		}
+	}()
+	if err := b.Resize(1280, 800, 1); err != nil {
+		b.Close()
+		return nil, fmt.Errorf("start Chromium: %w", err)
+	}
+	return b, nil
+}
+
+// Complaints is the console's errors so far, which include whatever a content security policy stopped.
+func (b *Browser) Complaints() []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clone(b.complaints)
+}
+
+// Visit loads a page.
+func (b *Browser) Visit(url string) error { return chromedp.Do(b.ctx, chromedp.Navigate(url)) }
+
+// Resize sets the window's size in CSS pixels, and how many of the screen's make one.
+func (b *Browser) Resize(width, height int64, scale float64) error {
+	return chromedp.Do(b.ctx, chromedp.EmulateViewport(width, height, chromedp.EmulateScale(scale)))
+}
+
+// Prefer sets the system's colour scheme: light or dark.
+func (b *Browser) Prefer(scheme string) error {
+	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+	return err
+}
+
+// Screenshot is the window as a PNG.
+func (b *Browser) Screenshot() ([]byte, error) { return chromedp.Run(b.ctx, chromedp.CaptureScreenshot()) }
+
+// Press presses keys, which package kb names.
+func (b *Browser) Press(keys string) error { return chromedp.Do(b.ctx, chromedp.KeyEvent(keys)) }
+
+// Eval gives an expression's value, or that of its promise. Each %s in it becomes a string.
+func Eval[T any](b *Browser, expression string, strings ...string) (T, error) {
+	return chromedp.Run(b.ctx, chromedp.Evaluate[T](script(expression, strings), chromedp.EvalAwaitPromise))
+}
+
+func script(expression string, strings []string) string {
+	literals := make([]any, len(strings))
+	for i, s := range strings {
+		literals[i], _ = json.Marshal(s) // a string always encodes
+	}
+	return fmt.Sprintf(expression, literals...)
+}
+
+// Await waits for an expression to be true. One that throws is not yet.
+func (b *Browser) Await(expression string, strings ...string) error {
+	var last error
+	err := sandbox.Await(script(expression, strings), func() (holds bool) {
+		holds, last = Eval[bool](b, "Boolean("+expression+")", strings...)
+		return holds
+	})
+	if err != nil {
+		page, _ := Eval[string](b, "document.body.innerText")
+		return errors.Join(err, last, fmt.Errorf("the page shows:\n%s\nthe console shows: %q", text.Head(page, 3000), b.Complaints()))
+	}
+	return nil
+}
+
+const finding = `[...document.querySelectorAll(%s)].find(e => e.checkVisibility() && !e.matches(":disabled, [aria-disabled=true]") && (e.ariaLabel ?? e.innerText).includes(%s))`
+
+// See waits for an element to show some words, or to have them in its label.
+func (b *Browser) See(selector, words string) error { return b.Await(finding, selector, words) }
+
+// Click clicks what See finds, with the mouse.
+func (b *Browser) Click(selector, words string) error {
+	if err := b.See(selector, words); err != nil {
+		return err
+	}
+	at, err := Eval[[2]float64](b, `(e => { e.scrollIntoView({block: "nearest"}); const r = e.getBoundingClientRect(); return [r.x + r.width/2, r.y + r.height/2] })(`+finding+`)`, selector, words)
+	if err != nil {
+		return err
+	}
+	return chromedp.Do(b.ctx, chromedp.MouseClickXY(at[0], at[1]))
+}
