@@ -23,6 +23,7 @@ var benchmarks = []struct {
 	{"sends", sendThroughput},
 	{"burst", ackBurst},
 	{"warnings", warningLateness},
+	{"dashboard", idleDashboard},
 }
 
 // missed is set once any target is.
