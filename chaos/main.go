@@ -1,0 +1,121 @@
+// Command chaos plays rounds of faults against a real fleet, and fails if Usher's promise is broken. docs/chaos.md gives the method.
+//
+//	chaos [FLAGS] BIN
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/testkit/chaos"
+	"github.com/usher-fleet/usher/internal/text"
+)
+
+// faultsInRound keeps conversations short, and a violation quick to replay.
+const faultsInRound = 100
+
+func main() {
+	o := chaos.Options{Crew: chaos.Everyone}
+	flag.Uint64Var(&o.Seed, "seed", rand.Uint64N(1e6), "the first round's `seed`; each round after it takes the next")
+	flag.IntVar(&o.Faults, "faults", 1000, "how many faults must hit")
+	flag.DurationVar(&o.Time, "time", time.Hour, "when to stop, however few have")
+	flag.Parse()
+	o.Bin = flag.Arg(0)
+
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	err := run(ctx, o)
+	if stop(); err != nil {
+		fmt.Fprintln(os.Stderr, "chaos:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, o chaos.Options) error {
+	total, wanted, end := newTally(), o.Faults, time.Now().Add(o.Time)
+	defer func() { total.print() }()
+	for ; total.hits() < wanted; o.Seed++ {
+		if o.Faults, o.Time = min(wanted-total.hits(), faultsInRound), time.Until(end); o.Time <= 0 {
+			return fmt.Errorf("the time was up after %d of %d faults", total.hits(), wanted)
+		}
+		result, err := round(ctx, o)
+		if err != nil {
+			return fmt.Errorf("seed %d: %w", o.Seed, err)
+		}
+		total.add(result)
+	}
+	if total.violations > 0 {
+		return errors.New("the promise was broken")
+	}
+	return nil
+}
+
+// round keeps its trace if anything went wrong.
+func round(ctx context.Context, o chaos.Options) (chaos.Result, error) {
+	trace, err := os.CreateTemp("", fmt.Sprintf("usher-chaos-%d-*.log", o.Seed))
+	if err != nil {
+		return chaos.Result{}, err
+	}
+	defer trace.Close()
+	o.Trace = trace
+	began := time.Now()
+	result, err := chaos.Run(ctx, o)
+	if err != nil {
+		return result, fmt.Errorf("%w; its steps are in %s", err, trace.Name())
+	}
+	one := newTally()
+	one.add(result)
+	fmt.Printf("seed %d: %s and %s in %v: %s\n", o.Seed, text.Count(one.hits(), "fault"), text.Count(len(result.Evidence.Shown), "showing"),
+		time.Since(began).Round(time.Second), text.Count(one.violations, "violation"))
+	if one.violations == 0 {
+		return result, os.Remove(trace.Name())
+	}
+	for _, v := range result.Violations {
+		fmt.Println("   ", v)
+	}
+	fmt.Printf("    Its steps are in %s, and its state in %v.\n", trace.Name(), result.Kept)
+	return result, nil
+}
+
+// tally adds rounds up.
+type tally struct {
+	faults, work map[string]int
+	violations   int
+}
+
+func newTally() *tally { return &tally{faults: map[string]int{}, work: map[string]int{}} }
+
+func (t *tally) add(r chaos.Result) {
+	for name, n := range r.Faults {
+		t.faults[name] += n
+	}
+	for name, n := range r.Evidence.Counts() {
+		t.work[name] += n
+	}
+	t.violations += len(r.Violations)
+}
+
+func (t *tally) hits() (total int) {
+	for _, n := range t.faults {
+		total += n
+	}
+	return total
+}
+
+func (t *tally) print() {
+	for _, counts := range []map[string]int{t.faults, t.work} {
+		fmt.Println()
+		for _, name := range slices.Sorted(maps.Keys(counts)) {
+			fmt.Printf("%6d  %s\n", counts[name], name)
+		}
+	}
+	fmt.Printf("\n%s, %s\n", text.Count(t.hits(), "fault"), text.Count(t.violations, "violation"))
+}

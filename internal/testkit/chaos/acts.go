@@ -1,0 +1,253 @@
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/testkit/chaos/judge"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+const (
+	// The seats of scripts. The lead does nearly every act, and the peer reads and acknowledges.
+	lead, peer = "lead", "peer"
+	owner      = "owner"
+	// silent begins the name of a seat that never reads.
+	silent = "silent-"
+	// everyone is the thread of the lead, the peer and the crew.
+	everyone = "everyone"
+	// patience is how long an act waits to see its effect. That only paces the round: the judge waits for it all.
+	patience = 8 * time.Second
+)
+
+// act is something that a client does.
+type act struct {
+	name   string
+	weight int
+	do     func(*round, context.Context, step)
+	// op is a call that it makes one of the clients wait for.
+	op string
+	// failpoints are named steps of Usher's that it should pass.
+	failpoints []string
+}
+
+var (
+	waking    = []string{"relaying-wake", "relayed-wake", "offers-settling", "ring-claimed", "ring-made", "hook-received", "hook-handled"}
+	bridging  = []string{"bridge-journalled", "bridge-answered", "bridge-written"}
+	launching = []string{
+		"hire-received", "hire-checked", "hire-stored", "relaying-hire", "relayed-hire", "pane-opening", "pane-opened", "launcher-started",
+		"claim-received", "claim-handled", "launcher-claimed", "attend-received", "brief-proven", "dismiss-received", "dismiss-handled",
+	}
+)
+
+func around(op string) []string { return []string{op + "-received", op + "-handled"} }
+
+var acts = []act{
+	{"send a burst", 14, (*round).burst, "send", slices.Concat(around("send"), waking)},
+	{"send a large message", 3, (*round).sendLarge, "send", waking},
+	{"send to a thread", 3, (*round).broadcast, "send", slices.Concat(around("send"), around("inbox"), waking)},
+	{"send through a bridge", 6, (*round).sendByBridge, "inbox", slices.Concat(around("message_seat"), bridging)},
+	{"have an agent send", 10, (*round).relay, "send", slices.Concat(around("message_seat"), bridging, []string{"relaying-seatcall"})},
+	{"ask an agent for an ACK", 6, (*round).askAgent, "send", slices.Concat(waking, []string{"relaying-receipt", "relayed-receipt"})},
+	{"ask a script for an ACK", 6, (*round).askPeer, "inbox", slices.Concat(around("inbox"), around("confirm_inbox"), around("ack"))},
+	{"ask a silent seat", 8, (*round).askSilent, "inbox", slices.Concat(around("inbox"), []string{"relaying-notify", "relayed-receipt", "relayed-invitation"})},
+	{"set a reminder", 3, (*round).remind, "remind", slices.Concat(around("remind"), []string{"relaying-reminder", "relayed-reminder"})},
+	{"hand off", 8, (*round).handOff, "handoff", slices.Concat(around("handoff"), around("message_lead"), []string{"assigning", "assigned"})},
+	{"have an agent ask", 8, (*round).provoke, "answer", slices.Concat(around("ask"), around("answer"), []string{"relaying-question"})},
+	{"hire a command", 14, (*round).hireCommand, "hire", launching},
+	{"hire an agent", 3, (*round).hireAgent, "hire", launching},
+}
+
+func (r *round) seatOf(agent int) string { return r.Crew[agent].seat() }
+
+// machineOf is where one of the crew runs.
+func (r *round) machineOf(agent int) *machine { return r.machines[(agent+agent/2)%len(r.machines)] }
+
+func (r *round) clientsMachine(s step) *machine { return r.machines[s.machine%len(r.machines)] }
+
+// lead makes a call for a step. Its id is the step's token, with a suffix.
+func (r *round) lead(s step, suffix string) caller {
+	return caller{machine: r.clientsMachine(s), as: lead, id: s.token + suffix, reconciles: s.reconciles}
+}
+
+// send notes what its caller is told of a message for one seat.
+func (r *round) send(ctx context.Context, c caller, to, body string, flags ...string) (schemas.SendResult, bool) {
+	res, err := call[schemas.SendResult](ctx, c, "send", append(flags, "--seat", to, "--body", body)...)
+	return res, r.told(c, err, res.MessageID, to)
+}
+
+// told notes the outcome of a call that sends a message, and reports whether that was accepted.
+func (r *round) told(c caller, err error, messageID string, to ...string) bool {
+	if err != nil {
+		r.log.Printf("%s: %s: %v", c.id, schemas.CodeOf(err), err)
+	}
+	for _, seat := range to {
+		r.record.sent(judge.Sent{To: seat, Token: c.id, MessageID: messageID, Refused: err != nil})
+	}
+	return err == nil
+}
+
+func (r *round) awaitShown(ctx context.Context, token string) {
+	await(ctx, patience, func() bool { return r.record.saw(func(s judge.Showing) bool { return s.Token == token }) })
+}
+
+// burst sends while the agent is idle, while it thinks, and about when its turn ends.
+func (r *round) burst(ctx context.Context, s step) {
+	var last string
+	for i, verb := range []string{think, note, note, note}[s.variant%2 : 2+s.variant%3] {
+		c := r.lead(s, fmt.Sprint("-", i))
+		if _, ok := r.send(ctx, c, r.seatOf(s.agent), verb+" "+c.id, fmt.Sprint("--occupant=", s.variant%5 == 0)); ok {
+			last = c.id
+		}
+		pause(ctx, time.Duration(s.variant)*8*time.Millisecond)
+	}
+	r.awaitShown(ctx, last)
+}
+
+// sendLarge sends more than a hook of Claude Code's can carry.
+func (r *round) sendLarge(ctx context.Context, s step) {
+	r.order(ctx, s, note, strings.Repeat("\nand so on", 1000), s.token)
+}
+
+// order sends an agent one message, and waits for the one that it leads to.
+func (r *round) order(ctx context.Context, s step, verb, argument, effect string) {
+	if _, ok := r.send(ctx, r.lead(s, ""), r.seatOf(s.agent), verb+" "+s.token+" "+argument); ok {
+		r.awaitShown(ctx, effect)
+	}
+}
+
+func (r *round) broadcast(ctx context.Context, s step) {
+	c := r.lead(s, "")
+	if res, err := call[schemas.SendResult](ctx, c, "send", everyone, "--body", note+" "+s.token); r.told(c, err, res.MessageID, r.members()...) {
+		r.awaitShown(ctx, s.token)
+	}
+}
+
+func (r *round) members() []string {
+	seats := []string{peer}
+	for agent := range r.Crew {
+		seats = append(seats, r.seatOf(agent))
+	}
+	return seats
+}
+
+// sendByBridge is an MCP client, which starts another bridge if it loses one.
+func (r *round) sendByBridge(ctx context.Context, s step) {
+	c, to := r.lead(s, ""), r.seatOf(s.agent)
+	var res schemas.SendResult
+	err := c.insist(ctx, func() error {
+		bridge, err := c.Connect(ctx, lead)
+		if bridge.Client != nil {
+			defer func() { _ = bridge.Close() }() // it may have been killed
+		}
+		if err != nil {
+			return err
+		}
+		return bridge.Call(ctx, "message_seat", c.id, schemas.MessageSeatRequest{Seat: to, Message: note + " " + c.id}, &res)
+	})
+	if r.told(c, err, res.MessageID, to) {
+		r.awaitShown(ctx, s.token)
+	}
+}
+
+func (r *round) relay(ctx context.Context, s step) {
+	to := r.seatOf(s.other)
+	if s.other == s.agent {
+		to = peer
+	}
+	r.order(ctx, s, pass, to, s.token+reply)
+}
+
+func (r *round) askAgent(ctx context.Context, s step) { r.askForAck(ctx, s, r.seatOf(s.agent)) }
+
+func (r *round) askPeer(ctx context.Context, s step) { r.askForAck(ctx, s, peer) }
+
+// askForAck sets a deadline that is met about as often as it is missed.
+func (r *round) askForAck(ctx context.Context, s step, seat string) {
+	if res, ok := r.send(ctx, r.lead(s, ""), seat, note+" "+s.token, "--require-ack", seat, "--deadline", s.deadline()); ok {
+		r.record.deadline(judge.Deadline{Ref: judge.Ref{Seat: seat, ID: res.MessageID}, Asker: lead, DueAt: res.DueAt})
+		r.awaitShown(ctx, s.token)
+	}
+}
+
+func (s step) deadline() string { return fmt.Sprint(1+s.variant%4, "s") }
+
+// askSilent sets a deadline that must be missed: for an ACK, an invitation or a handoff.
+func (r *round) askSilent(ctx context.Context, s step) {
+	c, d := r.lead(s, ""), judge.Deadline{Ref: judge.Ref{Seat: silent + s.token}, Asker: lead, Silent: true}
+	_, err := persist[schemas.Seat](ctx, caller{machine: c.machine, as: owner, id: s.token + "-seat"}, "seat create", d.Seat)
+	switch {
+	case err != nil:
+	case s.variant%3 == 0:
+		var res schemas.SendResult
+		res, err = call[schemas.SendResult](ctx, c, "send", "--seat", d.Seat, "--body", "Well?", "--require-ack", d.Seat, "--deadline", s.deadline())
+		d.ID = res.MessageID
+	case s.variant%3 == 1:
+		var res schemas.InviteResult
+		res, err = call[schemas.InviteResult](ctx, c, "invite", everyone, d.Seat, "--deadline", s.deadline())
+		d.ID = res.InvitationID
+	default:
+		_, err = call[schemas.Handoff](ctx, c, "handoff", "--seat", d.Seat, "--brief", "Well?", "--due", "in "+s.deadline(), "--deadline=1h")
+		d.ID = c.id
+	}
+	if r.told(c, err, "") {
+		r.record.deadline(d)
+		await(ctx, patience, func() bool {
+			return r.record.saw(func(s judge.Showing) bool { return strings.Contains(s.Body, d.ID) })
+		})
+	}
+}
+
+func (r *round) remind(ctx context.Context, s step) {
+	c := r.lead(s, "")
+	if _, err := call[schemas.RemindResult](ctx, c, "remind", "in "+s.deadline(), note+" "+s.token); r.told(c, err, "", lead) {
+		r.awaitShown(ctx, s.token)
+	}
+}
+
+func (r *round) handOff(ctx context.Context, s step) {
+	c, to := r.lead(s, ""), r.seatOf(s.agent)
+	if _, err := call[schemas.Handoff](ctx, c, "handoff", "--seat", to, "--brief", finish+" "+s.token); r.told(c, err, "", to) {
+		r.awaitShown(ctx, s.token+reply)
+	}
+}
+
+// provoke makes an agent ask for permission, twice.
+func (r *round) provoke(ctx context.Context, s step) {
+	r.order(ctx, s, run, "", s.token)
+	await(ctx, patience/2, func() (answered bool) {
+		r.record.with(func(e *judge.Evidence) {
+			answered = slices.ContainsFunc(e.Answers, func(a judge.Answer) bool { return a.Token == s.token })
+		})
+		return answered
+	})
+}
+
+func (r *round) hireCommand(ctx context.Context, s step) {
+	r.hire(ctx, s, "--harness=command", "--host="+r.Crew[s.agent].Host, "--", "errand", s.token+reply)
+}
+
+func (r *round) hireAgent(ctx context.Context, s step) {
+	r.script(r.machineOf(s.agent), s.token, s.token)
+	r.hire(ctx, s, r.Crew[s.agent].flags()...)
+}
+
+func (a Agent) flags() []string {
+	return []string{"--harness=" + a.Harness, "--host=" + a.Host, "--permission-mode=manual", "--brief=Do as your mail says."}
+}
+
+// hire hires a worker whose seat is named for the step, and dismisses it once it has reported.
+func (r *round) hire(ctx context.Context, s step, flags ...string) {
+	c := r.lead(s, "")
+	res, err := call[schemas.HireResult](ctx, c, "hire", append([]string{s.token}, flags...)...)
+	if !r.told(c, err, "") {
+		return
+	}
+	if r.record.granted(s.token); res.State != schemas.HireFailed {
+		r.awaitShown(ctx, s.token+reply)
+		_, _ = persist[schemas.DismissResult](ctx, r.lead(s, "-dismiss"), "dismiss", s.token) // it may have failed since
+	}
+}

@@ -1,0 +1,155 @@
+// Package chaos works a real fleet while it kills, pauses and cuts off its parts, and then has the judge read what the
+// workers recorded. docs/chaos.md gives the method.
+package chaos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"sync"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/testkit/chaos/judge"
+	"github.com/usher-fleet/usher/internal/testkit/model"
+)
+
+// stepsAtOnce makes faults overlap, and yet lets a slow machine set the pace.
+const stepsAtOnce = 4
+
+// Agent is a kind of worker.
+type Agent struct{ Harness, Host string }
+
+// Everyone is each real harness, in a pane and with no terminal.
+var Everyone = []Agent{{"claude", "tmux"}, {"codex", "tmux"}, {"claude", "process"}, {"codex", "process"}}
+
+func (a Agent) seat() string { return a.Harness + "-" + a.Host }
+
+// Options describe one round.
+type Options struct {
+	// Bin holds Usher's programs, built with failpoints.
+	Bin string
+	// Seed decides every step.
+	Seed uint64
+	// Faults is how many must hit before the fleet is left to heal, unless Time is up first.
+	Faults int
+	Time   time.Duration
+	// Crew is the agents that last for the whole round.
+	Crew []Agent
+	// Trace gets a line for each step and fault.
+	Trace io.Writer
+}
+
+// Result is what a round did, and what it found.
+type Result struct {
+	// Faults counts those that hit, by name.
+	Faults     map[string]int
+	Evidence   judge.Evidence
+	Violations []judge.Violation
+	// Kept lists the machines' folders, which are left in place after a violation.
+	Kept []string
+}
+
+// round is one fleet, from its first hire to its verdict.
+type round struct {
+	Options
+	machines []*machine
+	model    *model.Server
+	record   *record
+	log      *log.Logger
+	// busy holds what a fault or a client has to itself for now.
+	busy sync.Map
+}
+
+// Run plays one round. An error means that it could not be played; a broken promise is in the result.
+func Run(ctx context.Context, o Options) (result Result, err error) {
+	r := &round{Options: o, model: model.Start(), record: newRecord(), log: log.New(o.Trace, "", log.Lmicroseconds|log.LUTC)}
+	defer r.model.Close()
+	defer func() { err = errors.Join(err, r.close(&result)) }()
+	var clients sync.WaitGroup
+	defer clients.Wait()
+	ctx, cancel := context.WithTimeout(ctx, o.Time+2*healWithin)
+	defer cancel()
+
+	if err := r.setUp(ctx); err != nil {
+		return result, fmt.Errorf("set up the fleet: %w", err)
+	}
+	clients.Go(func() { r.tend(ctx, &clients) })
+	r.play(ctx)
+	r.log.Print("healing")
+	if result.Evidence, err = r.settle(ctx); err != nil {
+		return result, err
+	}
+	result.Faults, result.Violations = r.record.faults, result.Evidence.Violations()
+	return result, nil
+}
+
+// play takes the seed's steps in order. When it returns, every fault has been lifted and every call answered.
+func (r *round) play(ctx context.Context) {
+	var steps sync.WaitGroup
+	defer steps.Wait()
+	slots, end := make(chan struct{}, stepsAtOnce), time.Now().Add(r.Time)
+	for s := range plan(r.Options) {
+		if slots <- struct{}{}; r.record.hits() >= r.Faults || time.Now().After(end) || ctx.Err() != nil {
+			return
+		}
+		steps.Go(func() {
+			defer func() { <-slots }()
+			r.take(ctx, s)
+		})
+	}
+}
+
+// take does a step's act, with its fault lying in wait.
+func (r *round) take(ctx context.Context, s step) {
+	r.log.Print(s)
+	acting, done := context.WithCancel(ctx)
+	go func() {
+		defer done()
+		pause(ctx, leadTime)
+		s.act.do(r, ctx, s)
+	}()
+	if s.fault.strike(r, acting, s) {
+		r.log.Printf("%s: hit", s.token)
+		r.record.hit(s.fault.name)
+	}
+	<-acting.Done()
+}
+
+func (r *round) close(result *Result) (err error) {
+	for _, m := range r.machines {
+		if len(result.Violations) == 0 {
+			err = errors.Join(err, m.Close())
+			continue
+		}
+		err, result.Kept = errors.Join(err, m.PowerCut()), append(result.Kept, m.Root)
+	}
+	return err
+}
+
+// claim reserves something, such as a process to pause, unless it is reserved already.
+func (r *round) claim(what string) (release func(), ok bool) {
+	_, taken := r.busy.LoadOrStore(what, true)
+	return func() { r.busy.Delete(what) }, !taken
+}
+
+// pause reports whether the time passed before ctx ended.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+// await reports whether something came to hold within a time, and before ctx ended.
+func await(ctx context.Context, within time.Duration, holds func() bool) bool {
+	for end := time.Now().Add(within); !holds(); {
+		if time.Now().After(end) || !pause(ctx, 20*time.Millisecond) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,99 @@
+package chaos
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/home"
+)
+
+// trap is a failpoint that is set on every machine, since any may be the one to pass it.
+type trap struct {
+	files []string
+	lift  func()
+}
+
+// setTrap fails if another fault has the failpoint. suffix is empty to kill, and ".hold" to stall.
+func (r *round) setTrap(failpoint, suffix string) (t trap, ok bool) {
+	release, ok := r.claim(failpoint)
+	if !ok {
+		return t, false
+	}
+	for _, m := range r.machines {
+		t.files = append(t.files, m.Home().Path("failpoints", failpoint))
+	}
+	t.lift = sync.OnceFunc(func() {
+		for _, file := range t.files {
+			_ = os.Remove(file + suffix) // a kill has taken it
+		}
+		release()
+	})
+	for _, held := range t.held() {
+		_ = os.Remove(held) // left by an earlier trap
+	}
+	for _, file := range t.files {
+		ok = ok && home.WriteFile(file+suffix, nil) == nil
+	}
+	return t, ok
+}
+
+func (t trap) held() (all []string) {
+	for _, file := range t.files {
+		held, _ := filepath.Glob(file + ".held.*")
+		all = append(all, held...)
+	}
+	return all
+}
+
+func (t trap) caught(ctx context.Context) bool {
+	return await(ctx, patience, func() bool { return len(t.held()) > 0 })
+}
+
+// crashAtFailpoint has the next daemon, launcher or bridge to pass a failpoint kill itself there.
+func crashAtFailpoint(r *round, ctx context.Context, s step) bool {
+	t, ok := r.setTrap(s.failpoint, "")
+	if !ok {
+		return false
+	}
+	defer t.lift()
+	fired := func() bool {
+		return slices.ContainsFunc(t.files, func(file string) bool { _, err := os.Stat(file); return err != nil })
+	}
+	return await(ctx, patience, fired) || fired()
+}
+
+// stallAtFailpoint holds up whatever comes to a failpoint, while the rest of its process goes on.
+func stallAtFailpoint(r *round, ctx context.Context, s step) bool {
+	t, ok := r.setTrap(s.failpoint, ".hold")
+	if !ok {
+		return false
+	}
+	defer t.lift()
+	return t.caught(ctx) && pause(context.WithoutCancel(ctx), s.length)
+}
+
+func hookCall(step) string { return "hook" }
+
+func clientsCall(s step) string { return s.act.op }
+
+// ambush strikes a process that lives for milliseconds. The daemon keeps it waiting, before or after it has acted on its call.
+func ambush(op func(step) string, strike striker) striker {
+	const timeToStrike = 200 * time.Millisecond
+	return func(r *round, ctx context.Context, s step) bool {
+		t, ok := r.setTrap(around(op(s))[s.variant%2], ".hold")
+		if !ok {
+			return false
+		}
+		defer t.lift()
+		if !t.caught(ctx) {
+			return false
+		}
+		time.AfterFunc(timeToStrike, t.lift)
+		s.delay = 0
+		return strike(r, ctx, s)
+	}
+}

@@ -1,0 +1,66 @@
+package judge
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/usher-fleet/usher/schemas"
+)
+
+var (
+	frameHead = regexp.MustCompile(`--- (\w+) .*from .*, id (msg_\w+)\n`)
+	frameEnd  = regexp.MustCompile(`^--- end of mail, (\w+)`)
+	bodyToken = regexp.MustCompile(`^\w+ (chaos-[\w-]+)`)
+)
+
+// Token finds the token in a body of the form "VERB TOKEN …". A notice that quotes such a body has none.
+func Token(body string) string {
+	if match := bodyToken.FindStringSubmatch(body); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// Witness follows one seat's requests to its model, each of which holds the whole conversation.
+type Witness struct{ known map[sighting]bool }
+
+// sighting tells a new showing from an old one that a later request repeats. copies is how many the conversation has up to it.
+type sighting struct {
+	messageID, offer string
+	copies           int
+}
+
+// Read returns what a conversation shows that no earlier one did.
+func (w *Witness) Read(conversation string) (fresh []Showing) {
+	if w.known == nil {
+		w.known = map[sighting]bool{}
+	}
+	copies := map[string]int{}
+	var offered []Showing
+	endOffer := func(offer string) {
+		for _, s := range offered {
+			s.Token = Token(s.Body)
+			name := cmp.Or(s.Token, s.MessageID)
+			copies[name]++
+			if seen := (sighting{s.MessageID, offer, copies[name]}); !w.known[seen] {
+				w.known[seen], s.Again = true, seen.copies > 1
+				fresh = append(fresh, s)
+			}
+		}
+		offered = nil
+	}
+	for line := range strings.Lines(conversation) {
+		if body, quoted := strings.CutPrefix(line, "> "); quoted && len(offered) > 0 {
+			offered[len(offered)-1].Body += body
+		} else if !strings.Contains(line, "--- ") {
+			continue // which spares most lines the patterns
+		} else if head := frameHead.FindStringSubmatch(line); head != nil {
+			offered = append(offered, Showing{Kind: schemas.MessageKind(head[1]), MessageID: head[2]})
+		} else if end := frameEnd.FindStringSubmatch(line); end != nil {
+			endOffer(end[1])
+		}
+	}
+	endOffer("")
+	return fresh
+}

@@ -1,0 +1,140 @@
+package chaos
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/home"
+	"github.com/usher-fleet/usher/internal/proc"
+	"github.com/usher-fleet/usher/internal/testkit/chaos/judge"
+	"github.com/usher-fleet/usher/internal/testkit/need"
+	"github.com/usher-fleet/usher/internal/testkit/sandbox"
+)
+
+// All mail wakes, and nothing is slowed or skipped, so that whatever has not arrived in the end is lost.
+const settings = `
+[mail]
+wake_threshold = 9
+
+[summaries]
+far_behind = 0
+
+[limits]
+workers_per_lead = 64
+wakes = 100000
+
+[notify]
+desktop = false
+`
+
+// noteStart begins every worker's program. It notes the start, and whether the seat's last harness still runs.
+const noteStart = `#!/bin/sh
+records=$HOME/records server=false beside=false
+if [ -n "$USHER_LAUNCH" ]; then
+	[ "$1" = app-server ] && server=true
+	[ -e "$records/starts" ] && while read -r seat launch pid rest; do
+		[ "$seat" = "$USHER_SEAT" ] && [ "$launch" != "$USHER_LAUNCH" ] && [ -e "/proc/$pid" ] &&
+			grep -qsz "^USHER_LAUNCH=$launch" "/proc/$pid/environ" && beside=true
+	done <"$records/starts"
+	echo "$USHER_SEAT $USHER_LAUNCH $$ $server $beside" >>"$records/starts"
+fi
+`
+
+// errand is a worker that is no agent. It notes what it is told of its one report.
+const errand = `usher --json report --status done "note $1" >>"$records/reports"
+exec sleep 3600
+`
+
+// machine is one node, with a home and a tmux server of its own.
+type machine struct {
+	*sandbox.Sandbox
+	// power is held to cut it, and shared to start a program.
+	power sync.RWMutex
+}
+
+func newMachine(bin, modelURL string, crew []Agent) (*machine, error) {
+	s, err := sandbox.New(bin)
+	if err != nil {
+		return nil, err
+	}
+	m := &machine{Sandbox: s}
+	err = errors.Join(os.Mkdir(m.records(""), 0o700), home.WriteFile(m.Home().Config, []byte(settings)), m.program("errand", errand))
+	for _, h := range []struct {
+		name, path string
+		install    func(program, modelURL string) error
+	}{{"claude", need.Claude(), m.InstallClaude}, {"codex", need.Codex(), m.InstallCodex}} {
+		switch {
+		case !slices.ContainsFunc(crew, func(a Agent) bool { return a.Harness == h.name }):
+		case h.path == "":
+			err = errors.Join(err, fmt.Errorf("%s is not installed; `make tools` installs it", h.name))
+		default:
+			err = errors.Join(err, h.install(h.path, modelURL),
+				os.Rename(m.Path("bin", h.name), m.Path("bin", "real-"+h.name)), m.program(h.name, "exec real-"+h.name+` "$@"`+"\n"))
+		}
+	}
+	return m, err
+}
+
+func (m *machine) program(name, script string) error {
+	return os.WriteFile(m.Path("bin", name), []byte(noteStart+script), 0o700)
+}
+
+// records is a file that the workers write.
+func (m *machine) records(name string) string { return m.Path("home", "records", name) }
+
+func (m *machine) read(name string) string {
+	data, _ := os.ReadFile(m.records(name)) // none has written it yet
+	return string(data)
+}
+
+func (m *machine) starts() (all []judge.Start) {
+	for line := range strings.Lines(m.read("starts")) {
+		var s judge.Start
+		if _, err := fmt.Sscanln(line, &s.Seat, &s.Launch, &s.PID, &s.Server, &s.Beside); err == nil {
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+// own keeps the processes that were started on this machine. No other is ever signalled.
+func (m *machine) own(candidates ...proc.ID) []proc.ID {
+	return slices.DeleteFunc(candidates, func(id proc.ID) bool { return !id.Alive() || !id.StartedWith("HOME="+m.Env.Get("HOME")) })
+}
+
+// harnesses finds what runs in a seat.
+func (m *machine) harnesses(seat string) (found []proc.ID) {
+	for _, s := range m.starts() {
+		if id := proc.Find(s.PID); s.Seat == seat && id.StartedWith(environ.Launch+"="+s.Launch) {
+			found = append(found, id)
+		}
+	}
+	return m.own(found...)
+}
+
+func (m *machine) parents(children []proc.ID) (found []proc.ID) {
+	for _, child := range children {
+		found = append(found, child.Parent())
+	}
+	return m.own(slices.Compact(found)...)
+}
+
+// below finds the descendants that run a program.
+func (m *machine) below(parents []proc.ID, program string) (found []proc.ID) {
+	for len(parents) > 0 {
+		children := slices.Concat(slices.Collect(maps.Values(proc.Children(parents...)))...)
+		parents = nil
+		for _, child := range children {
+			if parents = append(parents, child.ID); child.Name == program {
+				found = append(found, child.ID)
+			}
+		}
+	}
+	return m.own(found...)
+}

@@ -1,0 +1,159 @@
+package chaos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/ids"
+	"github.com/usher-fleet/usher/internal/testkit/chaos/judge"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+const tendEvery = 400 * time.Millisecond
+
+// setUp makes the machines, the scripts' seats, the crew and their thread.
+func (r *round) setUp(ctx context.Context) error {
+	m, err := newMachine(r.Bin, r.model.URL(), r.Crew)
+	if m != nil {
+		r.machines = append(r.machines, m)
+	}
+	do := func(m *machine, as, command string, args ...string) {
+		if err == nil {
+			_, err = call[struct{}](ctx, m.caller(as), command, args...)
+		}
+	}
+	do(m, owner, "seat create", lead)
+	do(m, owner, "seat create", peer)
+	do(m, lead, "thread create", everyone)
+	for i, agent := range r.Crew {
+		r.script(r.machineOf(i), agent.seat(), "")
+		r.record.granted(agent.seat())
+		do(r.machineOf(i), lead, "hire", append(agent.flags(), agent.seat())...)
+	}
+	for _, seat := range r.members() {
+		do(m, seat, "join", everyone)
+	}
+	return err
+}
+
+func (m *machine) caller(as string) caller { return caller{machine: m, as: as, id: ids.New("call")} }
+
+// tend does what people and their scripts would, until ctx ends: it reads mail, answers questions and resumes agents.
+func (r *round) tend(ctx context.Context, clients *sync.WaitGroup) {
+	chore := func(name string, do func()) {
+		if release, ok := r.claim(name); ok {
+			clients.Go(func() {
+				defer release()
+				do()
+			})
+		}
+	}
+	for turn := 0; pause(ctx, tendEvery); turn++ {
+		m := r.machines[turn%len(r.machines)]
+		seats, err := m.seats(ctx)
+		if err != nil {
+			chore("start "+m.Root, func() { _ = m.caller(owner).run(ctx, &struct{}{}, "daemon", "start") }) // as after a power cut
+			continue
+		}
+		for _, seat := range seats {
+			agent := slices.IndexFunc(r.Crew, func(a Agent) bool { return a.seat() == seat.Name })
+			switch {
+			case agent >= 0 && seat.State == schemas.SeatOffline:
+				chore("resume "+seat.Name, func() { r.resume(ctx, agent) })
+			case seat.Waiting > 0 && slices.Contains([]string{owner, lead, peer}, seat.Name):
+				chore("read "+seat.Name, func() { r.read(ctx, m.caller(seat.Name)) })
+			}
+		}
+		questions, _ := m.questions(ctx) // there is a next turn
+		for _, q := range questions {
+			chore("answer "+q.QuestionID, func() { r.answer(ctx, q) })
+		}
+	}
+}
+
+func (m *machine) seats(ctx context.Context) ([]schemas.Seat, error) {
+	return list(ctx, m, schemas.ListSeats, func(p schemas.Paging) schemas.ListSeatsRequest { return schemas.ListSeatsRequest{Paging: p} })
+}
+
+func (m *machine) questions(ctx context.Context) ([]schemas.Question, error) {
+	return list(ctx, m, schemas.ListQuestions, func(p schemas.Paging) schemas.ListQuestionsRequest {
+		return schemas.ListQuestionsRequest{Paging: p}
+	})
+}
+
+// race does two things at once, of which Usher must let only one through.
+func race(do func(second bool)) {
+	var both sync.WaitGroup
+	both.Go(func() { do(false) })
+	both.Go(func() { do(true) })
+	both.Wait()
+}
+
+func (r *round) resume(ctx context.Context, agent int) {
+	race(func(bool) {
+		res, err := call[schemas.ResumeResult](ctx, r.machineOf(agent).caller(owner), "resume", r.seatOf(agent))
+		r.log.Printf("resume %s: %v %v", r.seatOf(agent), res.Summary, err)
+		if err == nil && res.Items[0].HireID != "" {
+			r.record.granted(r.seatOf(agent))
+		}
+	})
+}
+
+// read takes a script's mail. If the command is killed, it is run again under its id, and gives the same page.
+func (r *round) read(ctx context.Context, c caller) {
+	inbox, err := persist[schemas.InboxResult](ctx, c, "inbox")
+	if err != nil {
+		return
+	}
+	for _, m := range inbox.Items {
+		r.record.shown(judge.Showing{Seat: c.as, MessageID: m.MessageID, Token: judge.Token(m.Body), Body: m.Body, Kind: m.Kind, At: time.Now()})
+	}
+	for _, m := range inbox.Items {
+		if m.AckDueAt.IsZero() {
+			continue
+		}
+		if _, err := persist[schemas.AckResult](ctx, c.caller(c.as), "ack", m.MessageID); err == nil {
+			ack := judge.Ack{Ref: judge.Ref{Seat: c.as, ID: m.MessageID}, At: time.Now()}
+			r.record.with(func(e *judge.Evidence) { e.Acks = append(e.Acks, ack) })
+		}
+	}
+}
+
+// answer both allows and denies, from two machines if there are two.
+func (r *round) answer(ctx context.Context, q schemas.Question) {
+	if q.Kind == schemas.PromptDialog {
+		r.log.Printf("press Esc for %s: %v", q.Seat, r.escape(ctx, q.Seat))
+		pause(ctx, 2*time.Second) // for its question to close
+		return
+	}
+	race(func(allow bool) {
+		m, decision := r.machines[0], "--deny"
+		if allow {
+			m, decision = r.machines[len(r.machines)-1], "--allow"
+		}
+		if _, err := call[schemas.AnswerResult](ctx, m.caller(owner), "answer", q.QuestionID, decision); err == nil {
+			answer := judge.Answer{Question: q.QuestionID, Token: judge.Token(q.Command[max(strings.Index(q.Command, "echo "), 0):]), Allowed: allow}
+			r.record.with(func(e *judge.Evidence) { e.Answers = append(e.Answers, answer) })
+		}
+	})
+}
+
+// escape is the person at the pane, where a dialog whose hook was killed stays up.
+func (r *round) escape(ctx context.Context, seat string) error {
+	agent := slices.IndexFunc(r.Crew, func(a Agent) bool { return a.seat() == seat })
+	if agent < 0 {
+		return errors.New("it is not of the crew")
+	}
+	m := r.machineOf(agent)
+	var attach struct{ Argv []string }
+	if err := m.caller(owner).run(ctx, &attach, "attach", seat); err != nil {
+		return fmt.Errorf("find its pane: %w", err)
+	}
+	_, err := m.Run("tmux", "-S", attach.Argv[2], "send-keys", "-t", attach.Argv[len(attach.Argv)-1], "Escape")
+	return err
+}

@@ -1,0 +1,59 @@
+package chaos
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/usher-fleet/usher/internal/testkit/chaos/judge"
+)
+
+// record is what the model and the clients note down as a round goes on.
+type record struct {
+	mu       sync.Mutex
+	evidence judge.Evidence
+	faults   map[string]int
+}
+
+func newRecord() *record { return &record{faults: map[string]int{}} }
+
+// with reads the evidence, or adds to it.
+func (r *record) with(use func(*judge.Evidence)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	use(&r.evidence)
+}
+
+func (r *record) sent(m judge.Sent) { r.with(func(e *judge.Evidence) { e.Sent = append(e.Sent, m) }) }
+
+func (r *record) shown(s judge.Showing) {
+	r.with(func(e *judge.Evidence) { e.Shown = append(e.Shown, s) })
+}
+
+func (r *record) granted(seat string) {
+	r.with(func(e *judge.Evidence) { e.Granted = append(e.Granted, seat) })
+}
+
+func (r *record) deadline(d judge.Deadline) {
+	r.with(func(e *judge.Evidence) { e.Deadlines = append(e.Deadlines, d) })
+}
+
+// saw reports whether anyone has been shown such a message.
+func (r *record) saw(such func(judge.Showing) bool) (seen bool) {
+	r.with(func(e *judge.Evidence) { seen = slices.ContainsFunc(e.Shown, such) })
+	return seen
+}
+
+func (r *record) hit(fault string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.faults[fault]++
+}
+
+func (r *record) hits() (total int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, n := range r.faults {
+		total += n
+	}
+	return total
+}

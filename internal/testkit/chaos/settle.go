@@ -1,0 +1,115 @@
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/journal"
+	"github.com/usher-fleet/usher/internal/testkit/chaos/judge"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// healWithin is how long a fleet has to put everything right. Nothing is sent meanwhile to wake it.
+const healWithin = 3 * time.Minute
+
+// settle returns the evidence once the judge has nothing against it, or else when the time to heal is up.
+func (r *round) settle(ctx context.Context) (judge.Evidence, error) {
+	for end := time.Now().Add(healWithin); ; {
+		e, err := r.gather(ctx)
+		if err == nil && len(e.Violations()) == 0 || time.Now().After(end) || !pause(ctx, time.Second) {
+			return e, err
+		}
+	}
+}
+
+// gather asks the ledger first, so that the workers' records are not behind it.
+func (r *round) gather(ctx context.Context) (e judge.Evidence, err error) {
+	ledger, err := r.audit(ctx)
+	if err != nil {
+		return e, fmt.Errorf("read the ledger: %w", err)
+	}
+	r.record.with(func(recorded *judge.Evidence) { e = *recorded })
+	e.Delivered, e.Warned, e.Open, e.Sent = ledger.Delivered, ledger.Warned, ledger.Open, slices.Clone(e.Sent)
+	for _, m := range r.machines {
+		e.Starts, e.Runs = append(e.Starts, m.starts()...), append(e.Runs, strings.Fields(m.read("runs"))...)
+		for _, sent := range accepted.FindAllStringSubmatch(m.read("reports"), -1) {
+			e.Sent = append(e.Sent, judge.Sent{To: sent[2], MessageID: sent[1]})
+		}
+		if trace, _ := os.ReadFile(m.Home().Path("crash.log")); len(trace) > 0 {
+			e.Crashes = append(e.Crashes, string(trace))
+		}
+		e.Open = append(e.Open, m.leftovers(ctx)...)
+	}
+	return e, nil
+}
+
+// leftovers lists dismissed workers that still run, and the calls of killed commands, which it has the owner reconcile.
+func (m *machine) leftovers(ctx context.Context) (open []string) {
+	for _, s := range m.starts() {
+		if isErrand(s.Seat) && len(m.harnesses(s.Seat)) > 0 {
+			open = append(open, s.Seat+" still runs")
+		}
+	}
+	for _, entry := range journal.Commands(m.Home()).Entries() {
+		if !entry.Sender.Alive() {
+			_ = m.caller(owner).run(ctx, &struct{}{}, "reconcile", entry.Request.CallID) // if that fails, it stays
+		}
+		open = append(open, "the call "+entry.Request.CallID+" is pending")
+	}
+	return open
+}
+
+// isErrand reports whether a seat was hired for one step.
+func isErrand(seat string) bool { return strings.HasPrefix(seat, "chaos-") }
+
+// audit reads the part of the evidence that is Usher's own word.
+func (r *round) audit(ctx context.Context) (e judge.Evidence, err error) {
+	m := r.machines[0]
+	open := map[judge.Ref]string{}
+	for req := (schemas.EventsRequest{Limit: 200}); ; {
+		events, err := look(ctx, m, schemas.Events, req)
+		if err != nil {
+			return e, err
+		}
+		for _, event := range events.Items {
+			switch ref := (judge.Ref{Seat: event.Seat, ID: event.ID}); event.Kind {
+			case "stored", "offered", "offer_lost", "uncertain", "expired", "skipped", "hired", "resumed", "hire_blocked":
+				open[ref] = event.Kind
+			case "delivered":
+				e.Delivered = append(e.Delivered, ref)
+				fallthrough
+			case "withdrawn", "undeliverable", "hire_running", "hire_failed", "hire_ended":
+				delete(open, ref)
+			case "deadline_missed":
+				e.Warned = append(e.Warned, ref)
+			}
+		}
+		if req.After = events.NextCursor; req.After == "" {
+			break
+		}
+	}
+	for ref, state := range open {
+		if !strings.HasPrefix(ref.Seat, silent) {
+			e.Open = append(e.Open, fmt.Sprintf("%s of %s is %s", ref.ID, ref.Seat, state))
+		}
+	}
+
+	seats, err := m.seats(ctx)
+	for _, seat := range seats {
+		if seat.Kind == schemas.SeatWorker && seat.State != schemas.SeatIdle && seat.State != schemas.SeatEnded {
+			e.Open = append(e.Open, fmt.Sprintf("%s is %s", seat.Name, seat.State))
+		}
+	}
+	if err != nil {
+		return e, err
+	}
+	questions, err := m.questions(ctx)
+	for _, q := range questions {
+		e.Open = append(e.Open, fmt.Sprintf("%s of %s waits", q.QuestionID, q.Seat))
+	}
+	return e, err
+}
