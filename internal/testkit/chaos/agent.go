@@ -3,6 +3,7 @@ package chaos
 import (
 	"cmp"
 	"fmt"
+	"html"
 	"regexp"
 	"slices"
 	"strings"
@@ -58,7 +59,7 @@ func (m *mind) answer(req model.Request) model.Reply {
 	if m.brief != "" && m.first(m.brief) {
 		answer = report(m.brief, "")
 	}
-	for _, s := range m.witness.Read(req.Text()) {
+	for _, s := range m.witness.Read(html.UnescapeString(req.Text())) { // Codex escapes what a hook adds at the end of a turn
 		s.Seat, s.At, s.Life = m.seat, req.At, m.life()
 		if m.round.record.shown(s); s.Token != "" && m.first(s.Token) {
 			next := m.obey(strings.Fields(s.Body))

@@ -90,31 +90,34 @@ func (r *round) play(ctx context.Context) {
 	var steps sync.WaitGroup
 	defer steps.Wait()
 	slots, end := make(chan struct{}, stepsAtOnce), time.Now().Add(r.Time)
-	for s := range plan(r.Options) {
+	for s, blows := range plan(r.Options) {
 		if slots <- struct{}{}; r.record.hits() >= r.Faults || time.Now().After(end) || ctx.Err() != nil {
 			return
 		}
 		steps.Go(func() {
 			defer func() { <-slots }()
-			r.take(ctx, s)
+			r.take(ctx, s, blows)
 		})
 	}
 }
 
-// take does a step's act, with its fault lying in wait.
-func (r *round) take(ctx context.Context, s step) {
+// take does a step's act, with its faults lying in wait.
+func (r *round) take(ctx context.Context, s step, blows []blow) {
 	r.log.Print(s)
+	var striking sync.WaitGroup
+	defer striking.Wait()
 	acting, done := context.WithCancel(ctx)
-	go func() {
-		defer done()
-		pause(ctx, leadTime)
-		s.act.do(r, ctx, s)
-	}()
-	if s.fault.strike(r, acting, s) {
-		r.log.Printf("%s: hit", s.token)
-		r.record.hit(s.fault.name)
+	defer done()
+	for _, b := range blows {
+		striking.Go(func() {
+			if b.fault.strike(r, acting, b) {
+				r.log.Print(b)
+				r.record.hit(b.fault.name)
+			}
+		})
 	}
-	<-acting.Done()
+	pause(ctx, leadTime)
+	s.act.do(r, ctx, s)
 }
 
 func (r *round) close(result *Result) (err error) {

@@ -54,8 +54,8 @@ func (t trap) caught(ctx context.Context) bool {
 }
 
 // crashAtFailpoint has the next daemon, launcher or bridge to pass a failpoint kill itself there.
-func crashAtFailpoint(r *round, ctx context.Context, s step) bool {
-	t, ok := r.setTrap(s.failpoint, "")
+func crashAtFailpoint(r *round, ctx context.Context, b blow) bool {
+	t, ok := r.setTrap(b.failpoint, "")
 	if !ok {
 		return false
 	}
@@ -67,24 +67,24 @@ func crashAtFailpoint(r *round, ctx context.Context, s step) bool {
 }
 
 // stallAtFailpoint holds up whatever comes to a failpoint, while the rest of its process goes on.
-func stallAtFailpoint(r *round, ctx context.Context, s step) bool {
-	t, ok := r.setTrap(s.failpoint, ".hold")
+func stallAtFailpoint(r *round, ctx context.Context, b blow) bool {
+	t, ok := r.setTrap(b.failpoint, ".hold")
 	if !ok {
 		return false
 	}
 	defer t.lift()
-	return t.caught(ctx) && pause(context.WithoutCancel(ctx), s.length)
+	return t.caught(ctx) && pause(context.WithoutCancel(ctx), b.length)
 }
 
-func hookCall(step) string { return "hook" }
+func hookCall(blow) string { return "hook" }
 
-func clientsCall(s step) string { return s.act.op }
+func clientsCall(b blow) string { return b.act.op }
 
 // ambush strikes a process that lives for milliseconds. The daemon keeps it waiting, before or after it has acted on its call.
-func ambush(op func(step) string, strike striker) striker {
+func ambush(op func(blow) string, strike striker) striker {
 	const timeToStrike = 200 * time.Millisecond
-	return func(r *round, ctx context.Context, s step) bool {
-		t, ok := r.setTrap(around(op(s))[s.variant%2], ".hold")
+	return func(r *round, ctx context.Context, b blow) bool {
+		t, ok := r.setTrap(around(op(b))[b.pick%2], ".hold")
 		if !ok {
 			return false
 		}
@@ -93,7 +93,7 @@ func ambush(op func(step) string, strike striker) striker {
 			return false
 		}
 		time.AfterFunc(timeToStrike, t.lift)
-		s.delay = 0
-		return strike(r, ctx, s)
+		b.delay = 0
+		return strike(r, ctx, b)
 	}
 }

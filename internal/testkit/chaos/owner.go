@@ -65,9 +65,12 @@ func (r *round) tend(ctx context.Context, clients *sync.WaitGroup) {
 			switch {
 			case agent >= 0 && seat.State == schemas.SeatOffline:
 				chore("resume "+seat.Name, func() { r.resume(ctx, agent) })
-			case seat.Waiting > 0 && slices.Contains([]string{owner, lead, peer}, seat.Name):
+			case seat.Waiting > 0 && (seat.Name == lead || seat.Name == peer):
 				chore("read "+seat.Name, func() { r.read(ctx, m.caller(seat.Name)) })
 			}
+		}
+		if inbox, _ := look(ctx, m, schemas.Inbox, schemas.InboxRequest{Peek: true}); inbox.Waiting > 0 {
+			chore("read "+owner, func() { r.read(ctx, m.caller(owner)) })
 		}
 		questions, _ := m.questions(ctx) // there is a next turn
 		for _, q := range questions {
