@@ -1,0 +1,32 @@
+package chaos
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func written(o Options, steps int) string {
+	var b strings.Builder
+	for s, blows := range plan(o) {
+		if fmt.Fprintln(&b, s, blows); strings.Count(b.String(), "\n") == steps {
+			break
+		}
+	}
+	return b.String()
+}
+
+func TestASeedStandsForOnePlan(t *testing.T) {
+	one, another := Options{Seed: 7, Crew: Everyone}, Options{Seed: 8, Crew: Everyone}
+	steps := written(one, 500)
+	require.Equal(t, steps, written(one, 500))
+	require.NotEqual(t, steps, written(another, 500))
+	for _, a := range acts {
+		require.Contains(t, steps, a.name)
+	}
+	for _, f := range faults {
+		require.Contains(t, steps, f.name)
+	}
+}
