@@ -58,12 +58,21 @@ func (f *Fleet) NoteDialogs(ctx context.Context) error {
 func dialogOf(l ledger.Launch) string { return "dialog at " + strconv.FormatInt(int64(l.Since), 10) }
 
 // atUnknownDialog leaves out a hire that is blocked at its start, of which its lead is told, and a question that has expired.
+// A driven worker has no dialogs: its prompt is on its way from a launcher that is slow.
 func (t txn) atUnknownDialog(l ledger.Launch) bool {
-	if l.State != schemas.SeatBlocked || t.Now().Sub(l.Since) < dialogGrace {
+	if l.State != schemas.SeatBlocked || l.Route.V.Driven || t.Now().Sub(l.Since) < dialogGrace {
 		return false
 	}
 	last := t.LastSettled(l.ID)
 	accounted := t.Now().Sub(last.SettledAt) < dialogGrace || last.State == schemas.QuestionExpired && last.SettledAt >= l.Since
 	return !accounted && t.mayAsk(l) && t.Seat(l.SeatID).Kind == schemas.SeatWorker && t.Hire(l.HireID).State == schemas.HireRunning &&
 		t.Question(QuestionID(l.ID, dialogOf(l))).ID == ""
+}
+
+// promptAt is the command that shows the owner what a blocked launch waits for.
+func promptAt(l ledger.Launch, seat ledger.Seat) string {
+	if l.Route.V.Driven { // it has no pane, and cannot be moved into one until it is idle
+		return "usher questions"
+	}
+	return "usher attach " + seat.Name
 }

@@ -2,6 +2,7 @@ package fleet_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -63,4 +64,20 @@ func TestMoveToPaneKeepsItsRoomAndHappensOnce(t *testing.T) {
 		require.True(t, held(r, waiting))
 		require.Empty(t, r.Mail(owner))
 	})
+}
+
+// As when its launcher is paused between the harness's prompt and the question.
+func TestNobodyIsSentToThePaneOfABlockedDrivenWorker(t *testing.T) {
+	r := New(t)
+	w := drivenWorker(r, "w")
+	Do(r, owner, r.Send, schemas.SendRequest{Seat: "w", Body: "Well?", RequireAck: []string{"w"}, Deadline: "30s"})
+	r.Advance(time.Millisecond)
+	require.NoError(t, r.Observe(t.Context(), w.Launch, harness.Status{State: schemas.SeatBlocked, Since: r.Clock(), Detail: "permission prompt"}))
+	r.Pass(time.Minute)
+	require.NoError(t, r.NoteDialogs(t.Context()))
+
+	require.Empty(t, Must(r.QuestionsForOwner(t.Context())))
+	needs := Do(r, owner, r.Overview, schemas.OverviewRequest{}).Needs
+	require.Equal(t, "usher questions", needs[0].Next)
+	require.Contains(t, needs[1].Missed.Detail, "needs the owner at `usher questions`")
 }

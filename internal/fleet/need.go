@@ -47,7 +47,9 @@ func (t txn) blockedNeed(seat ledger.Seat, l ledger.Launch) schemas.Need {
 	if h := t.Hire(l.HireID); h.State == schemas.HireBlocked {
 		what = cmp.Or(h.Detail, what, string(h.Reason))
 	}
-	return newNeed(schemas.NeedBlocked, cmp.Or(l.HireID, seat.ID), seat, l.Since, opening(cmp.Or(what, "a dialog"), headlineBytes))
+	need := newNeed(schemas.NeedBlocked, cmp.Or(l.HireID, seat.ID), seat, l.Since, opening(cmp.Or(what, "a dialog"), headlineBytes))
+	need.Next = promptAt(l, seat)
+	return need
 }
 
 func (t txn) missedNeed(o ledger.Obligation) schemas.Need {

@@ -64,7 +64,7 @@ func (t txn) known(seat ledger.Seat) string {
 	}
 	state += " for " + t.age(ledger.At(view.Since))
 	if view.State == schemas.SeatBlocked {
-		state += fmt.Sprintf(", and needs the owner at `usher attach %s`", seat.Name)
+		state += fmt.Sprintf(", and needs the owner at `%s`", promptAt(t.Launch(seat.LaunchID), seat))
 	}
 	return state
 }
