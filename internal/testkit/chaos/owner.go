@@ -149,8 +149,8 @@ func (r *round) answer(ctx context.Context, q schemas.Question) {
 // escape is the person at the pane, where a dialog whose hook was killed stays up.
 func (r *round) escape(ctx context.Context, seat string) error {
 	agent := slices.IndexFunc(r.Crew, func(a Agent) bool { return a.seat() == seat })
-	if agent < 0 {
-		return errors.New("it is not of the crew")
+	if agent < 0 || r.Crew[agent].Host != "tmux" { // to attach would move it into a pane, which is a launch
+		return errors.New("it has no pane")
 	}
 	m := r.machineOf(agent)
 	var attach struct{ Argv []string }
