@@ -8,7 +8,7 @@ UNITS = $(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{
 # The packages of the usher command, which hold nearly all that depends on the platform.
 LIGHT = $(shell go list -deps -f '{{if .Module}}{{if .Module.Main}}{{.ImportPath}}{{end}}{{end}}' ./cmd/usher)
 
-.PHONY: build install dist test tools lint unit e2e demo screenshot bench histories generate
+.PHONY: build install dist test tools lint unit e2e demo screenshot bench chaos histories generate
 
 build:
 	@echo "==> Building bin/ (the first time, the Temporal server takes some minutes)"
@@ -53,6 +53,11 @@ screenshot: build tools
 
 bench: build tools
 	@go run ./bench $(CURDIR)/bin $(ONLY)
+
+# MODE, SEED, FAULTS and TIME are in docs/chaos.md. These programs have failpoints, so they are kept apart.
+chaos: tools
+	go build -tags=failpoints -ldflags='-s -w' -o bin/chaos/ ./cmd/... ./chaos
+	@bin/chaos/chaos $(MODE:%=-mode=%) $(SEED:%=-seed=%) $(FAULTS:%=-faults=%) $(TIME:%=-time=%) $(CURDIR)/bin/chaos
 
 # After raising workflows.Epoch.
 histories: tools

@@ -36,7 +36,8 @@ var faults = []fault{
 	{"pause a bridge", 10, freeze(bridges)},
 	{"kill a launcher", 4, kill(launchers)},
 	{"pause a launcher", 10, freeze(drivers)},
-	{"kill a harness", 4, kill(harnesses)},
+	{"kill a harness", 3, kill(harnesses)},
+	{"kill a harness in its hook", 4, ambush(hookCall, kill(hookParents))},
 	{"pause a harness", 12, freeze(harnesses)},
 	{"kill tmux", 3, kill(tmux)},
 	{"pause tmux", 12, freeze(tmux)},
@@ -70,17 +71,28 @@ func drivers(r *round, b blow) []proc.ID {
 	return launchers(r, b)
 }
 
-func tmux(r *round, b blow) []proc.ID { return r.machineOf(b.agent).parents(launchers(r, b)) }
+// tmux is the servers of the crew's panes.
+func tmux(r *round, _ blow) []proc.ID {
+	return r.amongCrew(func(m *machine, harnesses []proc.ID) []proc.ID { return m.parents(m.parents(harnesses)) })
+}
 
 func bridges(r *round, b blow) []proc.ID {
 	return r.machineOf(b.agent).below(harnesses(r, b), "usher-mcp")
 }
 
 // hooks is those of the whole crew. One may be waiting for the answer to a question.
-func hooks(r *round, _ blow) (found []proc.ID) {
+func hooks(r *round, _ blow) []proc.ID {
+	return r.amongCrew(func(m *machine, harnesses []proc.ID) []proc.ID { return m.below(harnesses, "usher") })
+}
+
+func hookParents(r *round, _ blow) []proc.ID {
+	return r.amongCrew(func(m *machine, harnesses []proc.ID) []proc.ID { return m.parents(m.below(harnesses, "usher")) })
+}
+
+func (r *round) amongCrew(find func(m *machine, harnesses []proc.ID) []proc.ID) (found []proc.ID) {
 	for agent := range r.Crew {
 		m := r.machineOf(agent)
-		found = append(found, m.below(m.harnesses(r.seatOf(agent)), "usher")...)
+		found = append(found, find(m, m.harnesses(r.seatOf(agent)))...)
 	}
 	return found
 }
@@ -114,19 +126,22 @@ func kill(find victims) striker {
 func freeze(find victims) striker {
 	return func(r *round, _ context.Context, b blow) bool {
 		victim, ok := r.aim(b, find)
-		if !ok {
-			return false
-		}
-		release, ok := r.claim(string(victim))
-		if !ok {
-			return false
-		}
-		victim.Signal(syscall.SIGSTOP)
-		defer release()
-		defer victim.Signal(syscall.SIGCONT)
-		time.Sleep(b.length)
-		return true
+		return ok && r.outage(b, string(victim), func() func() {
+			victim.Signal(syscall.SIGSTOP)
+			return func() { victim.Signal(syscall.SIGCONT) }
+		})
 	}
+}
+
+// outage does a harm, and undoes it after the blow's length. It leaves alone what another outage has.
+func (r *round) outage(b blow, of string, harm func() (undo func())) bool {
+	release, ok := r.claim(of)
+	if ok {
+		defer release()
+		defer harm()()
+		time.Sleep(b.length)
+	}
+	return ok
 }
 
 // loseStore keeps every client from starting a daemon until the store is gone.
