@@ -13,7 +13,7 @@ import (
 )
 
 func (a *app) operatorCommands() []*cobra.Command {
-	return []*cobra.Command{a.uiCommand(), a.topCommand(), a.eventsCommand()}
+	return []*cobra.Command{a.uiCommand(), a.topCommand(), a.eventsCommand(), a.metricsCommand(), a.webhookCommand()}
 }
 
 // runOverview is `usher` alone. Whoever types that may only be looking, so it starts no first daemon, nor one that was stopped.

@@ -12,13 +12,10 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strconv"
 	"sync/atomic"
 	"syscall"
 	"time"
-
-	"gopkg.in/natefinch/lumberjack.v2"
 
 	"github.com/usher-fleet/usher/internal/build"
 	"github.com/usher-fleet/usher/internal/client"
@@ -30,6 +27,7 @@ import (
 	"github.com/usher-fleet/usher/internal/guest"
 	"github.com/usher-fleet/usher/internal/home"
 	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/logfile"
 	"github.com/usher-fleet/usher/internal/node"
 	"github.com/usher-fleet/usher/internal/proc"
 	"github.com/usher-fleet/usher/internal/web"
@@ -57,6 +55,7 @@ type daemon struct {
 	startedAt time.Time
 	unlock    func()
 	counted   lastCount
+	doors     doors
 	// restarts counts the starts in a row that ended without Temporal.
 	restarts int
 	// trouble is why this one is about to, or why a Temporal outside cannot be used.
@@ -130,7 +129,8 @@ func open(ctx context.Context, h home.Home) (d *daemon, err error) {
 	if d.unlock, err = lock(ctx, h); err != nil {
 		return nil, err
 	}
-	d.log = openLog(h)
+	d.log = logfile.Open(h)
+	logfile.KeepCrashes(h)
 	d.note("keep a reserve of disk", h.TendReserve())
 	if err := d.openFleet(ctx); err != nil {
 		d.log.Error("cannot start", "error", err)
@@ -142,6 +142,7 @@ func open(ctx context.Context, h home.Home) (d *daemon, err error) {
 	}
 	d.note("check the launches", d.node.CheckAll(ctx)) // so that the first answer is not stale
 	d.note("write the status line", d.refreshStatusLine(ctx))
+	d.openDoors(ctx)
 	d.log.Info("started", "version", build.Version(), "pid", os.Getpid())
 	return d, d.listen()
 }
@@ -162,14 +163,6 @@ func lock(ctx context.Context, h home.Home) (unlock func(), err error) {
 			WithHint("If it does not answer, end it with `usher daemon stop`.")
 	}
 	return unlock, nil
-}
-
-func openLog(h home.Home) *slog.Logger {
-	if crashes, err := os.OpenFile(h.Path("crash.log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600); err == nil {
-		_ = debug.SetCrashOutput(crashes, debug.CrashOptions{})
-		_ = crashes.Close()
-	}
-	return slog.New(slog.NewJSONHandler(&lumberjack.Logger{Filename: h.Log(), MaxSize: 10, MaxBackups: 3}, nil))
 }
 
 func (d *daemon) openFleet(ctx context.Context) (err error) {

@@ -76,12 +76,16 @@ func (d *daemon) converse(ctx context.Context, conn *net.UnixConn, routes routes
 		hangUp()
 	}()
 
+	began := time.Now()
 	failpoint.Reach(req.Op + "-received")
 	var reply wire.Reply
 	reply.Result, err = dispatch(ctx, routes, peer, req)
 	failpoint.Reach(req.Op + "-handled")
 	if err != nil && ctx.Err() != nil {
 		return
+	}
+	if _, known := routes[req.Op]; known {
+		d.account(req, schemas.CodeOf(err), time.Since(began))
 	}
 	if err != nil {
 		switch reply = (wire.Reply{Error: schemas.AsError(err)}); {

@@ -57,6 +57,8 @@ type Config struct {
 	Retention Retention          `toml:"retention"`
 	Limits    Limits             `toml:"limits"`
 	Profiles  map[string]Profile `toml:"profiles"`
+	Metrics   Door               `toml:"metrics"`
+	Webhooks  Door               `toml:"webhooks"`
 	Database  struct {
 		// URL puts the ledger in PostgreSQL rather than in ledger.db.
 		URL string `toml:"url"`
@@ -77,6 +79,7 @@ func Default() Config {
 	c.Seats.RetireAfter.Duration = 7 * 24 * time.Hour
 	c.Limits = Limits{WorkersPerLead: 8, Workers: 64, Depth: 1, Wakes: 40, WakesPer: Duration{10 * time.Minute}, Backoff: Duration{time.Minute}}
 	c.Questions, c.Summaries = defaultQuestions(), defaultSummaries()
+	c.Webhooks = defaultWebhooks()
 	c.Hire.DismissGrace.Duration = 3 * time.Second
 	c.Temporal.Retention.Duration = 7 * 24 * time.Hour
 	c.Node.SilentAfter.Duration = 15 * time.Second

@@ -1,0 +1,84 @@
+package endpoint
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/fleet"
+	"github.com/usher-fleet/usher/internal/signature"
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// WebhookPath comes before a webhook's name in its URL.
+const WebhookPath = "/webhooks/"
+
+// Webhooks stores each signed request as a message. count is told of each outcome.
+func Webhooks(f *fleet.Fleet, log *slog.Logger, count func(schemas.Code)) http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST "+WebhookPath+"{name}", func(w http.ResponseWriter, r *http.Request) {
+		sent, err := receive(f, w, r)
+		code := schemas.CodeOf(err)
+		count(code)
+		var reply any = sent
+		status := statusOf(code)
+		switch status {
+		case http.StatusAccepted:
+		case http.StatusServiceUnavailable:
+			log.Error("could not take a webhook's request", "error", err)
+			reply = wire.Reply{Error: code.Errorf("the request could not be stored").WithHint("Send it again.")}
+		default:
+			reply = wire.Reply{Error: schemas.AsError(err)}
+		}
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(status)
+		_ = json.NewEncoder(w).Encode(reply) // a sender that has gone sends it again
+	})
+	return mux
+}
+
+func receive(f *fleet.Fleet, w http.ResponseWriter, r *http.Request) (none schemas.WebhookReply, err error) {
+	tooLarge := schemas.TooLarge.Errorf("the body is over %s", text.Size(schemas.MaxBodyBytes)).WithHint("Send a summary, and a link to the rest.")
+	if r.ContentLength > schemas.MaxBodyBytes {
+		return none, tooLarge
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, schemas.MaxBodyBytes))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return none, tooLarge
+	} else if err != nil {
+		return none, schemas.InvalidArgument.Errorf("the body was cut short").WithHint("Send it again.")
+	}
+	hook, err := f.Webhook(r.Context(), r.PathValue("name"))
+	if err != nil {
+		return none, err
+	}
+	// A webhook that does not exist has no secret, and so is refused as a wrong signature is.
+	id, err := signature.Check(hook.Secret, r.Header.Get, body, time.Now())
+	if err != nil {
+		return none, schemas.NotAllowed.Errorf("%v", err).
+			WithHint("Sign with this webhook's secret: X-Hub-Signature-256, or the three headers of Standard Webhooks.")
+	}
+	return f.Receive(r.Context(), hook, id, body)
+}
+
+// statusOf asks the sender to try again, unless the fault is known to be in what it sent.
+func statusOf(code schemas.Code) int {
+	switch code {
+	case "":
+		return http.StatusAccepted
+	case schemas.InvalidArgument:
+		return http.StatusBadRequest
+	case schemas.NotAllowed:
+		return http.StatusUnauthorized
+	case schemas.EndedSeat, schemas.CallIDReused, schemas.CallUndone, schemas.ResultDropped:
+		return http.StatusConflict
+	case schemas.TooLarge:
+		return http.StatusRequestEntityTooLarge
+	}
+	return http.StatusServiceUnavailable
+}

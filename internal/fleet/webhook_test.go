@@ -1,0 +1,92 @@
+package fleet_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher-fleet/usher/internal/ledger"
+	. "github.com/usher-fleet/usher/internal/testkit/fleettest"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func post(r *Rig, webhook, deliveryID, body string) (schemas.WebhookReply, error) {
+	return r.Receive(r.T.Context(), Must(r.Webhook(r.T.Context(), webhook)), deliveryID, []byte(body))
+}
+
+func TestAWebhookStoresEachDeliveryOnce(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		r.Seats("lead")
+		add := schemas.AddWebhookRequest{Name: "CI", Seat: "lead"}
+		Refuse(r, schemas.NotAllowed, "lead", r.AddWebhook, add)
+		Refuse(r, schemas.NotAllowed, "lead", r.ListWebhooks, schemas.Paging{})
+		Do(r, owner, r.AddWebhook, add)
+		Refuse(r, schemas.NameTaken, owner, r.AddWebhook, add)
+
+		first := Must(post(r, "ci", "1", "\ufeffmain is red\r\n"))
+		require.False(t, first.Repeat)
+		r.Restart()
+		require.Equal(t, schemas.WebhookReply{MessageID: first.MessageID, Repeat: true}, Must(post(r, "Ci", "1", "\ufeffmain is red\r\n")))
+		for body, code := range map[string]schemas.Code{"other words": schemas.CallIDReused, " ": schemas.InvalidArgument, "\xff": schemas.InvalidArgument} {
+			_, err := post(r, "ci", "1", body)
+			require.Equal(t, code, schemas.CodeOf(err), "%q", body)
+		}
+		mail := r.Mail("lead")
+		require.Len(t, mail, 1)
+		require.Equal(t, []any{"ci", "main is red\n", 0}, []any{mail[0].From, mail[0].Body, mail[0].Priority})
+
+		// It follows the name, and a refusal does not use up the delivery's id.
+		Do(r, owner, r.Dismiss, schemas.DismissRequest{Name: "lead"})
+		_, err := post(r, "ci", "2", "main is green")
+		require.Equal(t, schemas.EndedSeat, schemas.CodeOf(err))
+		r.Seats("lead")
+		r.Pass(30 * 24 * time.Hour)
+		Must(post(r, "ci", "2", "main is green"))
+		require.Equal(t, "main is green", bodies(r.Mail("lead")))
+		require.EqualValues(t, 2, Do(r, owner, r.ListWebhooks, schemas.Paging{}).Items[0].Received)
+
+		checked := Must(r.Webhook(t.Context(), "ci"))
+		Do(r, owner, r.RemoveWebhook, schemas.WebhookRef{Name: "ci"})
+		require.Zero(t, Must(r.Webhook(t.Context(), "ci")))
+		require.False(t, Must(r.HasWebhooks(t.Context())))
+		_, err = r.Receive(t.Context(), checked, "3", []byte("in the instant of its removal"))
+		require.Equal(t, schemas.EndedSeat, schemas.CodeOf(err))
+		require.NotEqual(t, checked.Secret, Do(r, owner, r.AddWebhook, add).Secret)
+	})
+}
+
+func TestAWebhookReopensItsQuietThread(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		thread := group(r, "a", "b")
+		Do(r, owner, r.AddWebhook, schemas.AddWebhookRequest{Name: "tracker", Thread: thread, Priority: 7})
+		archived := func() bool { return Do(r, owner, r.ShowThread, schemas.ShowThreadRequest{ThreadRef: ref(thread)}).Archived }
+		r.Pass(2 * time.Hour)
+		require.True(t, archived())
+
+		Must(post(r, "tracker", "1", "a new ticket"))
+		require.False(t, archived())
+		for _, member := range []string{"a", "b"} {
+			mail := ofKind(schemas.KindMessage, r.Mail(member))
+			require.Equal(t, "a new ticket", bodies(mail))
+			require.Equal(t, 7, mail[0].Priority)
+		}
+	})
+}
+
+func TestTheCensusCountsEachEventOnce(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		r.Seats("lead")
+		r.Worker("lead", "asker").Ask(schemas.Prompt{Kind: schemas.PromptTool, Tool: "deploy"})
+		before := Must(r.Census(t.Context(), 0))
+		require.Equal(t, map[schemas.NeedKind]int{schemas.NeedQuestion: 1}, before.ByNeed)
+		require.Equal(t, 1, before.Questions)
+		require.NotEmpty(t, before.Workflows)
+
+		Do(r, owner, r.Send, schemas.SendRequest{Seat: "lead", Body: "Hello."})
+		after := Must(r.Census(t.Context(), before.LastEvent))
+		require.Equal(t, before.Mail+1, after.Mail)
+		require.Contains(t, after.Events, ledger.Count{Of: "stored", N: 1})
+		require.Empty(t, Must(r.Census(t.Context(), after.LastEvent)).Events)
+	})
+}
