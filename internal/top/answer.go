@@ -1,8 +1,6 @@
 package top
 
 import (
-	"strings"
-
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/usher-fleet/usher/internal/paint"
@@ -43,7 +41,7 @@ func (m *model) decide(key string) tea.Cmd {
 		}}
 	case asks && key == "enter":
 		return m.askNext(p, nil, "")
-	case asks && len(key) == 1 && strings.Contains("123456789", key):
+	case asks && len(key) == 1 && key >= "1" && key <= "9":
 		return m.askNext(p, nil, key)
 	case !asks && allows && p.read:
 		return m.submit(p, schemas.AnswerRequest{Decision: schemas.Allow, Remember: scope})

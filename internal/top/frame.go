@@ -1,6 +1,7 @@
 package top
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -109,7 +110,7 @@ func (f *field) line(width int) paint.Line {
 	}
 	label := paint.Line{paint.Strong.Of(f.label)}.Fit(width / 2)
 	for ; ; shown = shown[1:] {
-		line := append(label, paint.Plain.Of(" "+string(shown)), paint.Command.Of("▏"))
+		line := slices.Concat(label, paint.Line{paint.Plain.Of(" " + string(shown)), paint.Command.Of("▏")})
 		if len(shown) == 0 || line.Width() <= width {
 			return line
 		}
