@@ -60,7 +60,9 @@ func TestAWebhookReopensItsQuietThread(t *testing.T) {
 	OnBoth(t, func(t *testing.T, r *Rig) {
 		thread := group(r, "a", "b")
 		Do(r, owner, r.AddWebhook, schemas.AddWebhookRequest{Name: "tracker", Thread: thread, Priority: 7})
-		archived := func() bool { return Do(r, owner, r.ShowThread, schemas.ShowThreadRequest{ThreadRef: ref(thread)}).Archived }
+		archived := func() bool {
+			return Do(r, owner, r.ShowThread, schemas.ShowThreadRequest{ThreadRef: ref(thread)}).Archived
+		}
 		r.Pass(2 * time.Hour)
 		require.True(t, archived())
 
