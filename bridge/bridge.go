@@ -36,8 +36,24 @@ func Main() int {
 	worker := flag.Bool("worker", false, "list a worker's tools")
 	mayHire := flag.Bool("may-hire", false, "list a lead's tools as well")
 	guest := flag.Bool("guest", false, "serve an agent that was started by hand")
+	grant := flag.String("grant", "", "serve the tools that this `file` grants")
+	address := flag.String("http", "", "serve grants over Streamable HTTP, at this `port` on loopback")
 	flag.Parse()
-	if err := run(context.Background(), *seat, *guest, *worker, *mayHire || !*worker); err != nil {
+	ctx := context.Background()
+	daemon, err := client.New()
+	if err == nil {
+		failpoint.Watch(daemon.Home.Dir)
+	}
+	switch {
+	case err != nil:
+	case *address != "":
+		err = serveHTTP(ctx, daemon, *address, *grant)
+	case *grant != "":
+		err = serveGrant(ctx, daemon, *grant)
+	default:
+		err = serveSeat(ctx, daemon, *seat, *guest, *worker, *mayHire || !*worker)
+	}
+	if err != nil {
 		failure := schemas.AsError(err)
 		fmt.Fprintf(os.Stderr, "usher: %s\n%s\n", failure.Message, failure.Hint)
 		return 1
@@ -45,13 +61,12 @@ func Main() int {
 	return 0
 }
 
-func run(ctx context.Context, seat string, guest, worker, mayHire bool) error {
-	daemon, err := client.New()
-	if err != nil {
-		return err
-	}
-	failpoint.Watch(daemon.Home.Dir)
-	b := &bridge{daemon: daemon, in: &input{from: os.Stdin}, out: &output{to: os.Stdout}}
+func overStdio(daemon *client.Client) *bridge {
+	return &bridge{daemon: daemon, in: &input{from: os.Stdin}, out: &output{to: os.Stdout}}
+}
+
+func serveSeat(ctx context.Context, daemon *client.Client, seat string, guest, worker, mayHire bool) error {
+	b := overStdio(daemon)
 	switch {
 	case guest && (daemon.Origin.Launch != "" || !daemon.Home.HasStarted()):
 		return b.listen(ctx, nil) // a launch has a bridge of its own
@@ -75,10 +90,14 @@ func run(ctx context.Context, seat string, guest, worker, mayHire bool) error {
 	return b.listen(ctx, b.tools(worker, mayHire))
 }
 
-func (b *bridge) listen(ctx context.Context, tools []server.ServerTool) error {
-	mcp := server.NewMCPServer("usher", build.Version(), server.WithToolCapabilities(false), server.WithRecovery())
+func newServer(tools []server.ServerTool, options ...server.ServerOption) *server.MCPServer {
+	mcp := server.NewMCPServer("usher", build.Version(), append(options, server.WithToolCapabilities(false), server.WithRecovery())...)
 	mcp.AddTools(tools...)
-	stdio := server.NewStdioServer(mcp)
+	return mcp
+}
+
+func (b *bridge) listen(ctx context.Context, tools []server.ServerTool, options ...server.ServerOption) error {
+	stdio := server.NewStdioServer(newServer(tools, options...))
 	server.WithWorkerPoolSize(callsAtOnce)(stdio)
 	return stdio.Listen(ctx, b.in, b.out)
 }

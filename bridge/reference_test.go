@@ -13,15 +13,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-fleet/usher/internal/testkit/generated"
+	"github.com/usher-fleet/usher/schemas"
 )
 
 func TestReferenceIsUpToDate(t *testing.T) {
 	var page strings.Builder
 	page.WriteString("# MCP tools\n\nMade from the code by `make generate`. Results and call ids are described in [scripting](scripting.md).\n")
-	b := new(bridge)
+	b, grantable := new(bridge), [][]string{schemas.SeatTools, schemas.WorkerTools, schemas.LeadTools}
 	for i, tools := range [][]server.ServerTool{b.mailTools(), b.workerTools(), b.leadTools()} {
 		fmt.Fprintf(&page, "\n## %s\n", []string{"Every seat", "A worker", "A seat that may hire"}[i])
-		for _, tool := range tools {
+		require.Len(t, tools, len(grantable[i]))
+		for j, tool := range tools {
+			require.Equal(t, grantable[i][j], tool.Tool.Name)
 			var schema jsonschema.Schema
 			require.NoError(t, json.Unmarshal(tool.Tool.RawInputSchema, &schema))
 			fmt.Fprintf(&page, "\n### %s\n\n%s\n\n| Argument | Type | |\n|---|---|---|\n", tool.Tool.Name, tool.Tool.Description)

@@ -101,7 +101,7 @@ func (a *app) root() *cobra.Command {
 	section("Threads", append(a.memberCommands(), a.threadCommand())...)
 	section("Deadlines", a.ackCommand(), a.receiptsCommand(), a.warningsCommand(), a.remindCommand(), a.agendaCommand())
 	section("Catching up", a.memoryCommands()...)
-	section("Setting up", append(a.setupCommands(), a.healthCommands()...)...)
+	section("Setting up", slices.Concat(a.setupCommands(), a.healthCommands(), []*cobra.Command{a.grantCommand()})...)
 	section("Watching", a.operatorCommands()...)
 	section("What happened", a.historyCommand(), a.reconcileCommand(), a.pendingCommand(), a.retryCommand())
 	section("Your data", a.dataCommands()...)

@@ -84,6 +84,7 @@ func (d *daemon) routes() routes {
 	d.routeGuests(r)
 	d.routeMemory(r)
 	d.routeHealth(r)
+	d.routeGrants(r)
 	d.routeOperator(r)
 	d.routeUI(r)
 

@@ -59,6 +59,9 @@ type Peer struct {
 // but is not provably so, acts for nobody.
 func (f *Fleet) Identify(ctx context.Context, p Peer) (Caller, error) {
 	return read(ctx, f, func(t txn) (Caller, error) {
+		if p.Grant != "" {
+			return t.bearer(p.Grant)
+		}
 		if p.SignedIn {
 			return t.owner(p)
 		}

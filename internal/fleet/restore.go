@@ -51,6 +51,9 @@ func (f *Fleet) Restored(ctx context.Context, alone bool) (res schemas.RestoreRe
 				t.recordExit(l.ID, "", ledger.ExitUnknown, "")
 			}
 		}
+		for _, g := range t.GrantsInForce(0, everything) { // it may have been revoked since
+			t.revoke(g)
+		}
 		if alone {
 			// Their processes and panes are another Usher's, perhaps on this very machine, and not this one's to end.
 			for _, h := range t.HiresElsewhere(f.Node) {

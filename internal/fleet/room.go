@@ -10,7 +10,7 @@ import (
 var settling = []string{
 	schemas.Ack.Name, schemas.Accept.Name, schemas.Reject.Name, schemas.Answer.Name, schemas.MessageLead.Name,
 	schemas.CancelHandoff.Name, schemas.CancelReminder.Name, schemas.Dismiss.Name, schemas.Retire.Name,
-	schemas.Interrupt.Name, schemas.Pause.Name,
+	schemas.Interrupt.Name, schemas.Pause.Name, schemas.RevokeGrant.Name,
 }
 
 // checkRoom refuses new work while the disk is all but full.

@@ -32,7 +32,7 @@ type Entry struct {
 
 // Add records a call that this process is about to send. The call's id must have been checked.
 func (j Journal) Add(req wire.Request) error {
-	req.Origin.Secret = ""
+	req.Origin.Secret, req.Origin.Grant = "", ""
 	return home.WriteJSON(j.path(req.CallID), Entry{Request: req, Sender: proc.Self(), At: time.Now().UTC()})
 }
 

@@ -44,6 +44,8 @@ type Origin struct {
 	// Bridge is set by a launch's MCP server, which must give the launch's Secret.
 	Bridge bool   `json:"bridge,omitempty"`
 	Secret string `json:"secret,omitempty"`
+	// Grant is a grant's token. With one, nothing else says whom the request acts for.
+	Grant string `json:"grant,omitempty"`
 	// Env is the client's encoded environment, sent only where NeedsEnv says so.
 	Env []byte `json:"env,omitempty"`
 }

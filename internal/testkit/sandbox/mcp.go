@@ -20,7 +20,12 @@ type MCP struct {
 
 // Connect starts a bridge for a seat.
 func (s *Sandbox) Connect(ctx context.Context, seat string) (*MCP, error) {
-	m := &MCP{Bridge: s.Command("usher", "mcp", "--seat", seat)}
+	return s.Serve(ctx, "--seat", seat)
+}
+
+// Serve starts a bridge with these flags.
+func (s *Sandbox) Serve(ctx context.Context, flags ...string) (*MCP, error) {
+	m := &MCP{Bridge: s.Command("usher", append([]string{"mcp"}, flags...)...)}
 	var err error
 	m.Client, err = client.NewStdioMCPClientWithOptions("usher", nil, nil,
 		transport.WithCommandFunc(func(context.Context, string, []string, []string) (*exec.Cmd, error) { return m.Bridge, nil }))

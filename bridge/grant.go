@@ -1,0 +1,62 @@
+package bridge
+
+import (
+	"context"
+	"slices"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/usher-fleet/usher/internal/client"
+	"github.com/usher-fleet/usher/internal/grant"
+	"github.com/usher-fleet/usher/internal/home"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// bearing is a client that has nothing to show for itself but a grant's token.
+func bearing(c *client.Client, token string) *client.Client {
+	return &client.Client{Home: c.Home, Env: c.Env, Origin: wire.Origin{Dir: c.Origin.Dir, Zone: c.Origin.Zone, Grant: token}}
+}
+
+// openGrant reads a grant's file, and asks that grant's own daemon what it allows.
+func openGrant(ctx context.Context, c *client.Client, path string) (*client.Client, schemas.Grant, error) {
+	file, err := grant.Read(path)
+	if err != nil {
+		return nil, schemas.Grant{}, err
+	}
+	c = bearing(c, file.Token)
+	if own := (home.Home{Dir: file.Home, Config: file.Config}); own != c.Home {
+		if c.Home, c.Env = own, c.Env.Without("USHER_HOME"); own.Config == own.Path("config.toml") {
+			c.Env = c.Env.With("USHER_HOME", own.Dir) // for the workers that it hires
+		}
+	}
+	if !c.Home.HasStarted() {
+		return nil, schemas.Grant{}, schemas.NotFound.Errorf("%s is for the Usher in %s, which is not here", path, file.Home).
+			WithHint("On another machine, use its token over Streamable HTTP.")
+	}
+	g, err := client.Do(ctx, c, wire.OwnGrant, "", struct{}{})
+	return c, g, err
+}
+
+func serveGrant(ctx context.Context, c *client.Client, path string) error {
+	c, g, err := openGrant(ctx, c, path)
+	if err != nil {
+		return err
+	}
+	b := overStdio(c)
+	// The daemon refuses each call once the grant has ended. This empties the list too.
+	var hooks server.Hooks
+	hooks.AddAfterListTools(func(ctx context.Context, _ any, _ *mcp.ListToolsRequest, list *mcp.ListToolsResult) {
+		if _, err := client.Try(ctx, c, wire.OwnGrant, struct{}{}); schemas.CodeOf(err) == schemas.GrantEnded {
+			list.Tools = []mcp.Tool{}
+		}
+	})
+	return b.listen(ctx, b.granted(g), server.WithHooks(&hooks))
+}
+
+// granted is the tools that a grant lends.
+func (b *bridge) granted(g schemas.Grant) []server.ServerTool {
+	b.daemon.Origin.As = g.SeatID // the journal keeps no token, so this is whom `usher retry` acts as
+	return slices.DeleteFunc(b.tools(true, true), func(t server.ServerTool) bool { return !slices.Contains(g.Tools, t.Tool.Name) })
+}
