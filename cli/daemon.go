@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -9,6 +10,7 @@ import (
 	"github.com/usher-fleet/usher/internal/client"
 	"github.com/usher-fleet/usher/internal/config"
 	"github.com/usher-fleet/usher/internal/home"
+	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -30,10 +32,12 @@ func (a *app) daemonCommand() *cobra.Command {
 	)
 }
 
-// startDaemon also gives a node of a cluster this shell's environment, unless the shell is a seat's.
+// startDaemon also gives a node of a cluster this environment. Not a seat's, and not a service's in place of a terminal's.
 func (a *app) startDaemon() error {
 	h, env := a.daemon.Home, a.daemon.Env
-	if settings, _ := config.Load(h.Config); settings.Temporal.Address != "" && a.daemon.Origin.Launch == "" { // the daemon reports a bad file
+	settings, _ := config.Load(h.Config) // the daemon reports a bad file
+	_, unsaved := os.Stat(h.NodeEnv())
+	if settings.Temporal.Address != "" && a.daemon.Origin.Launch == "" && (env.Get("TERM") != "" || unsaved != nil) {
 		if err := h.Create(); err != nil {
 			return err
 		}
@@ -63,6 +67,12 @@ func renderDaemon(s *screen, d schemas.Daemon) {
 		s.line("The daemon is running: version %s, pid %d, up for %s; Temporal is %s.", d.Version, d.PID, ago(d.StartedAt), d.Temporal)
 	} else {
 		s.line("The daemon is not running.")
+	}
+	if d.Node != "" {
+		s.line("Node: %s", d.Node)
+	}
+	if d.DatabaseError != "" {
+		s.line("It is cut off, and keeps %s for later: %s", text.Count(d.Unsent, "send"), d.DatabaseError)
 	}
 	if d.TemporalError != "" {
 		s.line("Nothing starts, wakes or expires until Temporal is up. It will be tried again: %s", d.TemporalError)

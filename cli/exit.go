@@ -20,7 +20,7 @@ func statusOf(code schemas.Code) exitStatus {
 	switch code {
 	case schemas.Usage:
 		return 2
-	case schemas.DaemonUnreachable, schemas.HostUnreachable:
+	case schemas.DaemonUnreachable, schemas.HostUnreachable, schemas.NodeUnreachable, schemas.DatabaseUnreachable:
 		return 3
 	case schemas.Unsupported:
 		return 4

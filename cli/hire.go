@@ -42,6 +42,7 @@ func (a *app) runHire(req schemas.HireRequest, brief *input) (err error) {
 func hireFlags(cmd *cobra.Command, req *schemas.HireRequest) {
 	cmd.Flags().StringVar(&req.Harness, "harness", "", "claude (default), codex, or command to run ARGV")
 	cmd.Flags().StringVar(&req.Host, "host", "", "tmux, herdr, or process for no terminal (default: the one you are in, else tmux)")
+	cmd.Flags().StringVar(&req.Node, "node", "", "the `name` of the cluster's machine to run it on (default: this one)")
 	cmd.Flags().StringVar(&req.WorkingDirectory, "dir", "", "the `directory` to work in (default: this one)")
 	cmd.Flags().StringVar(&req.Role, "role", "", "a few words, such as reviewer")
 	cmd.Flags().StringVar(&req.Model, "model", "", "the harness's name for a model")
@@ -100,6 +101,9 @@ func renderHire(s *screen, res schemas.HireResult) {
 	s.guidance(res.Guidance)
 	if res.LastScreen != "" {
 		s.line("Its last screen:\n%s", text.Quote(res.LastScreen))
+	}
+	if res.Node != "" {
+		s.line("Node: %s", res.Node)
 	}
 	if res.Branch != "" {
 		s.line("Worktree: %s, on %s", res.Path, res.Branch)

@@ -105,7 +105,7 @@ func (a *app) root() *cobra.Command {
 	section("Watching", a.operatorCommands()...)
 	section("What happened", a.historyCommand(), a.reconcileCommand(), a.pendingCommand(), a.retryCommand())
 	section("Your data", a.dataCommands()...)
-	section("Machinery", append(a.pauseCommands(), a.adaptersCommand(), a.daemonCommand(), a.temporalCommand(), a.mcpCommand(), a.launchCommand())...)
+	section("Machinery", append(a.pauseCommands(), a.adaptersCommand(), a.daemonCommand(), a.nodesCommand(), a.temporalCommand(), a.mcpCommand(), a.launchCommand())...)
 	return root
 }
 

@@ -43,6 +43,9 @@ func renderSeats(s *screen, page schemas.Page[schemas.Seat]) {
 		if seat.Worktree != nil {
 			where = mailtext.Worktree(*seat.Worktree)
 		}
+		if seat.Node != "" {
+			where = seat.Node + ":" + where
+		}
 		return []string{seat.Name, state, ago(seat.Since), mail, seat.Lead, strings.Trim(seat.Harness+"/"+seat.Host, "/"), tokens, where}
 	})
 	s.more(page.NextCursor)

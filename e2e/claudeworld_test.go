@@ -16,7 +16,12 @@ import (
 // newClaudeWorld has the real Claude Code, and a scripted model that says "ok" unless told otherwise.
 func newClaudeWorld(t *testing.T) *world {
 	t.Helper()
-	w := newWorld(t)
+	return newWorld(t).withClaude()
+}
+
+func (w *world) withClaude() *world {
+	t := w.t
+	t.Helper()
 	w.model = model.Start()
 	t.Cleanup(w.model.Close)
 	require.NoError(t, w.InstallClaude(need.Program(t, "Claude Code", need.Claude()), w.model.URL()))

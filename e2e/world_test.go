@@ -30,6 +30,12 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	t.Helper()
 	t.Parallel()
+	return newMachine(t)
+}
+
+// newMachine is newWorld for a test that has several.
+func newMachine(t *testing.T) *world {
+	t.Helper()
 	need.Program(t, "tmux", need.Tmux())
 	s, err := sandbox.New(bin)
 	require.NoError(t, err)

@@ -11,6 +11,9 @@ type Daemon struct {
 	Temporal      string    `json:"temporal,omitempty" jsonschema:"starting, ready or failing"`
 	TemporalError string    `json:"temporalError,omitempty" jsonschema:"why it is failing"`
 	ConfigError   string    `json:"configError,omitempty" jsonschema:"why the last edit of config.toml is not in force"`
+	Node          string    `json:"node,omitempty" jsonschema:"its name in a cluster"`
+	DatabaseError string    `json:"databaseError,omitempty" jsonschema:"why it is cut off from PostgreSQL"`
+	Unsent        int       `json:"unsent,omitempty" jsonschema:"the sends that it keeps until that is back"`
 	Home          string    `json:"home"`
 	Log           string    `json:"log"`
 }

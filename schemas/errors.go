@@ -60,7 +60,7 @@ const (
 )
 
 // Passing reports whether a code says nothing of the request itself, which may succeed if it is sent again.
-func (c Code) Passing() bool { return c == Internal || c == DiskFull }
+func (c Code) Passing() bool { return c == Internal || c == DiskFull || c == DatabaseUnreachable }
 
 // Error is a refusal or failure, with its remedy.
 type Error struct {

@@ -9,6 +9,7 @@ type HireRequest struct {
 	Role             string   `json:"role,omitempty" jsonschema:"a few words, such as reviewer"`
 	Harness          string   `json:"harness,omitempty" jsonschema:"claude (default), codex, or command to run args as a program"`
 	Host             string   `json:"host,omitempty" jsonschema:"tmux, herdr, or process for no terminal (default: your own)"`
+	Node             string   `json:"node,omitempty" jsonschema:"another machine of the cluster"`
 	WorkingDirectory string   `json:"workingDirectory,omitempty" jsonschema:"default: your own directory"`
 	Model            string   `json:"model,omitempty"`
 	Effort           string   `json:"effort,omitempty"`
@@ -53,6 +54,7 @@ const (
 type HireResult struct {
 	HireID     string        `json:"hireId" jsonschema:"the call id"`
 	Seat       string        `json:"seat"`
+	Node       string        `json:"node,omitempty"`
 	State      HireState     `json:"state"`
 	Reason     Code          `json:"reason,omitempty" jsonschema:"why it is blocked or failed"`
 	LastScreen string        `json:"lastScreen,omitempty" jsonschema:"what a worker that failed to start last showed"`

@@ -54,6 +54,7 @@ type Seat struct {
 	HireID    string          `json:"hireId,omitempty"`
 	Harness   string          `json:"harness,omitempty"`
 	Host      string          `json:"host,omitempty"`
+	Node      string          `json:"node,omitempty" jsonschema:"its machine, in a cluster"`
 	Workspace string          `json:"workspace"`
 	MayHire   bool            `json:"mayHire,omitempty"`
 	Held      string          `json:"held,omitempty" jsonschema:"why nothing wakes it now"`

@@ -54,6 +54,7 @@ type daemon struct {
 	dashboard *web.Dashboard
 	startedAt time.Time
 	unlock    func()
+	unsent    unsent
 	counted   lastCount
 	doors     doors
 	// restarts counts the starts in a row that ended without Temporal.
@@ -101,6 +102,10 @@ func Main(startTemporal embedded.Start) int {
 	go d.serve(ctx)
 	go d.runEngine(ctx, startTemporal)
 	go d.prune(ctx)
+	if d.clustered() {
+		go d.keepPresence(ctx)
+		go d.runErrands(ctx)
+	}
 	d.monitor(ctx)
 	d.log.Info("stopping")
 	_ = d.fleet.Ledger.Close() // which folds its log into the one file
@@ -132,7 +137,10 @@ func open(ctx context.Context, h home.Home) (d *daemon, err error) {
 	d.log = logfile.Open(h)
 	logfile.KeepCrashes(h)
 	d.note("keep a reserve of disk", h.TendReserve())
-	if err := d.openFleet(ctx); err != nil {
+	if err = d.openFleet(ctx); err == nil {
+		err = d.join(ctx)
+	}
+	if err != nil {
 		d.log.Error("cannot start", "error", err)
 		return nil, err
 	}
@@ -140,7 +148,9 @@ func open(ctx context.Context, h home.Home) (d *daemon, err error) {
 	if err := h.RecordDaemon(home.Daemon{Process: proc.Self(), Version: build.Version(), Program: self}); err != nil {
 		return nil, err
 	}
-	d.note("check the launches", d.node.CheckAll(ctx)) // so that the first answer is not stale
+	if d.caughtUp(ctx) {
+		d.note("check the launches", d.node.CheckAll(ctx)) // so that the first answer is not stale
+	}
 	d.note("write the status line", d.refreshStatusLine(ctx))
 	d.openDoors(ctx)
 	d.log.Info("started", "version", build.Version(), "pid", os.Getpid())
@@ -170,7 +180,7 @@ func (d *daemon) openFleet(ctx context.Context) (err error) {
 		return err
 	}
 	d.atStart = d.settings.Current()
-	d.fleet = &fleet.Fleet{Settings: d.settings.Current, Records: node.Records{}, Guests: guest.Book{Home: d.home}, Room: d.home.CheckRoom}
+	d.fleet = &fleet.Fleet{NodeName: d.atStart.Node.Name, Settings: d.settings.Current, Records: node.Records{}, Guests: guest.Book{Home: d.home}, Room: d.home.CheckRoom}
 	d.node = &node.Node{Home: d.home, Fleet: d.fleet}
 	if d.node.Usher, err = build.Program("usher"); err != nil {
 		return err
@@ -182,6 +192,7 @@ func (d *daemon) openFleet(ctx context.Context) (err error) {
 		return err
 	}
 	d.database = ledger.Config{File: d.home.Ledger(), URL: d.atStart.Database.URL}
+	d.database.Patient = d.clustered() && d.home.HasStarted() // its agents' sends must be kept meanwhile
 	d.fleet.Ledger, err = ledger.Open(ctx, d.database)
 	return err
 }
@@ -219,6 +230,10 @@ func (d *daemon) status() schemas.Daemon {
 	}
 	if why := d.trouble.Load(); why != nil {
 		status.Temporal, status.TemporalError = "failing", (*why).Error()
+	}
+	status.Node, status.Unsent = d.fleet.NodeName, len(d.unsentFiles())
+	if _, err := d.fleet.Ledger.Contact(); err != nil {
+		status.DatabaseError = err.Error()
 	}
 	if err := d.settings.Err(); err != nil {
 		status.ConfigError = err.Error()

@@ -52,6 +52,7 @@ func (d *daemon) doctor(ctx context.Context, _ fleet.Call, _ struct{}) (schemas.
 		add(schemas.CheckOutbox, d.examineOutbox)
 		add(schemas.CheckWorkflows, d.examineWorkflows)
 	}
+	add(schemas.CheckNode, d.examineNodes)
 	add(schemas.CheckSeat, d.node.ExamineSeats)
 	return schemas.Diagnose(findings), nil
 }
@@ -78,6 +79,9 @@ func (d *daemon) examineSelf() schemas.Finding {
 }
 
 func (d *daemon) newStoreFix() string {
+	if d.external() {
+		return "Check the server of temporal.address. With a new temporal.namespace on every node, each workflow starts again from the ledger."
+	}
 	return fmt.Sprintf("`usher daemon stop && rm %s && usher daemon start` starts every workflow again from the ledger.", text.ShellWords(d.storeFile()))
 }
 

@@ -51,7 +51,7 @@ type engine struct {
 	// sharedQueue is for the work that any node may do.
 	sharedQueue string
 	// generation is what a server outside was last found to be, and unindexed says that it lacks the search attributes.
-	generation string
+	generation atomic.Pointer[string]
 	unindexed  atomic.Bool
 	// requests leaves out the workers' polls.
 	requests atomic.Int64

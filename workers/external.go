@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/contrib/envconfig"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/usher-fleet/usher/internal/environ"
@@ -24,6 +25,9 @@ const (
 	externalEvery   = 2 * time.Second
 	externalTimeout = 5 * time.Second
 )
+
+// refusals are how a server says that trying again will not help. A hosted one keeps search attributes to its operators.
+var refusals = []codes.Code{codes.PermissionDenied, codes.Unauthenticated, codes.Unimplemented, codes.InvalidArgument, codes.FailedPrecondition}
 
 // external reports whether Temporal is a server outside the daemon.
 func (d *daemon) external() bool { return d.atStart.Temporal.Address != "" }
@@ -110,13 +114,15 @@ func (d *daemon) adoptExternal(ctx context.Context, e *engine) error {
 		}
 	}
 	generation := strings.Join([]string{found.GetNamespaceInfo().GetId(), workflows.Epoch}, " ")
-	if err != nil || generation == e.generation {
+	if last := e.generation.Load(); err != nil || last != nil && *last == generation {
 		return err
 	}
-	// A hosted service keeps that to its operators. Workflows run all the same, and only cannot be searched by seat.
-	refusal := e.addSearchAttributes(ctx)
-	d.note("add the search attributes", refusal)
-	e.unindexed.Store(refusal != nil)
+	err = e.addSearchAttributes(ctx)
+	if e.unindexed.Store(slices.Contains(refusals, serviceerror.ToStatus(err).Code())); e.unindexed.Load() {
+		d.note("add the search attributes", err) // workflows run all the same, and only cannot be searched by seat
+	} else if err != nil {
+		return err // a new namespace takes a moment to be known
+	}
 	if e.sharedQueue == sharedQueue {
 		// The workers of another ledger in this namespace would find no work to do, and end this one's workflows.
 		id, err := d.fleet.ID(ctx)
@@ -126,7 +132,7 @@ func (d *daemon) adoptExternal(ctx context.Context, e *engine) error {
 		e.sharedQueue += "-" + id
 	}
 	if err = d.fleet.AdoptEngine(ctx, generation); err == nil {
-		e.generation = generation
+		e.generation.Store(&generation)
 	}
 	return err
 }

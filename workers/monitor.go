@@ -29,6 +29,10 @@ func (d *daemon) monitor(ctx context.Context) {
 		}
 		last = now
 		d.note("keep a reserve of disk", d.home.TendReserve())
+		if !d.caughtUp(ctx) {
+			d.note("write the status line", d.refreshStatusLine(ctx))
+			continue
+		}
 		d.note("check the launches", d.node.CheckDue(ctx))
 		d.note("check the questions", d.node.TendQuestions(ctx))
 		d.note("write the status line", d.refreshStatusLine(ctx))

@@ -39,7 +39,7 @@ const (
 
 // relay turns the outbox into workflow starts and signals. Nothing else starts a workflow.
 func (d *daemon) relay(ctx context.Context, e *engine, l lane) {
-	for ctx.Err() == nil {
+	for d.awaitLedger(ctx, true) {
 		queued := d.fleet.Ledger.Queued()
 		owed, err := d.fleet.OwedSignals(ctx, l.urgent, l.inFlight)
 		if err == nil && len(owed) > 0 {
@@ -91,7 +91,7 @@ func (e *engine) signal(ctx context.Context, w ledger.Work) error {
 // reviveWorkflows starts again any workflow that failed, or was ended by hand, with its work still open.
 func (d *daemon) reviveWorkflows(ctx context.Context, e *engine) {
 	since := time.Unix(0, 0)
-	for ; ctx.Err() == nil; pause(ctx, reviveEvery) {
+	for ; d.awaitLedger(ctx, true); pause(ctx, reviveEvery) {
 		began := d.fleet.Ledger.Now()
 		err := d.reviveSince(ctx, e, since)
 		if d.note("look for dead workflows", err); err == nil {

@@ -16,6 +16,7 @@ type routes map[string]route
 
 type route struct {
 	request, result reflect.Type
+	changes         bool
 	handle          func(context.Context, fleet.Peer, wire.Request) (json.RawMessage, error)
 }
 
@@ -87,6 +88,7 @@ func (d *daemon) routes() routes {
 	d.routeGrants(r)
 	d.routeOperator(r)
 	d.routeUI(r)
+	d.routeCluster(r)
 
 	forProcess(r, wire.Hook, d.node.Hook)
 	forProcess(r, wire.Attend, d.attend)
@@ -129,7 +131,7 @@ func forProcess[Req, Res any](r routes, op schemas.Op[Req, Res], handle func(con
 }
 
 func add[Req, Res any](r routes, op schemas.Op[Req, Res], handle func(context.Context, fleet.Peer, wire.Request, Req) (Res, error)) {
-	r[op.Name] = route{reflect.TypeFor[Req](), reflect.TypeFor[Res](), func(ctx context.Context, peer fleet.Peer, req wire.Request) (json.RawMessage, error) {
+	r[op.Name] = route{reflect.TypeFor[Req](), reflect.TypeFor[Res](), op.Changes, func(ctx context.Context, peer fleet.Peer, req wire.Request) (json.RawMessage, error) {
 		var args Req
 		if err := json.Unmarshal(req.Args, &args); err != nil {
 			return nil, schemas.InvalidArgument.Errorf("cannot read the request: %v", err).WithHint("Use a client of the daemon's version.")

@@ -77,7 +77,7 @@ func (d *daemon) servePage(ctx context.Context, r routes, req wire.Request) (jso
 	if !slices.Contains(pageOps, req.Op) {
 		return nil, schemas.NotAllowed.Errorf("the dashboard has no operation %.40q", req.Op).WithHint("Reload the page.")
 	}
-	result, err := dispatch(ctx, r, fleet.Peer{SignedIn: true, Workspace: home.Workspace(req.Origin.Dir), Origin: req.Origin}, req)
+	result, err := d.answer(ctx, r, fleet.Peer{SignedIn: true, Workspace: home.Workspace(req.Origin.Dir), Origin: req.Origin}, req)
 	failpoint.Reach(req.Op + "-handled")
 	if schemas.CodeOf(err) == schemas.Internal && ctx.Err() == nil {
 		d.note("serve "+req.Op, err)

@@ -79,7 +79,7 @@ func (d *daemon) converse(ctx context.Context, conn *net.UnixConn, routes routes
 	began := time.Now()
 	failpoint.Reach(req.Op + "-received")
 	var reply wire.Reply
-	reply.Result, err = dispatch(ctx, routes, peer, req)
+	reply.Result, err = d.answer(ctx, routes, peer, req)
 	failpoint.Reach(req.Op + "-handled")
 	if err != nil && ctx.Err() != nil {
 		return

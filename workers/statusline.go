@@ -2,9 +2,11 @@ package workers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
+	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -27,6 +29,9 @@ func (d *daemon) refreshStatusLine(ctx context.Context) error {
 	}
 	d.counted = lastCount{time.Now(), d.fleet.Ledger.Changed()}
 	tally, err := d.fleet.Tally(ctx)
+	if errors.Is(err, ledger.ErrUnreachable) {
+		return d.home.SetStatusLine("usher · cut off from its database")
+	}
 	if err != nil {
 		return err
 	}

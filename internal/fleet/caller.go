@@ -52,6 +52,10 @@ type Peer struct {
 	Workspace string
 	// SignedIn is set, and there is no process, for the owner's browser.
 	SignedIn bool
+	// Behalf is set, and there is no process, for an errand from another node.
+	Behalf *Behalf
+	// Seen is set for a call that has waited out an outage.
+	Seen *Sighting
 	wire.Origin
 }
 
@@ -64,6 +68,9 @@ func (f *Fleet) Identify(ctx context.Context, p Peer) (Caller, error) {
 		}
 		if p.SignedIn {
 			return t.owner(p)
+		}
+		if b := p.Behalf; b != nil {
+			return Caller{Seat: t.Seat(b.SeatID), Launch: t.Launch(b.LaunchID), Workspace: b.Workspace}, nil
 		}
 		find := t.launchOfCommand
 		if p.Bridge {
@@ -99,7 +106,7 @@ func (t txn) owner(p Peer) (Caller, error) {
 
 func (t txn) launchOfBridge(p Peer) (ledger.Launch, error) {
 	l := t.Launch(p.Launch)
-	if !l.Live() || subtle.ConstantTimeCompare([]byte(p.Secret), []byte(l.Secret)) != 1 || !isHarness(l, p.Process.Parent()) {
+	if !l.Live() || l.Node != t.fleet.Node || subtle.ConstantTimeCompare([]byte(p.Secret), []byte(l.Secret)) != 1 || !isHarness(l, p.parent()) {
 		return l, stray("this MCP server was not started by a seat's own agent")
 	}
 	return l, nil
@@ -113,11 +120,11 @@ func isHarness(l ledger.Launch, process proc.ID) bool {
 
 // launchOfCommand is the launch of the nearest harness above a process, and zero for the owner's process.
 func (t txn) launchOfCommand(p Peer) (ledger.Launch, error) {
-	guests := t.fleet.Guests.Present()
+	guests := t.guestsBeside(p)
 	anyAgents := len(guests) > 0 || t.AnyLive(t.fleet.Node)
 	namesHarness := func(l ledger.Launch) bool { return l.Bound != "" && p.HarnessPID == strconv.Itoa(l.Bound.PID()) }
 	namesSession := func(l ledger.Launch) bool { return p.HarnessSession == t.Occupant(l.OccupantID).Session }
-	ancestors := p.Process.Ancestors()
+	ancestors := p.ancestors()
 	if !anyAgents {
 		ancestors = slices.Values[[]proc.ID](nil) // there is nothing to find among them
 	}
@@ -146,7 +153,7 @@ func (t txn) launchOfCommand(p Peer) (ledger.Launch, error) {
 	if slices.ContainsFunc(guests, func(g guest.Guest) bool { return g.NamedBy(p.Origin) }) {
 		return ledger.Launch{}, stray("this process has an agent's environment, but does not run under that agent")
 	}
-	if anyAgents && !p.Process.Alive() { // then the search above was cut short
+	if anyAgents && p.Seen == nil && !p.Process.Alive() { // then the search above was cut short
 		return ledger.Launch{}, stray("the calling process has gone")
 	}
 	return ledger.Launch{}, nil

@@ -50,14 +50,19 @@ func (f *Fleet) endSeats(ctx context.Context, c Call, verb string, choose func(t
 	stopped := func(t txn) bool {
 		return !slices.ContainsFunc(d.SeatIDs, func(id string) bool { return len(t.UnstoppedHires(id)) > 0 })
 	}
-	return answer(ctx, f, c, stopped, func(t txn) schemas.DismissResult {
+	settled := func(t txn) bool { return stopped(t) || t.awaitedNode(d.SeatIDs) != "" }
+	return answer(ctx, f, c, settled, func(t txn) schemas.DismissResult {
 		res := schemas.DismissResult{CallID: c.ID, Seats: []string{}, Verified: stopped(t)}
 		for _, id := range d.SeatIDs {
 			name := t.Seat(id).Name
 			res.Seats = append(res.Seats, name)
 			if w := t.Worktree(id); w.Made && w.RemovedAt == 0 {
+				reason := "it has not been looked at"
+				if n := t.otherNode(t.Launch(t.Seat(id).LaunchID)); n.ID != "" {
+					reason = "it is on the node " + n.Name
+				}
 				res.Worktrees = append(res.Worktrees, schemas.TidyVerdict{
-					Seat: name, SeatID: id, Path: w.Tree.V.Path, Branch: w.Tree.V.Branch, Action: schemas.TidyKeep, Reason: "it has not been looked at",
+					Seat: name, SeatID: id, Path: w.Tree.V.Path, Branch: w.Tree.V.Branch, Action: schemas.TidyKeep, Reason: reason,
 				})
 			}
 			if orphans := t.Workers(id); len(orphans) > 0 {
@@ -67,11 +72,26 @@ func (f *Fleet) endSeats(ctx context.Context, c Call, verb string, choose func(t
 		switch res.Summary = verb + " " + strings.Join(res.Seats, ", ") + "."; {
 		case len(res.Seats) == 0:
 			res.Summary = "There was nobody to dismiss."
+		case t.awaitedNode(d.SeatIDs) != "":
+			res.Next = fmt.Sprintf("The node %s is silent, so what ran there may still. It is stopped when that node is back.", t.awaitedNode(d.SeatIDs))
 		case !res.Verified:
 			res.Next = "Some processes have not ended yet. Usher keeps at it; there is no need to ask again."
 		}
 		return res
 	})
+}
+
+// awaitedNode names a silent node, if all that is left to stop in these seats is on such nodes.
+func (t txn) awaitedNode(seatIDs []string) (name string) {
+	for _, id := range seatIDs {
+		for _, h := range t.UnstoppedHires(id) {
+			n := t.otherNode(t.Launch(h.LaunchID))
+			if name = n.Name; !t.silent(n) {
+				return ""
+			}
+		}
+	}
+	return name
 }
 
 func (t txn) toDismiss(c Caller, req schemas.DismissRequest) ([]ledger.Seat, error) {

@@ -15,8 +15,8 @@ import (
 // Fleet applies the rules on one node.
 type Fleet struct {
 	Ledger *ledger.Ledger
-	// Node is this machine's id.
-	Node string
+	// Node is this machine's id, and NodeName is set in a cluster.
+	Node, NodeName string
 	// Settings returns the settings in force.
 	Settings func() config.Config
 	Records  Records

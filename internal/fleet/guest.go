@@ -83,7 +83,7 @@ func (t txn) formerSeat(g guest.Guest) ledger.Seat {
 		return ledger.Seat{}
 	}
 	for _, seat := range slices.Backward(t.SeatsInSession(g.Last.Session)) {
-		if l := t.Launch(seat.LaunchID); seat.Kind == schemas.SeatLead && !l.Live() && l.Harness == g.Harness {
+		if l := t.Launch(seat.LaunchID); seat.Kind == schemas.SeatLead && !l.Live() && l.Harness == g.Harness && t.checkHere(seat) == nil {
 			return seat
 		}
 	}

@@ -179,7 +179,7 @@ func (t txn) answerFor(c Caller, h ledger.Hire) {
 
 func (t txn) hireResult(h ledger.Hire) schemas.HireResult {
 	l, name, handoff := t.Launch(h.LaunchID), t.Seat(h.SeatID).Name, t.Handoff(h.ID)
-	res := schemas.HireResult{HireID: h.ID, Seat: name, State: h.State, Reason: h.Reason, ThreadID: handoff.ThreadID, Membership: handoff.Membership}
+	res := schemas.HireResult{HireID: h.ID, Seat: name, Node: t.nodeName(l), State: h.State, Reason: h.Reason, ThreadID: handoff.ThreadID, Membership: handoff.Membership}
 	if l.ExitStatus != ledger.ExitUnknown {
 		res.ExitStatus = &l.ExitStatus
 	}

@@ -67,7 +67,7 @@ func (t txn) chooseLeadSeat(c Caller, req wire.LeadRequest) (ledger.Seat, error)
 	if req.Resume {
 		return t.lastOfflineLead(c)
 	}
-	if seat := t.leadSeatNamed(c.Workspace, leadName); !req.New && seat.Kind == schemas.SeatLead && !t.Launch(seat.LaunchID).Live() {
+	if seat := t.leadSeatNamed(c.Workspace, leadName); !req.New && seat.Kind == schemas.SeatLead && !t.Launch(seat.LaunchID).Live() && t.checkHere(seat) == nil {
 		return seat, nil
 	}
 	return t.freeLeadSeat(c.Workspace, leadName), nil
@@ -99,6 +99,8 @@ func (t txn) namedLeadSeat(c Caller, req wire.LeadRequest) (ledger.Seat, error) 
 	switch l := t.Launch(seat.LaunchID); {
 	case seat.Kind != schemas.SeatLead:
 		return seat, schemas.NameTaken.Errorf("%s is the name of the %s's seat, not a lead's", name, seat.Kind).WithHint("Choose another name.")
+	case t.checkHere(seat) != nil:
+		return seat, schemas.AsError(t.checkHere(seat)).WithHint("Open it there, or choose another name.")
 	case l.Live():
 		return seat, schemas.SeatOccupied.Errorf("%s has been %s", name, t.known(seat)).
 			WithHint("Go to it with `usher attach %s`, or open another lead with --new.", name)
@@ -112,7 +114,7 @@ func (t txn) lastOfflineLead(c Caller) (ledger.Seat, error) {
 	var last ledger.Seat
 	var lastExit ledger.Time
 	for _, seat := range t.OpenSeats() {
-		if seat.Kind != schemas.SeatLead || seat.Workspace != c.Workspace || t.Occupant(seat.OccupantID).Session == "" {
+		if seat.Kind != schemas.SeatLead || seat.Workspace != c.Workspace || t.Occupant(seat.OccupantID).Session == "" || t.checkHere(seat) != nil {
 			continue
 		}
 		if exit := t.Launch(seat.LaunchID).EndedAt; exit > lastExit {

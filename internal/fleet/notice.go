@@ -33,7 +33,9 @@ func (t txn) deliver(seatID string, m ledger.Message) ledger.Message {
 	}
 	m = t.post(t.channel(ledger.UsherID, to.ID), m)
 	if d := t.address(m, to, routing{}); d.Urgent && to.ID == ledger.OwnerID {
-		t.Queue(ledger.Work{Kind: NotifyWork, ID: t.fleet.Node, Seat: to.Name, Node: t.fleet.Node, Event: "notice_stored", Urgent: true, DueAt: t.Now()})
+		for _, node := range t.announcers() {
+			t.Queue(ledger.Work{Kind: NotifyWork, ID: node, Seat: to.Name, Node: node, Event: "notice_stored", Urgent: true, DueAt: t.Now()})
+		}
 	}
 	return m
 }
@@ -119,11 +121,30 @@ func quoted(heading, words string) string {
 	return "\n" + heading + ":\n" + text.Quote(text.Head(words, maxQuoteBytes+len("…")))
 }
 
+// announcers lists the nodes that announce the owner's notices: all of them, since the owner may be at any.
+func (t txn) announcers() (found []string) {
+	if t.fleet.NodeName == "" {
+		return []string{t.fleet.Node}
+	}
+	for _, n := range t.Nodes() {
+		found = append(found, n.ID)
+	}
+	return found
+}
+
+// notifiedKey names how far this node has come with that.
+func (t txn) notifiedKey() string {
+	if t.fleet.NodeName == "" {
+		return "notified_seq"
+	}
+	return "notified_seq " + t.fleet.Node
+}
+
 // ClaimNotification takes the owner's next urgent notice that has not been announced outside the inbox.
 // It is claimed before it is announced, so a kill can cost the announcement but never repeat it.
 func (f *Fleet) ClaimNotification(ctx context.Context) (notice schemas.Message, progress Progress, err error) {
-	const key = "notified_seq"
 	progress, err = write(ctx, f, func(t txn) (Progress, error) {
+		key := t.notifiedKey()
 		after, _ := strconv.ParseInt(t.Meta(key), 10, 64)
 		for _, m := range t.Messages(t.Channel(pairOf(ledger.UsherID, ledger.OwnerID)).ID, after, everything) {
 			t.SetMeta(key, strconv.FormatInt(m.ThreadSeq, 10))

@@ -85,7 +85,7 @@ func (t txn) glance() survey {
 	slices.SortFunc(stirring, func(a, b ledger.Launch) int { return cmp.Compare(seatOf[a.ID].Seq, seatOf[b.ID].Seq) })
 	for _, l := range stirring {
 		switch seat := seatOf[l.ID]; {
-		case seat.EndedAt != 0 || seat.LaunchID != l.ID || s.asking[l.ID] != "":
+		case seat.EndedAt != 0 || seat.LaunchID != l.ID || s.asking[l.ID] != "" || t.unreachable(l):
 		case t.stuck(l):
 			s.needs = append(s.needs, func() schemas.Need { return t.blockedNeed(seat, l) })
 		case seat.Kind != schemas.SeatWorker || l.Launcher == "":

@@ -88,7 +88,7 @@ func (t txn) newQuestion(l ledger.Launch, in Inquiry) ledger.Question {
 func (t txn) enqueue(q ledger.Question) {
 	seat := t.Seat(q.SeatID)
 	lead := t.Seat(t.leadOf(seat))
-	present := lead.LaunchID == "" || t.Launch(lead.LaunchID).Live()
+	present := lead.LaunchID == "" || t.Launch(lead.LaunchID).Live() && !t.unreachable(t.Launch(lead.LaunchID))
 	if t.deciderOf(q) == schemas.LeadDecides && lead.ID != ledger.OwnerID && present {
 		q.LeadID, q.DueAt = lead.ID, min(t.Now().Add(t.settings().Questions.LeadDeadline.Duration), q.ExpiresAt)
 		t.PutQuestion(q)

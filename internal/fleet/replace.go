@@ -29,6 +29,8 @@ func (t txn) replaceable(c Caller, name string) (ledger.Seat, error) {
 	seat, err := t.managedSeat(c, name)
 	switch {
 	case err != nil:
+	case t.checkHere(seat) != nil:
+		err = t.checkHere(seat)
 	case seat.Kind != schemas.SeatWorker:
 		err = schemas.NotAllowed.Errorf("%s is not a worker's seat", seat.Name).WithHint("To put another agent in a lead's seat, run `usher claude --seat %s` or `usher codex`.", seat.Name)
 	case t.Handoff(t.Launch(seat.LaunchID).HireID).State == schemas.HandoffWaiting:

@@ -62,6 +62,7 @@ func (f *Fleet) Restored(ctx context.Context, alone bool) (res schemas.RestoreRe
 			}
 			t.TakeOver(f.Node)
 		}
+		t.DeleteErrands()
 		t.SetMeta(generationKey, "")
 		res.Contents = t.Contents()
 		return res, nil

@@ -53,7 +53,7 @@ func (f *Fleet) Resumable(ctx context.Context, c Caller, req schemas.ResumeReque
 		}
 		for _, seat := range t.OpenSeats() {
 			l := t.Launch(seat.LaunchID)
-			if l.ID == "" || l.Live() || l.Node != f.Node || !manages(c, seat) || t.Hire(l.HireID).Kind == ledger.Replacement && l.Launcher == "" {
+			if l.ID == "" || l.Live() || !manages(c, seat) || t.Hire(l.HireID).Kind == ledger.Replacement && l.Launcher == "" {
 				continue
 			}
 			s, reason := t.seated(l), t.Hire(l.HireID).Reason

@@ -141,7 +141,7 @@ func (t txn) seatView(seat ledger.Seat) schemas.Seat {
 	view := schemas.Seat{
 		SeatID: seat.ID, Name: seat.Name, Kind: seat.Kind, Role: seat.Role, Workspace: seat.Workspace, Lead: t.Seat(seat.LeadID).Name,
 		State: cmp.Or(l.State, schemas.SeatOffline), Since: cmp.Or(l.Since, seat.CreatedAt).Time(), Detail: l.Detail,
-		HireID: l.HireID, Harness: l.Harness, Host: l.Host,
+		HireID: l.HireID, Harness: l.Harness, Host: l.Host, Node: t.nodeName(l),
 		Mail: schemas.MailLive, Waiting: t.Backlog(seat.ID).Count, Threshold: seat.Threshold,
 	}
 	view.Tokens, view.MayHire = t.Occupant(seat.OccupantID).Tokens, t.checkMayHire(Caller{Seat: seat}) == nil
@@ -154,13 +154,16 @@ func (t txn) seatView(seat ledger.Seat) schemas.Seat {
 	if h := t.Hire(l.HireID); h.State == schemas.HireEnded && h.Reason != "" {
 		view.Detail = string(h.Reason)
 	}
+	if t.unreachable(l) {
+		view.State, view.Since, view.Detail = schemas.SeatUnreachable, t.Node(l.Node).SeenAt.Time(), "last "+string(l.State)
+	}
 	if seat.EndedAt != 0 {
 		view.State, view.Since, view.Detail = schemas.SeatEnded, seat.EndedAt.Time(), string(t.Hire(l.HireID).Reason)
 	}
 	switch {
 	case !l.Live() || !l.Wakeable || l.Route.V.NextTurn || seat.EndedAt != 0:
 		view.Mail = schemas.MailNextTurn
-	case l.Bound == "" || l.Rings >= ringsToDoubt && view.Waiting > 0:
+	case view.State == schemas.SeatUnreachable || l.Bound == "" || l.Rings >= ringsToDoubt && view.Waiting > 0:
 		view.Mail = schemas.MailUnverified
 	}
 	return view

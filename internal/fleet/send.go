@@ -186,6 +186,8 @@ func (t txn) arrival(to ledger.Seat, d ledger.Delivery) (schemas.Arrival, string
 		return schemas.ArrivalHeld, fmt.Sprintf("Held until %s next reads its inbox.%s", to.Name, limit)
 	case l.ID != "" && !l.Live():
 		return schemas.ArrivalHeld, fmt.Sprintf("Held for its next turn: the agent in %s has exited.%s", to.Name, limit)
+	case t.unreachable(l):
+		return schemas.ArrivalHeld, fmt.Sprintf("Held until the node of %s, %s, is back: it is silent.", to.Name, t.nodeName(l))
 	case !l.Wakeable:
 		return schemas.ArrivalNextTurn, fmt.Sprintf("%s gets it when it next reads its inbox.", to.Name)
 	case l.State == schemas.SeatStarting:

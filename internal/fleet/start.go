@@ -75,11 +75,14 @@ func (t txn) closeClaim(l ledger.Launch) {
 // AwaitStartsEnd returns once a hire is no longer starting, or ctx ends.
 func (f *Fleet) AwaitStartsEnd(ctx context.Context, id string) {
 	for over := false; !over && ctx.Err() == nil; {
-		_ = f.await(ctx, time.Hour, func(t txn) bool { // a failed read proves nothing
+		err := f.await(ctx, time.Hour, func(t txn) bool {
 			state := t.Hire(id).State
 			over = state != "" && !starting(state)
 			return over
 		})
+		if err != nil { // a failed read proves nothing
+			time.Sleep(100 * time.Millisecond)
+		}
 	}
 }
 

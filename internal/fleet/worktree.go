@@ -13,11 +13,25 @@ import (
 )
 
 // Worktree finds a seat's worktree by the seat's name or id. It is zero if there is no such seat, or it has none.
+// One on another node is refused, since its path means nothing here.
 func (f *Fleet) Worktree(ctx context.Context, c Caller, ref string) (ledger.Worktree, error) {
 	return read(ctx, f, func(t txn) (ledger.Worktree, error) {
 		seat, _ := t.seat(c, ref) // a base may as well be a branch
-		return t.Worktree(seat.ID), nil
+		w := t.Worktree(seat.ID)
+		if w.SeatID == "" || w.RemovedAt != 0 {
+			return w, nil
+		}
+		return w, t.checkTreeHere(seat)
 	})
+}
+
+func (t txn) checkTreeHere(seat ledger.Seat) error {
+	n := t.otherNode(t.Launch(seat.LaunchID))
+	if n.ID == "" {
+		return nil
+	}
+	return schemas.OnAnotherNode.Errorf("the worktree of %s is on the node %s", seat.Name, n.Name).
+		WithHint("Do this on %s, or have it push its branch, %s, and fetch that.", n.Name, t.Worktree(seat.ID).Tree.V.Branch)
 }
 
 // SaveWorktree stores how far the making of a worktree has come.
@@ -55,13 +69,17 @@ func (f *Fleet) Worktrees(ctx context.Context, c Call, req wire.WorktreesRequest
 				return res, err
 			case !w.Made || w.RemovedAt != 0:
 				return res, schemas.NotFound.Errorf("%s has no worktree", seat.Name).WithHint("A worker has one if it was hired with worktree, has started, and was not tidied.")
+			case t.checkTreeHere(seat) != nil:
+				return res, t.checkTreeHere(seat)
 			case req.Changes && !manages(c.Caller, seat):
 				return res, schemas.NotAllowed.Errorf("only its lead or the owner lands a worker's work").WithHint("Report that it is done.")
 			}
 			found = append(found, w)
 		}
 		if len(req.Seats) == 0 {
-			found = slices.DeleteFunc(t.Worktrees(), func(w ledger.Worktree) bool { return !manages(c.Caller, t.Seat(w.SeatID)) })
+			found = slices.DeleteFunc(t.Worktrees(), func(w ledger.Worktree) bool {
+				return !manages(c.Caller, t.Seat(w.SeatID)) || t.checkHere(t.Seat(w.SeatID)) != nil
+			})
 		}
 		for _, w := range found {
 			res.Trees = append(res.Trees, wire.SeatTree{Seat: t.Seat(w.SeatID).Name, SeatID: w.SeatID, Tree: w.Tree.V, Use: t.useOf(w)})

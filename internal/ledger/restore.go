@@ -54,9 +54,13 @@ func (tx *Tx) HiresElsewhere(node string) []Hire {
 	return hires.all(tx, `NOT stopped AND (SELECT node FROM launches WHERE launches.id = launch_id) <> $1`, node)
 }
 
+// DeleteErrands drops every request between nodes.
+func (tx *Tx) DeleteErrands() { tx.exec(`DELETE FROM errands`) }
+
 // TakeOver makes every launch, and the work beside it, this node's. Work that is named for another node is dropped.
 func (tx *Tx) TakeOver(node string) {
 	tx.exec(`UPDATE launches SET node = $1 WHERE node <> $1`, node)
+	tx.exec(`DELETE FROM nodes`)
 	tx.exec(`DELETE FROM outbox WHERE id = node AND node <> $1`, node)
 	tx.exec(`UPDATE outbox SET node = $1 WHERE node NOT IN ('', $1)`, node)
 }

@@ -63,7 +63,7 @@ func (n *Node) checkEach(ctx context.Context, restingToo bool) error {
 	err := n.drainSpool(ctx)
 	launches, listErr := n.liveLaunches(ctx)
 	for _, l := range launches {
-		if restingToo || !resting(l) {
+		if restingToo || !resting(l, n.Fleet.Ledger.Now()) {
 			err = errors.Join(err, n.check(ctx, l))
 		}
 	}
@@ -80,7 +80,7 @@ func (n *Node) Check(ctx context.Context, launchID string) error {
 }
 
 func (n *Node) check(ctx context.Context, l ledger.Launch) error {
-	if l.Launcher == "" {
+	if l.Launcher == "" || l.Node != n.Fleet.Node { // the absence of another machine's processes proves nothing
 		return nil
 	}
 	if l.Guest() {

@@ -36,7 +36,7 @@ func (n *Node) recruitFork(ctx context.Context, c fleet.Call, req schemas.HireRe
 		return r, schemas.InvalidArgument.Errorf("the conversation of %s is %s's, and %.40s cannot go on with it", talk.Seat.Name, talk.Launch.Harness, req.Harness).
 			WithHint("Leave the harness out.")
 	}
-	source, err := sourceOf(talk)
+	source, err := sourceOf(talk, n.Fleet.Ledger.Now())
 	if err != nil {
 		return r, err
 	}
@@ -54,9 +54,9 @@ func (n *Node) recruitFork(ctx context.Context, c fleet.Call, req schemas.HireRe
 	return r, nil
 }
 
-func sourceOf(talk fleet.Conversation) (ledger.Source, error) {
+func sourceOf(talk fleet.Conversation, now time.Time) (ledger.Source, error) {
 	if talk.Launch.AtRest() {
-		time.Sleep(min(time.Until(talk.Launch.Since.Time().Add(turnLag)), turnLag))
+		time.Sleep(min(talk.Launch.Since.Time().Add(turnLag).Sub(now), turnLag))
 	}
 	session, err := uuid.NewV7()
 	source := ledger.Source{SeatID: talk.Seat.ID}

@@ -144,8 +144,9 @@ func newLaunch(harnessName string) ledger.Launch {
 }
 
 // inheritance is the environment that the caller passes on: an agent's as it was launched, anyone else's as it is.
+// A caller on another node stands in this node's.
 func (n *Node) inheritance(c fleet.Call) (environ.Env, error) {
-	if c.Launch.ID != "" {
+	if c.Launch.ID != "" && c.Peer.Behalf == nil {
 		return n.savedEnv(c.Launch.OccupantID)
 	}
 	env := c.Peer.Environment().Anonymous().Without(environ.Terminal...)

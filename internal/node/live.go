@@ -36,6 +36,6 @@ func (n *Node) liveLaunches(ctx context.Context) ([]ledger.Launch, error) {
 	return n.live.launches, nil
 }
 
-func resting(l ledger.Launch) bool {
-	return l.AtRest() && !l.Background && time.Since(l.Since.Time()) > restTime
+func resting(l ledger.Launch, now time.Time) bool {
+	return l.AtRest() && !l.Background && now.Sub(l.Since.Time()) > restTime
 }

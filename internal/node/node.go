@@ -105,6 +105,10 @@ func (n *Node) Attach(ctx context.Context, c fleet.Call, req schemas.PeekRequest
 	if err != nil {
 		return res, err
 	}
+	if l.ID != "" && seat.Node != "" && l.Node != n.Fleet.Node {
+		return res, schemas.OnAnotherNode.Errorf("the pane of %s is on the node %s", seat.Name, seat.Node).
+			WithHint("Attach on %s. `usher peek %s` shows its screen from here.", seat.Node, seat.Name)
+	}
 	if l.ID != "" && !l.Live() {
 		return res, schemas.NotFound.Errorf("nothing runs in %s", seat.Name).WithHint("`usher peek %s` shows its last screen.", seat.Name)
 	}

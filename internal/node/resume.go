@@ -41,6 +41,11 @@ func (n *Node) Resume(ctx context.Context, c fleet.Call, req schemas.ResumeReque
 func (n *Node) nextLaunch(ctx context.Context, s fleet.Seated, caller environ.Env) (ledger.Launch, error) {
 	l := newLaunch(s.Launch.Harness)
 	l.Host = s.Recipe.Host
+	if err := n.Fleet.CheckHere(ctx, s.Seat.ID); schemas.CodeOf(err) == schemas.OnAnotherNode {
+		return l, schemas.AsError(err).WithHint("Resume it by its name.")
+	} else if err != nil {
+		return l, err
+	}
 	run, err := n.launchFor(s, "Its brief is checked already.")
 	if err != nil {
 		return l, err

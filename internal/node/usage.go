@@ -16,7 +16,7 @@ const usageLag = 10 * time.Second
 func (n *Node) CountTokens(ctx context.Context) error {
 	launches, err := n.liveLaunches(ctx)
 	for _, l := range launches {
-		if err == nil && (l.State == schemas.SeatBusy || l.Background || time.Since(l.Since.Time()) < usageLag) {
+		if err == nil && (l.State == schemas.SeatBusy || l.Background || n.Fleet.Ledger.Now().Sub(l.Since.Time()) < usageLag) {
 			err = n.countTokens(ctx, l)
 		}
 	}

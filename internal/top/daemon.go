@@ -50,7 +50,7 @@ type daemon struct {
 func (d daemon) watch(send func(tea.Msg)) {
 	for version := ""; d.ctx.Err() == nil; {
 		o, err := client.Try(d.ctx, d.client, schemas.Overview, schemas.OverviewRequest{Unlike: version})
-		if client.IsLost(err) || schemas.CodeOf(err) == schemas.Internal {
+		if client.IsLost(err) || schemas.CodeOf(err).Passing() {
 			send(lostMsg{onPurpose: d.client.Home.Stopped()})
 			o, err = client.Insist(d.ctx, d.client, schemas.Overview, schemas.OverviewRequest{}, true)
 		}

@@ -1,0 +1,60 @@
+package schemas
+
+import "time"
+
+// Operations on the machines of a cluster.
+var (
+	ListNodes  = Op[struct{}, Page[Node]]{Name: "list_nodes"}
+	ForgetNode = Op[NodeRef, ForgetResult]{Name: "forget_node", Changes: true}
+)
+
+// Refusals in a cluster.
+const (
+	UnknownNode Code = "unknown_node"
+	// OnAnotherNode is for what can only be done on the machine where a seat is.
+	OnAnotherNode   Code = "on_another_node"
+	NodeUnreachable Code = "node_unreachable"
+	// DatabaseUnreachable is for a request that changes nothing. A call's outcome is unknown instead.
+	DatabaseUnreachable Code = "database_unreachable"
+)
+
+// SeatUnreachable is the state of a seat that was running when its node fell silent. It may well be running still.
+const SeatUnreachable SeatState = "unreachable"
+
+// CheckNode is the doctor's look at each machine of a cluster.
+const CheckNode Check = "node"
+
+// NodeState is whether a node has been heard from.
+type NodeState string
+
+// The states of a node.
+const (
+	NodeUp     NodeState = "up"
+	NodeSilent NodeState = "silent"
+)
+
+// Node is one machine of a cluster.
+type Node struct {
+	NodeID  string    `json:"nodeId"`
+	Name    string    `json:"name"`
+	State   NodeState `json:"state"`
+	Here    bool      `json:"here" jsonschema:"it is the one that was asked"`
+	SeenAt  time.Time `json:"seenAt"`
+	Version string    `json:"version"`
+	Seats   int       `json:"seats" jsonschema:"its open seats"`
+	Running int       `json:"running" jsonschema:"those of them in which something runs, as far as is known"`
+	// Apart is a fault in the settings.
+	Apart bool `json:"apart,omitempty" jsonschema:"it uses another Temporal namespace than the one that was asked"`
+}
+
+// NodeRef names a node.
+type NodeRef struct {
+	Node string `json:"node"`
+}
+
+// ForgetResult names the seats that ended with their node.
+type ForgetResult struct {
+	Node  string   `json:"node"`
+	Seats []string `json:"seats"`
+	Guidance
+}
