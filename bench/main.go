@@ -24,14 +24,20 @@ var benchmarks = []struct {
 	{"burst", ackBurst},
 	{"warnings", warningLateness},
 	{"dashboard", idleDashboard},
+	{"muster", againstMuster},
+	{"scale", atScale},
+	{"history", withHistory},
+	{"idle", onLinux(idleFleet)},
+	{"deadlines", onLinux(manyDeadlines)},
+	{"soak", onLinux(soak)},
 }
 
 // missed is set once any target is.
 var missed bool
 
 func main() {
-	if len(os.Args) > 1 && os.Args[1] == "as-harness" {
-		exit(timeHooks(os.Args[2]))
+	if len(os.Args) > 1 && os.Args[1] == "stand-in" {
+		exit(runStandIn(os.Args[2:]))
 	}
 	fmt.Printf("%s/%s, %d cores\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	var err error

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"database/sql"
+	_ "embed"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/testkit/sandbox"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+const (
+	scaleRounds = 60
+	scaleLimit  = 1.5
+)
+
+//go:embed past.sql
+var pastSQL string
+
+// size is how much a fleet holds. A tenth of its open seats have a running agent.
+type size struct{ seats, messages, endedSeats int }
+
+func atScale(s *sandbox.Sandbox) error {
+	acts := []act{
+		{"hook", agent.toolHook},
+		{"inbox", agent.takeOne},
+		{"read", func(a agent) time.Duration { return a.time(body, "usher", "read", "@lead") }},
+		{"thread list", func(a agent) time.Duration { return a.time("direct", "usher", "thread", "list") }},
+		{"send", func(a agent) time.Duration {
+			return a.time("Stored", "usher", "send", "--seat", "lead", "--body", body)
+		}},
+	}
+	return compareSizes(s, size{seats: 1000, messages: 1_000_000}, "1,000,000 messages and 1,000 seats", acts)
+}
+
+// withHistory times what the daemon works out again at each change. The status line is a part of the overview.
+func withHistory(s *sandbox.Sandbox) error {
+	timed := func(request func(agent)) func(agent) time.Duration {
+		return func(a agent) time.Duration {
+			began := time.Now()
+			request(a)
+			return time.Since(began)
+		}
+	}
+	acts := []act{
+		{"overview", timed(func(a agent) { call(a.world, a.as(""), schemas.Overview, schemas.OverviewRequest{}) })},
+		{"seat list", timed(func(a agent) { call(a.world, a.as(""), schemas.ListSeats, schemas.ListSeatsRequest{}) })},
+	}
+	return compareSizes(s, size{seats: 10, messages: 100_000, endedSeats: 20_000}, "100,000 messages and 20,000 ended seats", acts)
+}
+
+type act struct {
+	what string
+	time func(agent) time.Duration
+}
+
+func compareSizes(s *sandbox.Sandbox, large size, described string, acts []act) error {
+	return inSandbox(s.Bin, func(other *sandbox.Sandbox) error {
+		many, few := populate(s, large), populate(other, size{seats: 10, messages: 1000})
+		failure := func() error { return errors.Join(many.failure(), few.failure()) }
+		time.Sleep(settle)
+		for _, act := range acts {
+			compare(contest{
+				act.what + " with " + described, scaleLimit,
+				func() time.Duration { return act.time(many) }, func() time.Duration { return act.time(few) },
+			}, "with 1,000 messages and 10 seats", scaleRounds, failure)
+		}
+		return failure()
+	})
+}
+
+// populate returns the worst-placed agent: it has a channel with every other seat, and was party to all the messages.
+func populate(s *sandbox.Sandbox, n size) agent {
+	w := newWorld(s)
+	agents := w.hireMany(n.seats / 10)
+	for i := 1; i < n.seats-1 && w.failure() == nil; i++ {
+		name := fmt.Sprint("w", i)
+		if i >= len(agents) {
+			w.seat(name)
+		}
+		call(w, w.as(name), schemas.Send, schemas.SendRequest{Seat: agents[0].name, Body: body})
+	}
+	w.takeMail("lead")
+	w.awaitRelay()
+	w.whileStopped(pastSQL, sql.Named("seat", agents[0].name), sql.Named("messages", n.messages), sql.Named("ended", n.endedSeats), sql.Named("body", body))
+	return agents[0]
+}
+
+// whileStopped changes the ledger behind the daemon's back.
+func (w *world) whileStopped(statements string, args ...any) {
+	if w.failure() != nil {
+		return
+	}
+	_, err := w.Run("usher", "daemon", "stop")
+	w.check(err)
+	w.inLedger("&_pragma=journal_mode(OFF)&_pragma=synchronous(OFF)&_pragma=cache_size(-1000000)", func(db *sql.DB) error {
+		_, err := db.Exec(statements, args...)
+		return err
+	})
+	_, err = w.Run("usher", "temporal", "env")
+	w.check(err)
+}
+
+func (w *world) inLedger(options string, use func(*sql.DB) error) {
+	db, err := sql.Open("sqlite", "file:"+w.Home().Path("ledger.db")+"?_pragma=busy_timeout(10000)"+options)
+	if w.check(err); err == nil {
+		w.check(errors.Join(use(db), db.Close()))
+	}
+}
+
+// awaitRelay returns once Temporal has been told of everything, for as long as that goes forward.
+func (w *world) awaitRelay() {
+	for left := -1; left != 0 && w.failure() == nil; time.Sleep(time.Second) {
+		before := left
+		w.await("the relay", func() bool {
+			w.inLedger("&mode=ro", func(db *sql.DB) error {
+				return db.QueryRow(`SELECT COUNT(*) FROM outbox WHERE relayed < version`).Scan(&left)
+			})
+			return left != before
+		})
+	}
+}

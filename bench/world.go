@@ -1,0 +1,173 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/testkit/sandbox"
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// world is a sandbox with a script's seat named lead, whose workers are stand-ins. It keeps its first error.
+type world struct {
+	*sandbox.Sandbox
+	lead seat
+
+	mu  sync.Mutex
+	err error
+}
+
+func newWorld(s *sandbox.Sandbox) *world {
+	w := &world{Sandbox: s}
+	self, err := os.Executable()
+	w.check(err)
+	w.check(os.WriteFile(s.Path("bin", "claude"), []byte("#!/bin/sh\nexec "+text.ShellWords(self, "stand-in")+` "$@"`), 0o700))
+	w.check(os.WriteFile(s.Home().Config, []byte("[limits]\nworkers = 200\nworkers_per_lead = 200\n[notify]\ndesktop = false\n"), 0o600))
+	w.lead = w.seat("lead")
+	return w
+}
+
+func (w *world) check(err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.err == nil {
+		w.err = err
+	}
+}
+
+func (w *world) failure() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.err
+}
+
+// await gives up at the world's first error.
+func (w *world) await(what string, holds func() bool) {
+	w.check(sandbox.Await(what, func() bool { return w.failure() != nil || holds() }))
+}
+
+func (w *world) seat(name string) seat {
+	s, err := newSeat(w.Sandbox, name)
+	w.check(err)
+	return s
+}
+
+// as is the owner, acting as a seat unless name is empty.
+func (w *world) as(name string) seat {
+	c := *w.lead.Client
+	c.Origin.As = name
+	return seat{&c}
+}
+
+// call is do, for a world that keeps the error.
+func call[Req, Res any](w *world, as seat, op schemas.Op[Req, Res], req Req) Res {
+	res, err := do(as, op, req)
+	w.check(err)
+	return res
+}
+
+// takeMail empties a script's inbox.
+func (w *world) takeMail(name string) {
+	for w.failure() == nil {
+		page, err := sandbox.Usher[schemas.InboxResult](w.Sandbox, "--as", name, "inbox", "--limit", "200")
+		if w.check(err); page.NextCursor == "" {
+			return
+		}
+	}
+}
+
+// agent is a worker that is played by a stand-in.
+type agent struct {
+	*world
+	name string
+}
+
+// hire returns once the worker has reported and is idle. Each has a tmux session of its own.
+func (w *world) hire(name string) agent {
+	a := agent{w, name}
+	if w.failure() != nil {
+		return a
+	}
+	if hired := call(w, w.lead, schemas.Hire, schemas.HireRequest{Name: name, Brief: "Wait.", Host: "tmux", Space: name}); hired.State != schemas.HireRunning {
+		w.check(fmt.Errorf("%s was not hired: %s %s", name, hired.Summary, hired.LastScreen))
+	}
+	a.run("", "true")
+	return a
+}
+
+// hireMany hires w0, w1 and so on, a few at a time.
+func (w *world) hireMany(n int) []agent {
+	agents := make([]agent, n)
+	inParallel(n, 4, func(i int) { agents[i] = w.hire(fmt.Sprint("w", i)) })
+	return agents
+}
+
+// run has the agent run a program, which must succeed.
+func (a agent) run(stdin string, argv ...string) (o outcome) {
+	conn, err := net.Dial("unix", standInSocket(a.Path("run"), a.name))
+	if err != nil {
+		a.check(err)
+		return o
+	}
+	defer conn.Close()
+	if a.check(errors.Join(json.NewEncoder(conn).Encode(order{Argv: argv, Stdin: stdin}), json.NewDecoder(conn).Decode(&o))); o.Err != "" {
+		a.check(fmt.Errorf("%q: %s: %s", argv, o.Err, o.Output))
+	}
+	return o
+}
+
+// time is how long a program takes. Its output must hold want, so that no quick failure passes for speed.
+func (a agent) time(want string, argv ...string) time.Duration {
+	o := a.run("", argv...)
+	if !strings.Contains(o.Output, want) {
+		a.check(fmt.Errorf("%q printed no %q: %s", argv, want, o.Output))
+	}
+	return o.Took
+}
+
+// timeHook is how long a hook takes that has no mail to give.
+func (a agent) timeHook(event string, argv ...string) time.Duration {
+	o := a.run(hookInput(event, a.name, a.Path("home", a.name+".jsonl"), ""), argv...)
+	if o.Output != "" {
+		a.check(fmt.Errorf("%q had something to say: %s", argv, o.Output))
+	}
+	return o.Took
+}
+
+func inParallel(n, atOnce int, act func(i int)) {
+	var all sync.WaitGroup
+	for first := range atOnce {
+		all.Go(func() {
+			for i := first; i < n; i += atOnce {
+				act(i)
+			}
+		})
+	}
+	all.Wait()
+}
+
+// contest is one act as two sides do it.
+type contest struct {
+	what       string
+	limit      float64
+	ours, base func() time.Duration
+}
+
+// compare takes the sides in turn, so that both meet the same machine, and holds the ratio of their medians to the limit.
+func compare(c contest, baseName string, rounds int, failure func() error) {
+	var ours, base samples
+	for range rounds {
+		if ours, base = append(ours, c.ours()), append(base, c.base()); failure() != nil {
+			return
+		}
+	}
+	ratio := ours.median().Seconds() / base.median().Seconds()
+	result(ratio <= c.limit, fmt.Sprintf("at most %g×", c.limit), "%s: %v, %s %v: %.2f×", c.what, ours.median(), baseName, base.median(), ratio)
+}
