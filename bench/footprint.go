@@ -59,12 +59,19 @@ func (w *world) processorTime(processes ...proc.ID) (sum time.Duration) {
 	return sum
 }
 
-// attendants are the launchers and the bridges.
-func (w *world) attendants() []proc.ID {
-	return slices.DeleteFunc(proc.Family{Mark: "HOME=" + w.Env.Get("HOME")}.Members(), func(process proc.ID) bool {
-		program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", process.PID())) // one that has gone is not Usher's
-		return !strings.HasSuffix(program, "/usher") && !strings.HasSuffix(program, "/usher-mcp")
-	})
+// attendants are an agent's launcher and its bridge.
+func (a agent) attendants() []proc.ID {
+	pid, err := strconv.Atoi(strings.TrimSpace(a.run("", "sh", "-c", "echo $PPID").Output))
+	a.check(err)
+	harness := proc.Find(pid)
+	found := []proc.ID{harness.Parent()}
+	for _, child := range proc.Children(harness)[harness] {
+		found = append(found, child.ID)
+	}
+	if len(found) != 2 {
+		a.check(fmt.Errorf("%s has no bridge", a.name))
+	}
+	return found
 }
 
 func idleFleet(s *sandbox.Sandbox) error {
@@ -78,13 +85,13 @@ func idleFleet(s *sandbox.Sandbox) error {
 	}
 	w.takeMail("lead")
 	w.awaitRelay()
-	turnsBefore := turns()
+	daemon, turnsBefore := w.daemon(), turns()
+	var attendants []proc.ID
+	for _, a := range agents {
+		attendants = append(attendants, a.attendants()...)
+	}
 	time.Sleep(restFirst)
 
-	daemon, attendants := w.daemon(), w.attendants()
-	if len(attendants) != 2*idleSeats {
-		w.check(fmt.Errorf("%d launchers and bridges run, for %d seats", len(attendants), idleSeats))
-	}
 	daemons, others := w.processorTime(daemon), w.processorTime(attendants...)
 	time.Sleep(idleFor)
 	daemons, others = w.processorTime(daemon)-daemons, w.processorTime(attendants...)-others

@@ -24,7 +24,7 @@ func hookCost(s *sandbox.Sandbox) error {
 
 // toolHook times the hook that follows every tool call. One that the daemon does not answer is spooled.
 func (a agent) toolHook() time.Duration {
-	took := a.timeHook("PostToolBatch", "usher", "hook", "claude")
+	took := a.timeHook("PostToolBatch", usherHook...)
 	if len(home.JSONFiles(a.Home().Path("spool"))) > 0 {
 		a.check(errors.New("the daemon did not answer a hook"))
 	}

@@ -43,8 +43,15 @@ func againstMuster(s *sandbox.Sandbox) error {
 	musterSends := func() time.Duration {
 		return alice.time("sent", muster, "send", "bob", body, "--from", "alice", "--subject", body)
 	}
-	musterHook := func() time.Duration { return bob.timeHook("Stop", muster, "hook", "Stop", "claude") }
-	compare(contest{"hook, no mail", 0.25, bob.toolHook, musterHook}, "muster", peerRounds, w.failure)
+	musterHook := func(a agent) func() time.Duration {
+		return func() time.Duration { return a.timeHook("Stop", muster, "hook", "Stop", "claude") }
+	}
+	// In tmux its hook reads a tmux option, and elsewhere it asks its daemon. Usher's always asks.
+	carol := w.hire("carol")
+	carol.outsideTmux = true
+	carol.run(hookInput("SessionStart", carol.name, "", ""), muster, "hook", "SessionStart", "claude")
+	compare(contest{"hook, no mail, in tmux", 0.25, bob.toolHook, musterHook(bob)}, "muster", peerRounds, w.failure)
+	compare(contest{"hook, no mail, outside tmux", 0.25, carol.toolHook, musterHook(carol)}, "muster", peerRounds, w.failure)
 
 	// Its inbox lists every thread that there has been, so it is given only one.
 	musterSends()

@@ -34,6 +34,8 @@ type order struct {
 	} `json:"message,omitzero"`
 	Argv  []string `json:"argv"`
 	Stdin string   `json:"stdin"`
+	// OutsideTmux hides the pane from the command.
+	OutsideTmux bool `json:"outsideTmux"`
 }
 
 // outcome answers a command. Turns counts the model turns that the stand-in would have taken so far.
@@ -126,14 +128,14 @@ func (a *standIn) obey(conn net.Conn) {
 		a.turn(o.Ring.Text)
 		return
 	}
-	_ = json.NewEncoder(conn).Encode(a.run(o.Stdin, o.Argv...)) // the benchmark notices a missing answer
+	_ = json.NewEncoder(conn).Encode(a.run(o)) // the benchmark notices a missing answer
 }
 
 func (a *standIn) turn(prompt string, tool ...string) {
 	a.turns++
 	a.setStatus("busy")
 	if a.hook("UserPromptSubmit", prompt); len(tool) > 0 {
-		a.run("", tool...)
+		a.run(order{Argv: tool})
 	}
 	for a.hook("Stop", "") != "" { // mail carries the turn on
 		a.turns++
@@ -141,20 +143,25 @@ func (a *standIn) turn(prompt string, tool ...string) {
 	a.setStatus("idle")
 }
 
+var usherHook = []string{"usher", "hook", "claude"}
+
 func hookInput(event, seat, record, prompt string) string {
 	input, _ := json.Marshal(map[string]string{"hook_event_name": event, "session_id": seat, "transcript_path": record, "cwd": "/", "prompt": prompt})
 	return string(input)
 }
 
 func (a *standIn) hook(event, prompt string) string {
-	return a.run(hookInput(event, a.name, a.record.Name(), prompt), "usher", "hook", "claude").Output
+	return a.run(order{Argv: usherHook, Stdin: hookInput(event, a.name, a.record.Name(), prompt)}).Output
 }
 
 // run times a whole process, and records its output as shown to the model.
-func (a *standIn) run(stdin string, argv ...string) outcome {
+func (a *standIn) run(command order) outcome {
 	var output bytes.Buffer
-	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &output, &output
+	cmd := exec.Command(command.Argv[0], command.Argv[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(command.Stdin), &output, &output
+	if command.OutsideTmux {
+		cmd.Env = append(os.Environ(), "TMUX=", "TMUX_PANE=")
+	}
 	began := time.Now()
 	err := cmd.Run()
 	o := outcome{Took: time.Since(began), Output: output.String(), Turns: a.turns}

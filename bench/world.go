@@ -86,12 +86,13 @@ func (w *world) takeMail(name string) {
 // agent is a worker that is played by a stand-in.
 type agent struct {
 	*world
-	name string
+	name        string
+	outsideTmux bool
 }
 
 // hire returns once the worker has reported and is idle. Each has a tmux session of its own.
 func (w *world) hire(name string) agent {
-	a := agent{w, name}
+	a := agent{world: w, name: name}
 	if w.failure() != nil {
 		return a
 	}
@@ -117,7 +118,7 @@ func (a agent) run(stdin string, argv ...string) (o outcome) {
 		return o
 	}
 	defer conn.Close()
-	if a.check(errors.Join(json.NewEncoder(conn).Encode(order{Argv: argv, Stdin: stdin}), json.NewDecoder(conn).Decode(&o))); o.Err != "" {
+	if a.check(errors.Join(json.NewEncoder(conn).Encode(order{Argv: argv, Stdin: stdin, OutsideTmux: a.outsideTmux}), json.NewDecoder(conn).Decode(&o))); o.Err != "" {
 		a.check(fmt.Errorf("%q: %s: %s", argv, o.Err, o.Output))
 	}
 	return o

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"fmt"
+	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,6 +19,28 @@ func TestUsherLinksNothingHeavy(t *testing.T) {
 	for _, heavy := range []string{"go.temporal.io", "mcp-go", "database/sql", "pgx", "sqlite", "bubbletea", "prometheus"} {
 		require.NotContains(t, string(out), heavy)
 	}
+}
+
+// Bytes allocated stand for the time that packages take to start, and do not vary with the machine's load.
+func TestUsherPreparesLittleBeforeMain(t *testing.T) {
+	linked, err := exec.Command("go", "list", "-deps", ".").Output()
+	require.NoError(t, err)
+	self := exec.Command(os.Args[0], "-test.run=^$")
+	self.Env = []string{"GODEBUG=inittrace=1"}
+	trace, err := self.CombinedOutput()
+	require.NoError(t, err)
+
+	total := 0
+	for line := range strings.Lines(string(trace)) {
+		var name, at, took string
+		var bytes int
+		if _, err := fmt.Sscanf(line, "init %s %s ms, %s ms clock, %d bytes", &name, &at, &took, &bytes); err == nil &&
+			slices.Contains(strings.Fields(string(linked)), name) {
+			total += bytes
+		}
+	}
+	require.Positive(t, total)
+	require.Less(t, total, 96<<10, "make a pattern or a table when it is first used:\n%s", trace)
 }
 
 func TestOnlyTheDaemonLinksTheTemporalServer(t *testing.T) {

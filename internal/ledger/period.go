@@ -25,6 +25,7 @@ func (tx *Tx) HandoffsOpenSince(at Time, limit int) []Handoff {
 }
 
 // openSince is true of a table's rows that had not ended before $1. Each half has an index, which a plain OR would not use.
+// With > 0 in place of <> 0, SQLite would start from that bound, and read them all.
 func openSince(table string) string {
-	return `id IN (SELECT id FROM ` + table + ` WHERE ended_at = 0 UNION ALL SELECT id FROM ` + table + ` WHERE ended_at > 0 AND ended_at >= $1)`
+	return `id IN (SELECT id FROM ` + table + ` WHERE ended_at = 0 UNION ALL SELECT id FROM ` + table + ` WHERE ended_at <> 0 AND ended_at >= $1)`
 }

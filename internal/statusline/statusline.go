@@ -21,8 +21,10 @@ const (
 	refreshSeconds = 2
 )
 
-// runsUsher matches a command that prints Usher's line, whoever wrote it.
-var runsUsher = regexp.MustCompile(`\busher['"]? statusline\b`)
+// runsUsher reports whether a command prints Usher's line, whoever wrote it.
+func runsUsher(command string) bool {
+	return regexp.MustCompile(`\busher['"]? statusline\b`).MatchString(command) // here, so that no hook pays for it
+}
 
 type setting struct {
 	Type    string `json:"type"`
@@ -49,7 +51,7 @@ func Install(settings userfile.File, usher string, chain bool) (Plan, error) {
 	}
 	command := text.ShellWords(usher, "statusline")
 	var edits []userfile.Edit
-	shown := runsUsher.MatchString(now.Command)
+	shown := runsUsher(now.Command)
 	switch _, kept, chained := strings.Cut(now.Command, " statusline --after "); {
 	case shown && !restores(removal):
 		return Plan{Summary: "Your own status line already shows Usher's."}, nil
@@ -76,7 +78,7 @@ func Uninstall(settings userfile.File) (Plan, error) {
 	switch {
 	case restores(removal):
 		return Plan{removal, "The status line is as it was before."}, err
-	case runsUsher.MatchString(now.Command):
+	case runsUsher(now.Command):
 		return Plan{removal, "The status line was written or changed by hand, so it stays. Edit statusLine to take Usher's out."}, err
 	}
 	return Plan{removal, "Usher's status line is not there."}, err

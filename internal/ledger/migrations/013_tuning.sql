@@ -2,9 +2,9 @@
 
 -- +goose Up
 CREATE INDEX seats_open ON seats (seq) WHERE ended_at = 0;
-CREATE INDEX seats_ended ON seats (ended_at) WHERE ended_at > 0;
+CREATE INDEX seats_ended ON seats (ended_at) WHERE ended_at <> 0;
 CREATE INDEX handoffs_open_by_seq ON handoffs (seq) WHERE ended_at = 0;
-CREATE INDEX handoffs_ended ON handoffs (ended_at) WHERE ended_at > 0;
+CREATE INDEX handoffs_ended ON handoffs (ended_at) WHERE ended_at <> 0;
 CREATE INDEX obligations_pending ON obligations (kind, seq) WHERE state = 'pending';
 CREATE INDEX obligations_awaited ON obligations (asker_id, seq) WHERE state = 'pending';
 CREATE INDEX obligations_overdue ON obligations (due_at, seq, missed_at) WHERE state = 'pending' AND missed_at > 0;
