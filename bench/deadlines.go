@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -17,35 +16,25 @@ const (
 )
 
 type deadlineBench struct {
-	asker seat
+	*world
 	hires int
-
-	mu  sync.Mutex
-	err error
 }
 
 func newDeadlineBench(s *sandbox.Sandbox) *deadlineBench {
-	asker, err := newSeat(s, "asker")
-	_, absentErr := newSeat(s, "absent")
-	return &deadlineBench{asker: asker, err: errors.Join(err, absentErr)}
+	b := &deadlineBench{world: newWorld(s)}
+	b.seat("absent")
+	return b
 }
 
-func (b *deadlineBench) check(err error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.err = errors.Join(b.err, err)
-}
-
-func (b *deadlineBench) ask(deadline string) string {
-	sent, err := do(b.asker, schemas.Send, schemas.SendRequest{Seat: "absent", Body: "x", RequireAck: []string{"absent"}, Deadline: deadline})
-	b.check(err)
-	return sent.MessageID
+// ask has the lead ask a seat for an ACK, and returns the message's id.
+func (w *world) ask(seat, deadline string) string {
+	return call(w, w.lead, schemas.Send, schemas.SendRequest{Seat: seat, Body: body, RequireAck: []string{seat}, Deadline: deadline}).MessageID
 }
 
 // lateness waits for a message's warning, and says how long after its deadline that was recorded.
 func (b *deadlineBench) lateness(messageID string) (late time.Duration) {
 	b.check(sandbox.Await("a warning", func() bool {
-		receipts, err := do(b.asker, schemas.Receipts, schemas.ReceiptsRequest{MessageID: messageID})
+		receipts, err := do(b.lead, schemas.Receipts, schemas.ReceiptsRequest{MessageID: messageID})
 		if b.check(err); err != nil {
 			return true
 		}
@@ -58,9 +47,9 @@ func (b *deadlineBench) lateness(messageID string) (late time.Duration) {
 // probe times hires, and the lateness of one-second deadlines, one of each at a time.
 func (b *deadlineBench) probe() (hires, lateness samples) {
 	for range probes {
-		messageID, began := b.ask("1s"), time.Now()
+		messageID, began := b.ask("absent", "1s"), time.Now()
 		b.hires++
-		_, err := do(b.asker, schemas.Hire, schemas.HireRequest{Name: fmt.Sprint("w", b.hires), Harness: "command", Host: "process", Args: []string{"true"}})
+		_, err := do(b.lead, schemas.Hire, schemas.HireRequest{Name: fmt.Sprint("w", b.hires), Harness: "command", Host: "process", Args: []string{"true"}})
 		b.check(err)
 		hires, lateness = append(hires, time.Since(began)), append(lateness, b.lateness(messageID))
 	}
@@ -74,7 +63,7 @@ func ackBurst(s *sandbox.Sandbox) error {
 	for range senders {
 		burst.Go(func() {
 			for range (burstSize + senders - 1) / senders {
-				b.ask("1h")
+				b.ask("absent", "1h")
 			}
 		})
 	}
@@ -89,19 +78,19 @@ func ackBurst(s *sandbox.Sandbox) error {
 		delay := m.busy.quantile(1) - m.calm.median()
 		result(delay <= time.Second, "at most 1s", "%d ACK requests delay %s by %v: %v at worst, against %v", burstSize, m.what, delay, m.busy.quantile(1), m.calm.median())
 	}
-	return b.err
+	return b.failure()
 }
 
 func warningLateness(s *sandbox.Sandbox) error {
 	b := newDeadlineBench(s)
 	var asked []string
 	for tick := time.Tick(100 * time.Millisecond); len(asked) < steadyWarnings; <-tick {
-		asked = append(asked, b.ask("3s"))
+		asked = append(asked, b.ask("absent", "3s"))
 	}
 	var late samples
 	for _, id := range asked {
 		late = append(late, b.lateness(id))
 	}
 	result(late.quantile(0.99) < 500*time.Millisecond, "under 500ms at p99", "warnings at 10 a second: %v late at p99, %v at the median", late.quantile(0.99), late.median())
-	return b.err
+	return b.failure()
 }

@@ -111,7 +111,7 @@ func manyDeadlines(s *sandbox.Sandbox) error {
 	w.seat("absent")
 	asked := make([]string, openDeadlines)
 	inParallel(openDeadlines, senders, func(i int) {
-		asked[i] = call(w, w.lead, schemas.Send, schemas.SendRequest{Seat: "absent", Body: body, RequireAck: []string{"absent"}, Deadline: "24h"}).MessageID
+		asked[i] = w.ask("absent", "24h")
 	})
 	// The relay would spread deadlines this distant over ten minutes. Taken for near ones, they start as fast as they can.
 	w.whileStopped(`UPDATE outbox SET due_at = version`)

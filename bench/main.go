@@ -9,47 +9,67 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/usher-fleet/usher/internal/testkit/sandbox"
 )
 
-var benchmarks = []struct {
+type benchmark struct {
 	name string
 	run  func(*sandbox.Sandbox) error
-}{
+}
+
+// timed benchmarks have the machine to themselves.
+var timed = []benchmark{
 	{"hook", hookCost},
 	{"claude", hireAndWake},
 	{"sends", sendThroughput},
 	{"burst", ackBurst},
 	{"warnings", warningLateness},
-	{"dashboard", idleDashboard},
 	{"muster", againstMuster},
 	{"scale", atScale},
 	{"history", withHistory},
-	{"idle", onLinux(idleFleet)},
-	{"deadlines", onLinux(manyDeadlines)},
-	{"soak", onLinux(soak)},
+}
+
+// counted ones take minutes, and only count what their own daemon uses, so these two rows run side by side.
+var counted = [][]benchmark{
+	{{"deadlines", onLinux(manyDeadlines)}},
+	{{"dashboard", idleDashboard}, {"idle", onLinux(idleFleet)}, {"soak", onLinux(soak)}},
 }
 
 // missed is set once any target is.
-var missed bool
+var missed atomic.Bool
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == "stand-in" {
 		exit(runStandIn(os.Args[2:]))
 	}
-	fmt.Printf("%s/%s, %d cores\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	var err error
-	for _, b := range benchmarks {
-		if only := os.Args[2:]; len(only) == 0 || slices.Contains(only, b.name) {
-			err = errors.Join(err, inSandbox(os.Args[1], b.run))
+	bin, only := os.Args[1], os.Args[2:]
+	for _, name := range only {
+		if !slices.ContainsFunc(append(slices.Concat(counted...), timed...), func(b benchmark) bool { return b.name == name }) {
+			exit(fmt.Errorf("there is no benchmark %q; docs/performance.md lists them", name))
 		}
 	}
-	if missed {
-		err = errors.Join(err, errors.New("a target was missed"))
+	inTurn := func(row []benchmark) (failures error) {
+		for _, b := range row {
+			if len(only) > 0 && !slices.Contains(only, b.name) {
+				continue
+			}
+			if err := inSandbox(bin, b.run); err != nil {
+				failures = errors.Join(failures, fmt.Errorf("%s: %w", b.name, err))
+			}
+		}
+		return failures
 	}
-	exit(err)
+
+	fmt.Printf("%s/%s, %d cores\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	err, failures := inTurn(timed), make([]error, len(counted))
+	inParallel(len(counted), len(counted), func(i int) { failures[i] = inTurn(counted[i]) })
+	if missed.Load() {
+		failures = append(failures, errors.New("a target was missed"))
+	}
+	exit(errors.Join(err, errors.Join(failures...)))
 }
 
 func exit(err error) {
@@ -74,7 +94,8 @@ func inSandbox(bin string, run func(*sandbox.Sandbox) error) error {
 func result(met bool, target, format string, args ...any) {
 	verdict := "met"
 	if !met {
-		verdict, missed = "MISSED", true
+		verdict = "MISSED"
+		missed.Store(true)
 	}
 	fmt.Printf("%s [target: %s; %s]\n", fmt.Sprintf(format, args...), target, verdict)
 }

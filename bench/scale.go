@@ -37,7 +37,7 @@ func atScale(s *sandbox.Sandbox) error {
 
 // withHistory times what the daemon works out again at each change. The status line is a part of the overview.
 func withHistory(s *sandbox.Sandbox) error {
-	timed := func(request func(agent)) func(agent) time.Duration {
+	asking := func(request func(agent)) func(agent) time.Duration {
 		return func(a agent) time.Duration {
 			began := time.Now()
 			request(a)
@@ -45,8 +45,8 @@ func withHistory(s *sandbox.Sandbox) error {
 		}
 	}
 	acts := []act{
-		{"overview", timed(func(a agent) { call(a.world, a.as(""), schemas.Overview, schemas.OverviewRequest{}) })},
-		{"seat list", timed(func(a agent) { call(a.world, a.as(""), schemas.ListSeats, schemas.ListSeatsRequest{}) })},
+		{"overview", asking(func(a agent) { call(a.world, a.as(""), schemas.Overview, schemas.OverviewRequest{}) })},
+		{"seat list", asking(func(a agent) { call(a.world, a.as(""), schemas.ListSeats, schemas.ListSeatsRequest{}) })},
 	}
 	return compareSizes(s, size{seats: 10, messages: 100_000, endedSeats: 20_000}, "100,000 messages and 20,000 ended seats", acts)
 }

@@ -44,9 +44,9 @@ func soak(s *sandbox.Sandbox) error {
 func (w *world) workRound(agents []agent, job string) {
 	var asked []string
 	for _, a := range agents {
-		asked = append(asked, call(w, w.lead, schemas.Send, schemas.SendRequest{Seat: a.name, Body: body, RequireAck: []string{a.name}}).MessageID)
+		asked = append(asked, w.ask(a.name, "5m"))
 	}
-	call(w, w.lead, schemas.Send, schemas.SendRequest{Seat: "absent", Body: body, RequireAck: []string{"absent"}, Deadline: "1s"})
+	w.ask("absent", "1s")
 	call(w, w.lead, schemas.Hire, schemas.HireRequest{Name: job, Harness: "command", Host: "process", Args: []string{"sleep", "600"}})
 	call(w, w.as(""), schemas.Overview, schemas.OverviewRequest{})
 	for i, a := range agents {
