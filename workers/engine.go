@@ -188,6 +188,7 @@ func (d *daemon) dialEmbedded(ctx context.Context, access schemas.Temporal) (*en
 	authority.AddCert(pair.Leaf)
 	options := client.Options{HostPort: access.Address, Namespace: access.Namespace}
 	options.ConnectionOptions.TLS = &tls.Config{Certificates: []tls.Certificate{pair}, RootCAs: authority, ServerName: access.ServerName, MinVersion: tls.VersionTLS13}
+	options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{} // the server is in this process
 	return d.dial(ctx, options, access)
 }
 

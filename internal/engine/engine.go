@@ -43,6 +43,14 @@ var tuning = dynamicconfig.StaticClient{
 	// A seat's Wake workflow may end and be needed again in the same instant.
 	dynamicconfig.WorkflowIdReuseMinimalInterval.Key():          time.Duration(0),
 	dynamicconfig.ForceSearchAttributesCacheRefreshOnRead.Key(): true,
+	// Each of these workers keeps the stack of its deepest task, and all take turns at one SQLite connection.
+	dynamicconfig.TimerProcessorSchedulerWorkerCount.Key():      32,
+	dynamicconfig.TransferProcessorSchedulerWorkerCount.Key():   32,
+	dynamicconfig.VisibilityProcessorSchedulerWorkerCount.Key(): 8,
+	// There is no other cluster to replicate to.
+	dynamicconfig.ReplicationProcessorSchedulerWorkerCount.Key():            1,
+	dynamicconfig.ReplicationLowPriorityProcessorSchedulerWorkerCount.Key(): 1,
+	dynamicconfig.XDCCacheMaxSizeBytes.Key():                                0, // its least
 }
 
 // Start implements embedded.Start.
