@@ -11,10 +11,7 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
-const (
-	scaleRounds = 60
-	scaleLimit  = 1.5
-)
+const scaleLimit = 1.5
 
 //go:embed past.sql
 var pastSQL string
@@ -32,7 +29,7 @@ func atScale(s *sandbox.Sandbox) error {
 			return a.time("Stored", "usher", "send", "--seat", "lead", "--body", body)
 		}},
 	}
-	return compareSizes(s, size{seats: 1000, messages: 1_000_000}, "1,000,000 messages and 1,000 seats", acts)
+	return compareSizes(s, size{seats: 1000, messages: 1_000_000}, "1,000,000 messages and 1,000 seats", 60, acts)
 }
 
 // withHistory times what the daemon works out again at each change. The status line is a part of the overview.
@@ -48,7 +45,7 @@ func withHistory(s *sandbox.Sandbox) error {
 		{"overview", asking(func(a agent) { call(a.world, a.as(""), schemas.Overview, schemas.OverviewRequest{}) })},
 		{"seat list", asking(func(a agent) { call(a.world, a.as(""), schemas.ListSeats, schemas.ListSeatsRequest{}) })},
 	}
-	return compareSizes(s, size{seats: 10, messages: 100_000, endedSeats: 20_000}, "100,000 messages and 20,000 ended seats", acts)
+	return compareSizes(s, size{seats: 10, messages: 100_000, endedSeats: 20_000}, "100,000 messages and 20,000 ended seats", 500, acts)
 }
 
 type act struct {
@@ -56,7 +53,7 @@ type act struct {
 	time func(agent) time.Duration
 }
 
-func compareSizes(s *sandbox.Sandbox, large size, described string, acts []act) error {
+func compareSizes(s *sandbox.Sandbox, large size, described string, rounds int, acts []act) error {
 	return inSandbox(s.Bin, func(other *sandbox.Sandbox) error {
 		many, few := populate(s, large), populate(other, size{seats: 10, messages: 1000})
 		failure := func() error { return errors.Join(many.failure(), few.failure()) }
@@ -65,7 +62,7 @@ func compareSizes(s *sandbox.Sandbox, large size, described string, acts []act) 
 			compare(contest{
 				act.what + " with " + described, scaleLimit,
 				func() time.Duration { return act.time(many) }, func() time.Duration { return act.time(few) },
-			}, "with 1,000 messages and 10 seats", scaleRounds, failure)
+			}, "with 1,000 messages and 10 seats", rounds, failure)
 		}
 		return failure()
 	})
