@@ -59,6 +59,19 @@ if ! has temporal; then # for the tests of a cluster; Debian has no build of it
 	fi
 fi
 
+# Debian's is version 1, which cannot read the file. No engine is needed.
+if ! [ -x "$USHER_TOOLS/conda/bin/docker-compose" ] && ! docker-compose version 2>/dev/null | grep -q '^Docker Compose'; then
+	echo "==> Installing docker-compose"
+	if has micromamba; then
+		conda_forge docker-compose
+	elif has brew; then
+		brew install docker-compose
+	else
+		echo "Found no micromamba or brew to install docker-compose with. Put version 2 or later on your PATH, then try again." >&2
+		exit 1
+	fi
+fi
+
 if ! { has chromium || has chromium-browser || has google-chrome || [ -d "/Applications/Google Chrome.app" ]; }; then
 	echo "==> Installing chromium"
 	if has apt-get && [ "$(id -u)" = 0 ]; then # root runs it with no sandbox, so needs none of what it recommends

@@ -27,6 +27,11 @@ func Tmux() string { return first("tmux", filepath.Join(toolsDir(), "conda/bin/t
 // Temporal is the path of Temporal's own command, and empty if that is not installed.
 func Temporal() string { return first("temporal", filepath.Join(toolsDir(), "conda/bin/temporal")) }
 
+// Compose is the path of docker-compose, and empty if that is not installed.
+func Compose() string {
+	return first(filepath.Join(toolsDir(), "conda/bin/docker-compose"), "docker-compose")
+}
+
 // GoReleaser is the path of GoReleaser, and empty if that is not installed.
 func GoReleaser() string {
 	return first("goreleaser", filepath.Join(toolsDir(), "bin/goreleaser"), filepath.Join(toolsDir(), "conda/bin/goreleaser"))
