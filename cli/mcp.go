@@ -12,8 +12,8 @@ import (
 func (a *app) mcpCommand() *cobra.Command {
 	var seat, grant, address string
 	cmd := &cobra.Command{
-		Use:     "mcp",
-		Short:   "Serve a seat's tools to an MCP client",
+		Use:   "mcp",
+		Short: "Serve a seat's tools to an MCP client",
 		Long: "Serve a seat's tools, or those of a grant, over standard input and output.\n" +
 			"With --http, print a URL and serve there to whoever bears a grant's token.",
 		Example: "  usher seat create desktop\n  usher mcp --seat desktop\n  usher mcp --grant desktop.json\n  usher mcp --http 8765",

@@ -81,9 +81,13 @@ func copyFile(from, to string) error {
 	return errors.Join(err, target.Sync(), target.Close())
 }
 
+func (k Keeper) fleetOn(l *ledger.Ledger) *fleet.Fleet {
+	return &fleet.Fleet{Ledger: l, Node: k.Node, NodeName: k.Settings.Node.Name, Settings: func() config.Config { return k.Settings }}
+}
+
 // prepare changes only the staged copy, and saves the ledger that it is to replace.
 func (k Keeper) prepare(ctx context.Context, staged *ledger.Ledger) (res schemas.RestoreResult, err error) {
-	f := &fleet.Fleet{Ledger: staged, Node: k.Node, Settings: func() config.Config { return k.Settings }}
+	f := k.fleetOn(staged)
 	known, err := f.LiveLaunches(ctx)
 	if err == nil {
 		err = k.checkNoStrangers(known)
@@ -95,7 +99,7 @@ func (k Keeper) prepare(ctx context.Context, staged *ledger.Ledger) (res schemas
 	if err != nil {
 		return res, err
 	}
-	res, err = f.Restored(ctx, true)
+	res, err = f.Restored(ctx)
 	res.Replaced = replaced
 	return res, err
 }
@@ -130,6 +134,9 @@ func (k Keeper) keepPresent(ctx context.Context, restored *fleet.Fleet) (path st
 		return "", err
 	}
 	_, err = with(ctx, k.database(), func(present *ledger.Ledger) (schemas.Contents, error) {
+		if err := k.fleetOn(present).CheckOthersStopped(ctx); err != nil {
+			return schemas.Contents{}, err
+		}
 		contents, err := save(ctx, present, path)
 		if err != nil {
 			return contents, err

@@ -86,7 +86,7 @@ func (t txn) openErrand(id string, c Call, to ledger.Node) error {
 		return t.unanswered(to).WithHint("Nothing was done. `usher nodes` shows when it is back.")
 	}
 	origin := c.Peer.Origin
-	origin.Env, origin.Secret = nil, ""
+	origin.Env, origin.Secret, origin.Grant = nil, "", ""
 	request, err := json.Marshal(Errand{Op: c.Op, CallID: c.ID, Args: c.Args, Peer: Peer{
 		Workspace: c.Peer.Workspace, Origin: origin, Behalf: &Behalf{c.Seat.ID, c.Launch.ID, c.Workspace},
 	}})

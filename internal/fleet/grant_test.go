@@ -44,7 +44,7 @@ func TestAGrantActsForItsSeatUntilItEnds(t *testing.T) {
 		r.Seats("b")
 		require.Len(t, Do(r, owner, r.ListGrants, schemas.Paging{}).Items, 1)
 		require.Equal(t, "a", bearer(restored))
-		Must(r.Restored(t.Context(), true))
+		Must(r.Restored(t.Context()))
 		for _, token := range []string{expiring, revoked, orphaned, restored} {
 			require.EqualValues(t, schemas.GrantEnded, bearer(token))
 		}

@@ -36,36 +36,57 @@ func (f *Fleet) KeepIDs(ctx context.Context, replaced *ledger.Ledger) error {
 }
 
 // Restored makes a backup fit to go on from, before any daemon sees it. Anything may have happened since it was taken,
-// so no launch that it still owes is ever made. Unless the fleet has other nodes, their launches are taken as cut off.
-func (f *Fleet) Restored(ctx context.Context, alone bool) (res schemas.RestoreResult, err error) {
+// so no launch that it still owes is ever made, and no grant stays in force.
+func (f *Fleet) Restored(ctx context.Context) (res schemas.RestoreResult, err error) {
 	res.CalledOff, res.CutOff = []string{}, []string{}
 	return write(ctx, f, func(t txn) (schemas.RestoreResult, error) {
 		t.Record(ledger.Event{Kind: "restored", SeatID: ledger.OwnerID, Detail: "from a backup"})
-		for _, l := range t.AllLiveLaunches() {
-			switch name := t.Seat(l.SeatID).Name; {
-			case l.Launcher == "":
-				res.CalledOff = append(res.CalledOff, name)
-				t.callOff(l)
-			case alone && l.Node != f.Node:
-				res.CutOff = append(res.CutOff, name)
-				t.recordExit(l.ID, "", ledger.ExitUnknown, "")
+		for _, l := range t.UnclaimedLaunches() {
+			res.CalledOff = append(res.CalledOff, t.Seat(l.SeatID).Name)
+			t.callOff(l)
+		}
+		for _, id := range t.NodesMentioned() {
+			// A cluster's other nodes will come back. Any else is one that this stands in for.
+			if name := t.Node(id).Name; id != f.Node && (f.NodeName == "" || name == "" || name == f.NodeName) {
+				res.CutOff = append(res.CutOff, t.standInFor(id)...)
 			}
 		}
-		for _, g := range t.GrantsInForce(0, everything) { // it may have been revoked since
+		for _, g := range t.GrantsInForce(0, everything) {
 			t.revoke(g)
-		}
-		if alone {
-			// Their processes and panes are another Usher's, perhaps on this very machine, and not this one's to end.
-			for _, h := range t.HiresElsewhere(f.Node) {
-				h.Stopped = true
-				t.SaveHire(h)
-			}
-			t.TakeOver(f.Node)
 		}
 		t.DeleteErrands()
 		t.SetMeta(generationKey, "")
 		res.Contents = t.Contents()
 		return res, nil
+	})
+}
+
+// standInFor makes another node's seats this one's, and returns the names of those in which something ran.
+func (t txn) standInFor(node string) (cutOff []string) {
+	for _, l := range t.LiveLaunches(node) {
+		cutOff = append(cutOff, t.Seat(l.SeatID).Name)
+		t.recordExit(l.ID, "", ledger.ExitUnknown, "")
+	}
+	// Their processes and panes are another Usher's, perhaps on this very machine, and not this one's to end.
+	for _, h := range t.UnstoppedHiresOn(node) {
+		h.Stopped = true
+		t.SaveHire(h)
+	}
+	t.MoveLaunches(node, t.fleet.Node)
+	t.DeleteNode(node)
+	return cutOff
+}
+
+// CheckOthersStopped refuses while another node's daemon uses the ledger.
+func (f *Fleet) CheckOthersStopped(ctx context.Context) error {
+	return f.Ledger.Read(ctx, func(tx *ledger.Tx) error {
+		for _, n := range tx.Nodes() {
+			if n.ID != f.Node && !(txn{tx, f}).silent(n) {
+				return schemas.NotAllowed.Errorf("the node %s is up", n.Name).
+					WithHint("Run `usher daemon stop` on every other node, and wait until `usher nodes` shows them silent. Nothing was changed.")
+			}
+		}
+		return nil
 	})
 }
 

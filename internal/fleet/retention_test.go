@@ -78,7 +78,9 @@ func TestRetentionDropsABriefOnlyWithItsSeat(t *testing.T) {
 		kept, ended := r.Worker(owner, "kept"), r.Worker(owner, "ended")
 		kept.Exit(0)
 		ended.Exit(0)
-		Must(Driven(r, func() (schemas.DismissResult, error) { return Try(r, owner, r.Dismiss, schemas.DismissRequest{Name: "ended"}) }))
+		Must(Driven(r, func() (schemas.DismissResult, error) {
+			return Try(r, owner, r.Dismiss, schemas.DismissRequest{Name: "ended"})
+		}))
 		r.Advance(2 * day)
 		Must(r.Prune(t.Context()))
 		require.Equal(t, "Work.", Must(r.Hiring(t.Context(), kept.HireID)).Hire.Request.V.Brief)

@@ -46,21 +46,21 @@ func (tx *Tx) CallsAfter(id string, limit int) []Call {
 // KeepUsed uses up an id, unless that has been done.
 func (tx *Tx) KeepUsed(c Call) { tx.exec(calls.insertSQL+` ON CONFLICT DO NOTHING`, fieldValues(c)...) }
 
-// AllLiveLaunches lists every node's launches that have not ended.
-func (tx *Tx) AllLiveLaunches() []Launch { return launches.all(tx, `ended_at = 0 ORDER BY id`) }
+// UnclaimedLaunches lists those that are still to be made, on any node.
+func (tx *Tx) UnclaimedLaunches() []Launch {
+	return launches.all(tx, `ended_at = 0 AND launcher = '' ORDER BY id`)
+}
 
-// HiresElsewhere lists the hires of which something may still run on another node.
-func (tx *Tx) HiresElsewhere(node string) []Hire {
-	return hires.all(tx, `NOT stopped AND (SELECT node FROM launches WHERE launches.id = launch_id) <> $1`, node)
+// NodesMentioned lists the ids of all the machines that have used the ledger, in a cluster or alone.
+func (tx *Tx) NodesMentioned() []string {
+	return rows[string](tx, `SELECT id FROM nodes UNION SELECT node FROM launches UNION SELECT node FROM outbox WHERE node <> '' ORDER BY 1`)
+}
+
+// MoveLaunches gives one node's launches to another, with the work that runs beside them.
+func (tx *Tx) MoveLaunches(from, to string) {
+	tx.exec(`UPDATE launches SET node = $2 WHERE node = $1`, from, to)
+	tx.exec(`UPDATE outbox SET node = $2 WHERE node = $1 AND id <> node`, from, to)
 }
 
 // DeleteErrands drops every request between nodes.
 func (tx *Tx) DeleteErrands() { tx.exec(`DELETE FROM errands`) }
-
-// TakeOver makes every launch, and the work beside it, this node's. Work that is named for another node is dropped.
-func (tx *Tx) TakeOver(node string) {
-	tx.exec(`UPDATE launches SET node = $1 WHERE node <> $1`, node)
-	tx.exec(`DELETE FROM nodes`)
-	tx.exec(`DELETE FROM outbox WHERE id = node AND node <> $1`, node)
-	tx.exec(`UPDATE outbox SET node = $1 WHERE node NOT IN ('', $1)`, node)
-}
