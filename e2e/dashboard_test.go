@@ -14,9 +14,11 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/client"
 	"github.com/usher-fleet/usher/internal/testkit/browser"
 	"github.com/usher-fleet/usher/internal/testkit/model"
 	"github.com/usher-fleet/usher/internal/testkit/need"
+	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -64,6 +66,7 @@ func TestTheDashboardInABrowser(t *testing.T) {
 
 	d.answerQuestions()
 	d.missADeadline()
+	d.sendAgain()
 	d.showMarkup()
 	require.Empty(t, page.Complaints())
 	d.openHistories()
@@ -130,10 +133,26 @@ func (d dashboard) missADeadline() {
 	first, err := browser.Eval[string](d.page, `document.querySelector(".receipt.due").innerText`)
 	d.must(err)
 	d.must(d.page.Await(`document.querySelector(".receipt.due").innerText !== %s`, first))
-	d.usher("--as=lead", "inbox")
 
 	d.must(d.page.Press("1"))
 	d.see(".need.missed", "to acknowledge a message from w")
+	d.usher("--as=lead", "inbox")
+}
+
+// sendAgain deals with a need that comes with time alone, and so with no commit.
+func (d dashboard) sendAgain() {
+	d.usher("seat", "create", "reader")
+	d.usher("--as=w", "send", "--seat=reader", "--body", markup("doubted"))
+	reader := &client.Client{Home: d.Home(), Env: d.Env, Origin: wire.Origin{Dir: d.Work, As: "reader"}}
+	_, err := client.Do(d.t.Context(), reader, schemas.Inbox, "unconfirmed", schemas.InboxRequest{}) // and never confirms it
+	d.must(err)
+
+	d.inert(".need.uncertain", "doubted")
+	d.click(".need.uncertain button", "Send again")
+	d.inert("dialog", "doubted")
+	d.click("dialog button", "Send")
+	require.Equal(d.t, markup("doubted"), d.mail(1, "--as=reader")[0].Body)
+	d.see(".calm", "Nothing needs you")
 }
 
 // showMarkup visits every view, at a phone's width.
