@@ -119,7 +119,8 @@ func (d dashboard) missADeadline() {
 	d.usher("--as=w", "thread", "create", "plans", "--topic", markup("topic"), "--goal", markup("goal"))
 	d.usher("--as=lead", "join", "plans")
 	d.must(d.page.Press("2"))
-	d.click(".thread", "plans")
+	d.see("li:first-child > .thread", "plans")
+	d.must(d.page.Press("j" + kb.Enter))
 	d.see(".topic", "plans")
 
 	_, release := d.hold("relaying-receipt") // however slow the browser, it sees the time before the warning

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
+	"github.com/usher-fleet/usher/internal/client"
 	"github.com/usher-fleet/usher/internal/home"
 	"github.com/usher-fleet/usher/internal/testkit/model"
+	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -64,6 +67,14 @@ func (s *studio) crowd(seats int) {
 	for _, name := range []string{"planner", "config"} {
 		s.usher("hire", name, "--brief=Plan the cache.", "--permission-mode=manual")
 	}
+	s.usher("hire", "stranger", "--brief=Look around.", "--permission-mode=manual", "--dir", s.Path("home")) // which Claude Code does not trust
+	s.usher("seat", "create", "nightly")
+	s.usher("--as=lead", "send", "--seat=nightly", "--body=Skip tonight's build.")
+	s.do(func() error {
+		reader := &client.Client{Home: s.Home(), Env: s.Env, Origin: wire.Origin{Dir: s.Work, As: "nightly"}}
+		_, err := client.Do(context.Background(), reader, schemas.Inbox, "unconfirmed", schemas.InboxRequest{}) // and never confirms it
+		return err
+	})
 	scripts := []string{"exec sleep 3600", "usher report --status done Migrated.; exec sleep 3600", "exec sleep 3600", "sleep 5; exit 1", "exec sleep 3600"}
 	var lead string
 	for i := len(get[schemas.Page[schemas.Seat]](s, "seats").Items); i < seats; i++ {

@@ -53,7 +53,7 @@ func run(bin, out string) (err error) {
 
 	if strings.HasSuffix(out, ".png") {
 		s.team()
-		s.do(func() error { return s.page.Resize(1280, 860, 1) })
+		s.do(func() error { return s.page.Resize(1400, 696, 1.5) })
 		s.shoot(out, "fleet", ".seat.top")
 		return s.err
 	}
@@ -61,9 +61,10 @@ func run(bin, out string) (err error) {
 	s.everyWay(out, "empty", [][2]string{{"fleet", ".empty"}, {"threads", ".none"}, {"timeline", ".empty"}, {"handoffs", ".empty"}})
 	s.team()
 	s.crowd(50)
+	s.do(func() error { return s.page.Click(".needs .more", "") })
 	seat := "seat/" + s.seat("checkout").SeatID
 	s.everyWay(out, "full", [][2]string{
-		{"fleet", ".need"}, {"fleet", ".fleet"}, {"threads/release", ".post"}, {"timeline", ".lane"}, {"handoffs", ".graph"},
+		{"fleet", ".needs h2"}, {"fleet", ".seat.top"}, {"fleet", ".seat:nth-child(20)"}, {"threads/release", ".post"}, {"timeline", ".lane"}, {"handoffs", ".graph"},
 		{seat + "/screen", ".terminal"}, {seat + "/transcript", ".entry"}, {"history/" + s.seat("search").SeatID, ".event"}, {"history/hire-search", "iframe"},
 	})
 	return s.err
@@ -86,9 +87,9 @@ func (s *studio) everyWay(folder, name string, views [][2]string) {
 func (s *studio) shoot(file, view, drawn string) {
 	s.do(func() error { return s.page.Await(`location.hash = %s`, "#/"+view) })
 	s.do(func() error { return s.page.See(drawn, "") })
-	if drawn == ".fleet" { // which lies below what needs the owner
-		s.do(func() error { return s.page.Await(`!document.querySelector(".fleet").scrollIntoView()`) })
-	}
+	s.do(func() error {
+		return s.page.Await(`document.querySelector(%s).scrollIntoView({block: "nearest"}) || true`, drawn)
+	})
 	s.do(func() error {
 		return s.page.Await(`[...document.querySelectorAll("iframe")].every(f => f.contentDocument.body.innerText.includes("Event History"))`)
 	})

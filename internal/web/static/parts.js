@@ -156,5 +156,8 @@ export async function dismiss(seatId, name) {
 /** @param {usher.TreeSeat} seat */
 export const resumable = (seat) => seat.state === "offline" && seat.kind !== "script";
 
+/** @param {usher.TreeSeat} seat */
+export const hasTranscript = (seat) => seat.harness !== undefined && seat.harness !== "command";
+
 /** @param {string} seatId */
 export const resume = (seatId) => act(seatId, "resume", { name: seatId });

@@ -1,7 +1,7 @@
 import { h, redraw } from "../dom.js";
-import { compact, count, since, to } from "../format.js";
+import { compact, count, since, to, words } from "../format.js";
 import { icon } from "../icons.js";
-import { census, dismiss, empty, iconLink, resumable, resume, segments, state, underway } from "../parts.js";
+import { census, dismiss, empty, hasTranscript, iconLink, resumable, resume, segments, state, underway } from "../parts.js";
 import { needsYou } from "./needs.js";
 
 const filter = { state: "", text: "" };
@@ -68,16 +68,17 @@ function row(seat, last) {
     h("span.who", {}, h("a.name", { href: to("seat", seatId), "data-item": "" }, name),
       h("span.note", { title: seat.workspace }, [seat.role ?? (seat.kind !== "worker" && seat.kind !== name && seat.kind), seat.harness].filter(Boolean).join(" · "))),
     h("span.how", {}, state(seat.state), h("span.note", {}, since(seat.since), seat.waiting > 0 && ` · ${seat.waiting} unread`)),
-    h("span.what", {},
+    h("span.what", { class: !branch && "wide" },
       seat.handoffId ? h("a.task", { href: to("history", seat.handoffId), title: seat.task, tabindex: -1 },
         seat.taskState !== "assigned" && h("span.tag", { class: seat.taskState }, seat.taskState), seat.task)
-        : h("span.task.note", { title: seat.workspace }, "in ", seat.workspace.split("/").at(-1)),
-      h("span.note", { title: seat.lastWords }, aside && h("span.aside", {}, aside), aside && seat.lastWords && " · ", seat.lastWords && h("q", {}, seat.lastWords))),
-    h("span.branch", { title: branch }, branch && [icon("branch"), h("code", {}, branch)]),
+        : h("span.task.note", { title: seat.workspace }, h("code", {}, seat.workspace.split("/").at(-1), "/")),
+      h("span.note", { title: seat.lastWords }, aside && h("span.aside", {}, /^\w+$/.test(aside) ? words(aside) : aside), aside && seat.lastWords && " · ", seat.lastWords && h("q", {}, seat.lastWords))),
+    branch && h("span.branch", { title: branch }, icon("branch"), h("code", {}, branch)),
     h("span.tokens", {}, seat.tokens ? compact(seat.tokens) : ""),
     h("span.tools", {},
       resumable(seat) && tool("resume", `Resume ${name}`, () => resume(seatId)),
-      seat.harness && [iconLink(to("seat", seatId, "screen"), "screen", `Screen of ${name}`), iconLink(to("seat", seatId, "transcript"), "transcript", `Transcript of ${name}`)],
+      hasTranscript(seat) && iconLink(to("seat", seatId, "transcript"), "transcript", `Transcript of ${name}`),
+      seat.harness && iconLink(to("seat", seatId, "screen"), "screen", `Screen of ${name}`),
       iconLink(to("seat", seatId, "messages"), "threads", `Message ${name}`),
       tool("dismiss", `Dismiss ${name}`, () => dismiss(seatId, name))));
 }

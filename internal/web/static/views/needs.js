@@ -1,7 +1,7 @@
 import { h, redraw } from "../dom.js";
 import { since, to } from "../format.js";
 import { icon } from "../icons.js";
-import { act, ago, census, command, dialog, dismiss, historyLink, resumable, resume, state, underway } from "../parts.js";
+import { act, ago, census, command, dialog, dismiss, hasTranscript, historyLink, resumable, resume, state, underway } from "../parts.js";
 import { questionCard } from "./question.js";
 
 /** @import { Content } from "../dom.js" */
@@ -57,7 +57,7 @@ function describe(need, seat) {
   }
   if (message) {
     return [["may not have seen a message, ", ago(need.since)], need.about,
-      [h("a.button", { href: to("seat", need.seatId, "transcript") }, "Check its transcript"), button("Send again", () => sendAgain(need, message))]];
+      [seat && hasTranscript(seat) && h("a.button", { href: to("seat", need.seatId, "transcript") }, "Check its transcript"), button("Send again", () => sendAgain(need, message))]];
   }
   return [`has been blocked for ${since(need.since)}`, need.about, [command(need.next), screen, button("Dismiss", () => dismiss(need.seatId, need.seat))]];
 }

@@ -13,6 +13,9 @@ const wishes = {
 /** @type {Record<string, string | undefined>} */
 const cautions = { outside_edit: "outside its workspace", protected_edit: "a protected file" };
 
+/** @type {Record<string, string>} */
+const scopes = { run: "Allow the same until this agent exits", always: "Allow the same for every seat of this workspace" };
+
 /** In milliseconds. */
 const steadyAfter = 500;
 
@@ -100,7 +103,9 @@ function choices(ask, i) {
 function actions(q, seatId, steady) {
   if (q.kind === "dialog") return [command(`usher attach ${q.seat}`), h("a.button", { href: to("seat", seatId, "screen") }, "See its screen")];
   /** @type {(label: string, how: Omit<usher.AnswerRequest, "questionId">, style?: string) => Content} */
-  const decide = (label, how, style) => h("button.button", { key: label, type: "button", class: style, "aria-disabled": !steady, onclick: () => steady && settle(q, how) }, label);
+  const decide = (label, how, style) => h("button.button", {
+    key: label, type: "button", class: style, title: how.remember && scopes[how.remember], "aria-disabled": !steady, onclick: () => steady && settle(q, how),
+  }, label);
   if (q.kind === "ask") return [h("button.button.primary", {}, "Answer"), decide("Decline", { decision: "deny" })];
   return [
     decide("Allow once", { decision: "allow" }, "primary"),

@@ -79,7 +79,7 @@ function screen(seat) {
     async load() {
       text = (await ask("peek", { seat })).screen.trimEnd();
     },
-    draw: () => (text ? h("div.scroll.terminal", { tabindex: 0 }, h("pre", {}, text))
+    draw: () => (text ? h("div.scroll.terminal", { key: "screen", tabindex: 0 }, h("pre", {}, text))
       : empty("screen", "Its screen is blank", "Whatever its program prints appears here.")),
   };
 }
@@ -110,7 +110,7 @@ function transcript(seat) {
       [entries, cursor] = [read, from];
     },
     draw: () => (entries.length === 0 ? empty("transcript", "Nothing said yet", "Its conversation appears here as it goes.")
-      : h("div.scroll", { tabindex: 0 }, h("div.entries", {},
+      : h("div.scroll", { key: "transcript", tabindex: 0 }, h("div.entries", {},
         entries.length >= recent && h("button.more", { type: "button", onclick: earlier }, "Show earlier"), entries))),
   };
 }
