@@ -119,7 +119,9 @@ func (d dashboard) missADeadline() {
 	d.usher("--as=w", "thread", "create", "plans", "--topic", markup("topic"), "--goal", markup("goal"))
 	d.usher("--as=lead", "join", "plans")
 	d.must(d.page.Press("2"))
-	d.see("li:first-child > .thread", "plans")
+	d.see(".thread", "plans")
+	d.must(d.page.Press("/plans" + kb.Escape))
+	d.see("li:only-child > .thread", "plans")
 	d.must(d.page.Press("j" + kb.Enter))
 	d.see(".topic", "plans")
 
