@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"github.com/usher-fleet/usher/internal/failpoint"
 	"github.com/usher-fleet/usher/internal/fleet"
@@ -77,8 +78,10 @@ func (d *daemon) servePage(ctx context.Context, r routes, req wire.Request) (jso
 	if !slices.Contains(pageOps, req.Op) {
 		return nil, schemas.NotAllowed.Errorf("the dashboard has no operation %.40q", req.Op).WithHint("Reload the page.")
 	}
+	began := time.Now()
 	result, err := d.answer(ctx, r, fleet.Peer{SignedIn: true, Workspace: home.Workspace(req.Origin.Dir), Origin: req.Origin}, req)
 	failpoint.Reach(req.Op + "-handled")
+	d.account(req, schemas.CodeOf(err), time.Since(began))
 	if schemas.CodeOf(err) == schemas.Internal && ctx.Err() == nil {
 		d.note("serve "+req.Op, err)
 	}
