@@ -12,7 +12,9 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/usher-fleet/usher/internal/testkit/sandbox"
 	"github.com/usher-fleet/usher/internal/text"
@@ -78,8 +80,20 @@ func (b *Browser) Prefer(scheme string) error {
 // Screenshot is the window as a PNG.
 func (b *Browser) Screenshot() ([]byte, error) { return chromedp.Run(b.ctx, chromedp.CaptureScreenshot()) }
 
-// Press presses keys, which package kb names.
-func (b *Browser) Press(keys string) error { return chromedp.Do(b.ctx, chromedp.KeyEvent(keys)) }
+// Press presses keys, which package kb names. Each goes down with its text, so that a page can prevent that as it can a keyboard's.
+func (b *Browser) Press(keys string) error {
+	for _, key := range keys {
+		events := kb.Encode(key)
+		down, up := events[0], events[len(events)-1]
+		down.Text = events[1].Text
+		for _, event := range []*input.DispatchKeyEventParams{down, up} {
+			if _, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, *event); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
 
 // Eval gives an expression's value, or that of its promise. Each %s in it becomes a string.
 func Eval[T any](b *Browser, expression string, strings ...string) (T, error) {

@@ -41,7 +41,7 @@ export function threadsView(chosen) {
 }
 
 function invitation() {
-  if (list.threads.length > 0) return empty("threads", "Choose a thread", "You can read every thread, and reading takes nothing from anyone’s inbox.");
+  if (list.threads.length > 0 || list.search) return empty("threads", "Choose a thread", "You can read every thread, and reading takes nothing from anyone’s inbox.");
   return empty("threads", "No threads yet", "Two seats get a channel when one writes to the other. For more than two, make a thread:", "usher thread create NAME");
 }
 
