@@ -11,10 +11,10 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
-// watchFor ends half-way between two of the daemon's own looks for dead workflows, which come every 5 s.
-const watchFor = 17500 * time.Millisecond
+// lookEvery is how often the daemon asks Temporal for dead workflows, with or without a dashboard.
+const lookEvery = 5 * time.Second
 
-// idleDashboard counts the daemon's requests to Temporal, first with no dashboard and then with one open.
+// idleDashboard counts the daemon's requests to Temporal, with a dashboard open and then with none.
 func idleDashboard(s *sandbox.Sandbox) error {
 	lead, err := newSeat(s, "lead")
 	check := func(failure error) { err = errors.Join(err, failure) }
@@ -31,30 +31,34 @@ func idleDashboard(s *sandbox.Sandbox) error {
 		check(failure)
 		return count
 	}
-	requestsDuring := func(act func()) int64 {
+	// It starts at one of the daemon's looks and ends half-way between two, however long a slow browser takes.
+	requestsDuring := func(act func(), atLeast time.Duration) (requests int64, lasted time.Duration) {
 		before := load()
 		check(sandbox.Await("the daemon's next look", func() bool { return load() > before }))
-		before, ended := load(), time.After(watchFor)
+		before, began := load(), time.Now()
 		act()
-		<-ended
-		return load() - before
+		lasted = max(atLeast, (time.Since(began)+lookEvery/2).Truncate(lookEvery)+lookEvery/2)
+		time.Sleep(lasted - time.Since(began))
+		return load() - before, lasted
 	}
 
 	time.Sleep(settle)
-	closed := requestsDuring(func() {})
-	open := requestsDuring(func() {
-		link, failure := do(owner, schemas.OpenUI, schemas.UIRequest{})
-		check(errors.Join(failure, page.Visit(link.Link), page.See(".seat", "worker")))
+	link, linkErr := do(owner, schemas.OpenUI, schemas.UIRequest{})
+	open, lasted := requestsDuring(func() {
+		check(errors.Join(linkErr, page.Visit(link.Link), page.See(".seat", "worker")))
 		for _, view := range [][2]string{{"2", ".thread, .none"}, {"3", ".lane"}, {"4", ".box"}, {"1", ".seat"}} {
-			time.Sleep(watchFor / 8)
+			time.Sleep(lookEvery / 2)
 			check(errors.Join(page.Press(view[0]), page.See(view[1], "")))
 		}
-	})
-	before := load()
-	check(errors.Join(page.Await(`location.hash = %s`, "#/history/"+hire.HireID), page.Await(`frames[0].document.body.innerText.includes("Event History")`)))
+	}, 3*lookEvery+lookEvery/2)
+	check(page.Visit("about:blank"))
+	closed, _ := requestsDuring(func() {}, lasted)
+
+	before := load() // a count that this did not raise would prove nothing
+	check(errors.Join(page.Visit(link.URL+"#/history/"+hire.HireID), page.Await(`frames[0].document.body.innerText.includes("Event History")`)))
 	history := load() - before
 
-	result(open == closed && history > 1, "none more",
-		"Temporal requests in %v of an idle fleet: %d with the dashboard open, %d without (opening a history makes %d)", watchFor, open, closed, history)
+	result(open == closed && history > closed, "none more",
+		"Temporal requests in %v of an idle fleet: %d with the dashboard open, %d without (opening a history makes %d)", lasted, open, closed, history)
 	return err
 }
