@@ -82,8 +82,8 @@ func (d *Dashboard) push(w http.ResponseWriter, r *http.Request) {
 	defer context.AfterFunc(r.Context(), func() { _ = conn.Close(closedForGood, "") })()
 	for ctx := conn.CloseRead(context.Background()); ; {
 		changed := d.Changed()
-		tally, err := d.Tally(ctx)
-		if err != nil || wsjson.Write(ctx, conn, change{At: time.Now(), Version: build.Version()}) != nil {
+		tally, _ := d.Tally(ctx) // the page hears of a failure when it reads
+		if wsjson.Write(ctx, conn, change{At: time.Now(), Version: build.Version()}) != nil {
 			return
 		}
 		time.Sleep(calm)

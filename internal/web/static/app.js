@@ -19,6 +19,8 @@ const sections = /** @type {const} */ (["fleet", "threads", "timeline", "handoff
 
 /** @type {usher.OverviewResult | undefined} */
 let fleet;
+/** Why that is not up to date, if the daemon has said. @type {Refusal | undefined} */
+let trouble;
 
 /** @type {{name: string, view: View, loaded: boolean, refusal?: Refusal}} */
 let page;
@@ -49,9 +51,17 @@ async function load() {
   if (loading) return;
   for (loading = true; stale; draw()) {
     stale = false;
-    await Promise.allSettled([ask("overview", {}).then((overview) => (fleet = overview)), document.hidden || loadView(page)]);
+    await Promise.all([loadFleet(), document.hidden || loadView(page)]);
   }
   loading = false;
+}
+
+async function loadFleet() {
+  try {
+    [fleet, trouble] = [await ask("overview", {}), undefined];
+  } catch (error) {
+    trouble = error instanceof Refusal ? error : undefined;
+  }
 }
 
 /** @param {typeof page} shown */
@@ -97,6 +107,7 @@ function banners() {
   return [
     connection.state === "lost" && h("p.banner", { key: "lost", role: "alert" }, icon("warning"),
       h("span", {}, prose("The daemon is not answering, so this is how things last stood. It goes on by itself when the daemon is back: `usher daemon start`."))),
+    trouble && h("p.banner", { key: "trouble", role: "alert" }, icon("warning"), h("span", {}, trouble.message, " ", prose(trouble.hint))),
     fleet?.tally.paused && h("p.banner", { key: "paused" }, icon("warning"), h("span", {}, "The fleet is paused: nothing is woken or launched."),
       h("button.button", { type: "button", onclick: unpause }, "Unpause")),
   ];

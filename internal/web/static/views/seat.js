@@ -64,6 +64,7 @@ function facts(seat) {
     ["Lead", seat.leadId ? h("a", { href: to("seat", seat.leadId) }, seat.lead) : seat.lead],
     ["Role", seat.role],
     ["Runs", [seat.harness, seat.host].filter(Boolean).join(" in ")],
+    ["Machine", seat.node],
     ["Branch", seat.worktree?.branch && h("code", {}, seat.worktree.branch)],
     ["Tokens", seat.tokens && compact(seat.tokens)],
     ["Folder", h("code", {}, seat.worktree?.path ?? seat.workspace)],
