@@ -26,7 +26,7 @@ func (a *app) uiCommand() *cobra.Command {
 		Short: "Open the dashboard in a browser",
 		Long: "Open the dashboard in a browser, by a link that signs one browser in, once.\n" +
 			"The daemon listens for it on loopback from now until --close. With --json, no browser is opened.",
-		Example: "  usher ui\n  ssh -L 7777:127.0.0.1:7777 HOST usher ui --print --port 7777\n  usher ui --close",
+		Example: "  usher ui\n  usher ui --print --port 7777    # after ssh -L 7777:127.0.0.1:7777 HOST\n  usher ui --close",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			if closing {
