@@ -78,7 +78,9 @@ func (b *Browser) Prefer(scheme string) error {
 }
 
 // Screenshot is the window as a PNG.
-func (b *Browser) Screenshot() ([]byte, error) { return chromedp.Run(b.ctx, chromedp.CaptureScreenshot()) }
+func (b *Browser) Screenshot() ([]byte, error) {
+	return chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
+}
 
 // Press presses keys, which package kb names. Each goes down with its text, so that a page can prevent that as it can a keyboard's.
 func (b *Browser) Press(keys string) error {
