@@ -33,8 +33,9 @@ var refusals = []codes.Code{codes.PermissionDenied, codes.Unauthenticated, codes
 func (d *daemon) external() bool { return d.atStart.Temporal.Address != "" }
 
 // reachExternal waits for the server of temporal.address, and from then on keeps an eye on it.
-func (d *daemon) reachExternal(ctx context.Context) (e *engine, err error) {
-	look := func() error {
+func (d *daemon) reachExternal(ctx context.Context) (*engine, error) {
+	var e *engine
+	look := func() (err error) {
 		ctx, cancel := context.WithTimeout(ctx, externalTimeout)
 		defer cancel()
 		if e == nil {

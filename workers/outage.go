@@ -74,7 +74,7 @@ func (d *daemon) answer(ctx context.Context, routes routes, peer fleet.Peer, req
 
 // cutOff words an outage for a caller, and keeps its call if that is a send.
 func (d *daemon) cutOff(cause error, changes bool, peer fleet.Peer, req wire.Request) error {
-	why := "this machine is cut off: " + cause.Error()[strings.Index(cause.Error(), ledger.ErrUnreachable.Error()):]
+	why := "this machine is cut off: " + strings.TrimPrefix(cause.Error(), "ledger: ")
 	if !changes {
 		return schemas.DatabaseUnreachable.Errorf("%s", why).
 			WithHint("Agents go on, and Usher catches up by itself. Check the server of database.url, and the way to it.")
@@ -109,12 +109,15 @@ func (d *daemon) keepUnsent(peer fleet.Peer, req wire.Request) (kept bool) {
 func (d *daemon) caughtUp(ctx context.Context) bool {
 	err := d.sendUnsent(ctx)
 	lost := errors.Is(err, ledger.ErrUnreachable)
-	if lost != d.unsent.lost {
-		d.log.Warn("the database went or came", "error", err)
-	}
-	if d.unsent.lost = lost; !lost {
+	switch {
+	case lost && !d.unsent.lost:
+		d.log.Warn("cut off", "error", err)
+	case !lost && d.unsent.lost:
+		d.log.Info("the database is back")
+	case !lost:
 		d.note("make the kept sends", err)
 	}
+	d.unsent.lost = lost
 	return !lost
 }
 

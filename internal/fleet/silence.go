@@ -57,7 +57,7 @@ func (t txn) nodeReturned(n ledger.Node) {
 		if t.Delivery(notice, toID).State == schemas.DeliveryStored {
 			t.withdraw(notice.ID)
 		} else if notice.ID != "" {
-			t.notify(toID, quiet, fmt.Sprintf("The node %s is back, after %s.", n.Name, t.age(n.MissedAt)))
+			t.notify(toID, quiet, fmt.Sprintf("The node %s is back.", n.Name))
 		}
 	}
 }

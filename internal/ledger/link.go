@@ -188,7 +188,7 @@ func (k *link) ping(ctx context.Context, conn *pgx.Conn, statement string) error
 		return err
 	}
 	// A slow answer says little of when it was given, so it only corrects a skew that it rules out.
-	least, most := now.Time().Sub(time.Now()), now.Add(time.Millisecond).Time().Sub(asked)
+	least, most := time.Until(now.Time()), now.Add(time.Millisecond).Time().Sub(asked)
 	k.skew.Store(min(max(k.skew.Load(), int64(least)), int64(most)))
 	return nil
 }

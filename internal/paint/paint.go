@@ -32,7 +32,7 @@ func OfState(state string) Tone {
 	switch word, _, _ := strings.Cut(state, " "); word {
 	case "busy", "running", "done", "allowed", "answered", "acknowledged", "accepted":
 		return Good
-	case "starting", "blocked", "limited", "waiting", "pending", "queued":
+	case "starting", "blocked", "limited", "unreachable", "waiting", "pending", "queued":
 		return Waiting
 	case "failed", "denied", "rejected", "expired", "undeliverable":
 		return Bad
