@@ -26,13 +26,27 @@ const faultsInRound = 100
 func main() {
 	o := chaos.Options{Crew: chaos.Everyone}
 	flag.Uint64Var(&o.Seed, "seed", rand.Uint64N(1e6), "the first round's `seed`; each round after it takes the next")
-	flag.IntVar(&o.Faults, "faults", 1000, "how many faults must hit")
-	flag.DurationVar(&o.Time, "time", time.Hour, "when to stop, however few have")
+	flag.IntVar(&o.Faults, "faults", 1000, "how many faults must hit in each mode")
+	flag.DurationVar(&o.Time, "time", time.Hour, "when to stop a mode, however few have")
+	modes := []string{"embedded", "cluster"}
+	flag.Func("mode", "embedded or cluster (default: one, then the other)", func(mode string) error {
+		if !slices.Contains(modes, mode) {
+			return errors.New("choose embedded or cluster")
+		}
+		modes = []string{mode}
+		return nil
+	})
 	flag.Parse()
 	o.Bin = flag.Arg(0)
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
-	err := run(ctx, o)
+	var err error
+	for _, mode := range modes {
+		if o.Cluster = mode == "cluster"; ctx.Err() == nil {
+			fmt.Printf("==> %s, from the seed %d\n", mode, o.Seed)
+			err = errors.Join(err, run(ctx, o))
+		}
+	}
 	if stop(); err != nil {
 		fmt.Fprintln(os.Stderr, "chaos:", err)
 		os.Exit(1)

@@ -242,7 +242,7 @@ func (a Agent) flags() []string {
 // hire hires a worker whose seat is named for the step, and dismisses it once it has reported.
 func (r *round) hire(ctx context.Context, s step, flags ...string) {
 	c := r.lead(s, "")
-	res, err := call[schemas.HireResult](ctx, c, "hire", append([]string{s.token}, flags...)...)
+	res, err := call[schemas.HireResult](ctx, c, "hire", slices.Concat([]string{s.token}, r.machineOf(s.agent).place(), flags)...)
 	if !r.told(c, err, "") {
 		return
 	}

@@ -3,6 +3,7 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,8 @@ func (a Agent) seat() string { return a.Harness + "-" + a.Host }
 type Options struct {
 	// Bin holds Usher's programs, built with failpoints.
 	Bin string
+	// Cluster plays on two nodes, with PostgreSQL and a Temporal server of their own.
+	Cluster bool
 	// Seed decides every step.
 	Seed uint64
 	// Faults is how many must hit before the fleet is left to heal, unless Time is up first.
@@ -55,9 +58,12 @@ type Result struct {
 type round struct {
 	Options
 	machines []*machine
-	model    *model.Server
-	record   *record
-	log      *log.Logger
+	servers  servers
+	// abort ends a round that cannot go on.
+	abort  context.CancelCauseFunc
+	model  *model.Server
+	record *record
+	log    *log.Logger
 	// busy holds what a fault or a client has to itself for now.
 	busy sync.Map
 }
@@ -71,6 +77,7 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 	defer clients.Wait()
 	ctx, cancel := context.WithTimeout(ctx, o.Time+2*healWithin)
 	defer cancel()
+	ctx, r.abort = context.WithCancelCause(ctx)
 
 	if err := r.setUp(ctx); err != nil {
 		return result, fmt.Errorf("set up the fleet: %w", err)
@@ -78,8 +85,8 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 	clients.Go(func() { r.tend(ctx, &clients) })
 	r.play(ctx)
 	r.log.Print("healing")
-	if result.Evidence, err = r.settle(ctx); err != nil {
-		return result, err
+	if result.Evidence, err = r.settle(ctx); err != nil || ctx.Err() != nil {
+		return result, cmp.Or(context.Cause(ctx), err)
 	}
 	result.Faults, result.Violations = r.record.faults, result.Evidence.Violations()
 	return result, nil
@@ -121,8 +128,9 @@ func (r *round) take(ctx context.Context, s step, blows []blow) {
 }
 
 func (r *round) close(result *Result) (err error) {
+	defer r.servers.close()
 	for _, m := range r.machines {
-		if len(result.Violations) == 0 {
+		if m.unplug(); len(result.Violations) == 0 {
 			err = errors.Join(err, m.Close())
 			continue
 		}

@@ -71,7 +71,7 @@ func (c caller) insist(ctx context.Context, send func() error) error {
 
 // passing reports whether a refusal comes of an outage, and so says nothing of an earlier try.
 func passing(code schemas.Code) bool {
-	return code == schemas.DaemonUnreachable || code == schemas.HostUnreachable
+	return slices.Contains([]schemas.Code{schemas.DaemonUnreachable, schemas.HostUnreachable, schemas.DatabaseUnreachable, schemas.NodeUnreachable}, code)
 }
 
 // persist is call for what has to be done in the end, and so is tried again after an outage too.

@@ -3,6 +3,7 @@ package chaos
 import (
 	"context"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -22,12 +23,19 @@ type fault struct {
 	strike striker
 }
 
-var faults = []fault{
+// faults lists those that a round's mode has.
+func (o Options) faults() []fault {
+	if o.Cluster {
+		return slices.Concat(machineFaults, clusterFaults)
+	}
+	return slices.Concat(machineFaults, []fault{{"kill the daemon, and delete Temporal's store", 1, loseStore}})
+}
+
+var machineFaults = []fault{
 	{"kill at a failpoint", 24, crashAtFailpoint},
 	{"stall at a failpoint", 20, stallAtFailpoint},
 	{"kill the daemon", 6, kill(daemon)},
 	{"pause the daemon", 10, freeze(daemon)},
-	{"kill the daemon, and delete Temporal's store", 1, loseStore},
 	{"kill a hook", 28, ambush(hookCall, kill(hooks))},
 	{"pause a hook", 16, ambush(hookCall, freeze(hooks))},
 	{"kill a command", 28, ambush(clientsCall, kill(commands))},

@@ -12,6 +12,7 @@ import (
 	"github.com/usher-fleet/usher/internal/environ"
 	"github.com/usher-fleet/usher/internal/home"
 	"github.com/usher-fleet/usher/internal/proc"
+	"github.com/usher-fleet/usher/internal/testkit/cable"
 	"github.com/usher-fleet/usher/internal/testkit/chaos/judge"
 	"github.com/usher-fleet/usher/internal/testkit/need"
 	"github.com/usher-fleet/usher/internal/testkit/sandbox"
@@ -56,6 +57,10 @@ type machine struct {
 	*sandbox.Sandbox
 	// power is held to cut it, and shared to start a program.
 	power sync.RWMutex
+
+	// In a cluster, it has a name and its own ways to the servers.
+	node                   string
+	toDatabase, toTemporal *cable.Cable
 }
 
 func newMachine(bin, modelURL string, crew []Agent) (*machine, error) {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/usher-fleet/usher/internal/client"
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/testkit/chaos/judge"
 	"github.com/usher-fleet/usher/schemas"
@@ -16,12 +17,39 @@ import (
 
 const tendEvery = 400 * time.Millisecond
 
-// setUp makes the machines, the scripts' seats, the crew and their thread.
-func (r *round) setUp(ctx context.Context) error {
+func (r *round) addMachine() (*machine, error) {
 	m, err := newMachine(r.Bin, r.model.URL(), r.Crew)
 	if m != nil {
 		r.machines = append(r.machines, m)
 	}
+	return m, err
+}
+
+func (r *round) addMachines(ctx context.Context) error {
+	if !r.Cluster {
+		_, err := r.addMachine()
+		return err
+	}
+	err := r.servers.start()
+	for _, name := range []string{"a", "b"} {
+		var m *machine
+		if err == nil {
+			m, err = r.addMachine()
+		}
+		if err == nil {
+			err = m.join(ctx, name, &r.servers)
+		}
+	}
+	return err
+}
+
+// setUp makes the machines, the scripts' seats, the crew and their thread.
+func (r *round) setUp(ctx context.Context) error {
+	err := r.addMachines(ctx)
+	if err != nil {
+		return err
+	}
+	m := r.machines[0]
 	do := func(m *machine, as, command string, args ...string) {
 		if err == nil {
 			_, err = call[struct{}](ctx, m.caller(as), command, args...)
@@ -56,8 +84,10 @@ func (r *round) tend(ctx context.Context, clients *sync.WaitGroup) {
 	for turn := 0; pause(ctx, tendEvery); turn++ {
 		m := r.machines[turn%len(r.machines)]
 		seats, err := m.seats(ctx)
+		if client.IsLost(err) { // after a power cut, no launcher is left to start it
+			chore("start "+m.Root, func() { _ = m.caller(owner).run(ctx, &struct{}{}, "daemon", "start") })
+		}
 		if err != nil {
-			chore("start "+m.Root, func() { _ = m.caller(owner).run(ctx, &struct{}{}, "daemon", "start") }) // as after a power cut
 			continue
 		}
 		for _, seat := range seats {
@@ -89,17 +119,17 @@ func (m *machine) questions(ctx context.Context) ([]schemas.Question, error) {
 	})
 }
 
-// race does two things at once, of which Usher must let only one through.
-func race(do func(second bool)) {
+// race makes two calls at once, of which Usher must let only one through. In a cluster, each node makes one.
+func (r *round) race(do func(m *machine, second bool)) {
 	var both sync.WaitGroup
-	both.Go(func() { do(false) })
-	both.Go(func() { do(true) })
+	both.Go(func() { do(r.machines[0], false) })
+	both.Go(func() { do(r.machines[len(r.machines)-1], true) })
 	both.Wait()
 }
 
 func (r *round) resume(ctx context.Context, agent int) {
-	race(func(bool) {
-		res, err := call[schemas.ResumeResult](ctx, r.machineOf(agent).caller(owner), "resume", r.seatOf(agent))
+	r.race(func(m *machine, _ bool) {
+		res, err := call[schemas.ResumeResult](ctx, m.caller(owner), "resume", r.seatOf(agent))
 		r.log.Printf("resume %s: %v %v", r.seatOf(agent), res.Summary, err)
 		if err == nil && res.Items[0].HireID != "" {
 			r.record.granted(r.seatOf(agent))
@@ -127,17 +157,17 @@ func (r *round) read(ctx context.Context, c caller) {
 	}
 }
 
-// answer both allows and denies, from two machines if there are two.
+// answer both allows and denies.
 func (r *round) answer(ctx context.Context, q schemas.Question) {
 	if q.Kind == schemas.PromptDialog {
 		r.log.Printf("press Esc for %s: %v", q.Seat, r.escape(ctx, q.Seat))
 		pause(ctx, 2*time.Second) // for its question to close
 		return
 	}
-	race(func(allow bool) {
-		m, decision := r.machines[0], "--deny"
+	r.race(func(m *machine, allow bool) {
+		decision := "--deny"
 		if allow {
-			m, decision = r.machines[len(r.machines)-1], "--allow"
+			decision = "--allow"
 		}
 		if _, err := call[schemas.AnswerResult](ctx, m.caller(owner), "answer", q.QuestionID, decision); err == nil {
 			answer := judge.Answer{Question: q.QuestionID, Token: judge.Token(q.Command[max(strings.Index(q.Command, "echo "), 0):]), Allowed: allow}

@@ -51,7 +51,7 @@ var lengths = []time.Duration{100, 100, 200, 200, 400, 400, 700, 700, 1500, 1500
 // plan is the endless list of steps that a seed stands for.
 func plan(o Options) iter.Seq2[step, []blow] {
 	return func(yield func(step, []blow) bool) {
-		dice := rand.New(rand.NewPCG(o.Seed, 0))
+		dice, faults := rand.New(rand.NewPCG(o.Seed, 0)), o.faults()
 		for n := 1; ; n++ {
 			s := step{
 				token: fmt.Sprintf("chaos-%04d", n), act: draw(dice, acts, func(a act) int { return a.weight }),

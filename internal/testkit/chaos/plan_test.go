@@ -19,14 +19,14 @@ func written(o Options, steps int) string {
 }
 
 func TestASeedStandsForOnePlan(t *testing.T) {
-	one, another := Options{Seed: 7, Crew: Everyone}, Options{Seed: 8, Crew: Everyone}
+	one, another := Options{Seed: 7, Cluster: true, Crew: Everyone}, Options{Seed: 8, Cluster: true, Crew: Everyone}
 	steps := written(one, 500)
 	require.Equal(t, steps, written(one, 500))
 	require.NotEqual(t, steps, written(another, 500))
 	for _, a := range acts {
 		require.Contains(t, steps, a.name)
 	}
-	for _, f := range faults {
+	for _, f := range one.faults() {
 		require.Contains(t, steps, f.name)
 	}
 }

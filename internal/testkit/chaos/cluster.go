@@ -1,0 +1,166 @@
+package chaos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/testkit/cable"
+	"github.com/usher-fleet/usher/internal/testkit/need"
+	"github.com/usher-fleet/usher/internal/testkit/postgres"
+	"github.com/usher-fleet/usher/internal/testkit/temporal"
+)
+
+// silentAfter is short enough for the longer pauses and cuts to make a node unreachable.
+const silentAfter = `silent_after = "5s"`
+
+// servers are what the nodes of a cluster share.
+type servers struct {
+	postgres *postgres.Server
+	database string
+	temporal *temporal.Server
+	dir      string
+}
+
+func (s *servers) start() (err error) {
+	if need.Postgres() == "" || need.Temporal() == "" {
+		return errors.New("a cluster needs PostgreSQL and Temporal's command; `make tools` installs them")
+	}
+	if s.postgres, err = postgres.NewServer(); err != nil {
+		return err
+	}
+	if s.database, err = s.postgres.NewDatabase(); err != nil {
+		return err
+	}
+	if s.dir, err = os.MkdirTemp("", "usher-temporal-"); err != nil {
+		return err
+	}
+	server, err := temporal.New(s.dir)
+	if err == nil {
+		s.temporal = server
+	}
+	return err
+}
+
+func (s *servers) close() {
+	if s.temporal != nil {
+		s.temporal.Kill()
+	}
+	if s.postgres != nil {
+		s.postgres.Close()
+	}
+	_ = os.RemoveAll(s.dir)
+}
+
+// join makes a machine a node, with cables of its own to both servers.
+func (m *machine) join(ctx context.Context, name string, s *servers) (err error) {
+	database, err := s.postgres.CableTo(s.database)
+	if err != nil {
+		return err
+	}
+	m.node, m.toDatabase = name, database.Cable
+	if m.toTemporal, err = cable.To("tcp", s.temporal.Address); err != nil {
+		return err
+	}
+	if err := m.Join(name, database.URL, m.toTemporal.Address(), silentAfter+settings); err != nil {
+		return err
+	}
+	return m.caller(owner).run(ctx, &struct{}{}, "daemon", "start") // which gives the node the machine's environment
+}
+
+// place is the flags that put a hire on a machine.
+func (m *machine) place() []string {
+	if m.node == "" {
+		return nil
+	}
+	return []string{"--node=" + m.node, "--dir=" + m.Work}
+}
+
+func (m *machine) unplug() {
+	for _, c := range []*cable.Cable{m.toDatabase, m.toTemporal} {
+		if c != nil {
+			c.Close()
+		}
+	}
+}
+
+var clusterFaults = []fault{
+	{"cut a node off from PostgreSQL", 10, cut(toDatabase)},
+	{"stall a node's way to PostgreSQL", 10, stall(toDatabase)},
+	{"cut a node off from Temporal", 6, cut(toTemporal)},
+	{"stall a node's way to Temporal", 6, stall(toTemporal)},
+	{"kill PostgreSQL", 4, killPostgres},
+	{"pause PostgreSQL", 5, pausePostgres},
+	{"kill Temporal", 2, killTemporal(false)},
+	{"kill Temporal, and delete its store", 1, killTemporal(true)},
+	{"pause Temporal", 5, pauseTemporal},
+}
+
+func toDatabase(m *machine) *cable.Cable { return m.toDatabase }
+
+func toTemporal(m *machine) *cable.Cable { return m.toTemporal }
+
+func cut(way func(*machine) *cable.Cable) striker {
+	return func(r *round, _ context.Context, b blow) bool {
+		c := way(r.machines[b.pick%len(r.machines)])
+		time.Sleep(b.delay)
+		return r.outage(b, c.Address(), func() func() {
+			c.Cut()
+			return c.Mend
+		})
+	}
+}
+
+func stall(way func(*machine) *cable.Cable) striker {
+	return func(r *round, _ context.Context, b blow) bool {
+		c := way(r.machines[b.pick%len(r.machines)])
+		time.Sleep(b.delay)
+		return r.outage(b, c.Address(), c.Stall)
+	}
+}
+
+func killPostgres(r *round, _ context.Context, b blow) bool {
+	time.Sleep(b.delay)
+	return r.outage(b, "postgres", func() func() {
+		r.servers.postgres.Kill()
+		return func() { r.mustMend("PostgreSQL", r.servers.postgres.Start()) }
+	})
+}
+
+func pausePostgres(r *round, _ context.Context, b blow) bool {
+	time.Sleep(b.delay)
+	return r.outage(b, "postgres", func() func() {
+		r.servers.postgres.Signal(syscall.SIGSTOP)
+		return func() { r.servers.postgres.Signal(syscall.SIGCONT) }
+	})
+}
+
+func killTemporal(wipe bool) striker {
+	return func(r *round, _ context.Context, b blow) bool {
+		time.Sleep(b.delay)
+		return r.outage(b, "temporal", func() func() {
+			if r.servers.temporal.Kill(); wipe {
+				r.mustMend("Temporal", r.servers.temporal.Wipe())
+			}
+			return func() { r.mustMend("Temporal", r.servers.temporal.Start()) }
+		})
+	}
+}
+
+func pauseTemporal(r *round, _ context.Context, b blow) bool {
+	time.Sleep(b.delay)
+	return r.outage(b, "temporal", func() func() {
+		r.servers.temporal.Signal(syscall.SIGSTOP)
+		return func() { r.servers.temporal.Signal(syscall.SIGCONT) }
+	})
+}
+
+// mustMend ends the round if a server could not be brought back, which is no fault of Usher's.
+func (r *round) mustMend(server string, err error) {
+	if err != nil {
+		r.abort(fmt.Errorf("bring %s back: %w", server, err))
+	}
+}
