@@ -81,8 +81,11 @@ func (r *round) send(ctx context.Context, c caller, to, body string, flags ...st
 
 // told notes the outcome of a call that sends a message, and reports whether that was accepted.
 func (r *round) told(c caller, err error, messageID string, to ...string) bool {
-	if err != nil {
-		r.log.Printf("%s: %s: %v", c.id, schemas.CodeOf(err), err)
+	if code := schemas.CodeOf(err); err != nil {
+		refusal := fmt.Sprintf("%s: %s: %v", c.id, code, err)
+		if r.log.Print(refusal); !passing(code) && code != schemas.CallSealed {
+			r.record.with(func(e *judge.Evidence) { e.Refusals = append(e.Refusals, refusal) })
+		}
 	}
 	for _, seat := range to {
 		r.record.sent(judge.Sent{To: seat, Token: c.id, MessageID: messageID, Refused: err != nil})

@@ -21,6 +21,8 @@ type Evidence struct {
 	Deadlines []Deadline
 	Acks      []Ack
 	Answers   []Answer
+	// Refusals are those that no outage or seal explains. A fleet that refused everything would break no other promise.
+	Refusals []string
 
 	// What Usher says of itself. It can convict, and never acquit.
 	Delivered, Warned []Ref

@@ -20,6 +20,7 @@ const (
 	Lost         Kind = "message lost"
 	ShownTwice   Kind = "message shown twice"
 	Phantom      Kind = "refused call took effect"
+	Groundless   Kind = "good call refused"
 	Unwarned     Kind = "miss without a warning"
 	WarnedTwice  Kind = "miss warned of twice"
 	FalseWarning Kind = "warning without a miss"
@@ -50,6 +51,9 @@ func (e Evidence) Violations() []Violation {
 	e.judgeRepeats(&v)
 	e.judgeDeadlines(&v)
 	e.judgeAnswers(&v)
+	for _, refusal := range e.Refusals {
+		v.add(Groundless, "%s", refusal)
+	}
 	for _, what := range e.Open {
 		v.add(Unsettled, "%s", what)
 	}

@@ -61,6 +61,7 @@ func TestEachViolationIsCaught(t *testing.T) {
 		"again after a resume that kept it": {ShownTwice, show(Showing{Seat: "w", Token: "chaos-1", MessageID: "msg_1", Life: 2, Again: true})},
 		"one call is stored twice":          {ShownTwice, show(Showing{Seat: "w", Token: "chaos-1", MessageID: "msg_9", Life: 2})},
 		"a sealed call is delivered":        {Phantom, show(Showing{Seat: "w", Token: "chaos-3", MessageID: "msg_3"})},
+		"a hire is refused for no reason":   {Groundless, func(e *Evidence) { e.Refusals = []string{"chaos-6: name_taken"} }},
 		"a miss is not recorded":            {Unwarned, func(e *Evidence) { e.Warned = nil }},
 		"a miss is recorded and not told":   {Unwarned, func(e *Evidence) { e.Shown = e.Shown[:2] }},
 		"a late reading is no miss":         {Unwarned, func(e *Evidence) { e.Shown[0].At = noon.Add(time.Hour) }},
