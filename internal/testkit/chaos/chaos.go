@@ -117,7 +117,7 @@ func (r *round) take(ctx context.Context, s step, blows []blow) {
 	defer done()
 	for _, b := range blows {
 		striking.Go(func() {
-			if b.fault.strike(r, acting, b) {
+			if b.fault.strike(acting, r, b) {
 				r.log.Print(b)
 				r.record.hit(b.fault.name)
 			}

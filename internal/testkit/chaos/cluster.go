@@ -88,79 +88,70 @@ func (m *machine) unplug() {
 }
 
 var clusterFaults = []fault{
-	{"cut a node off from PostgreSQL", 10, cut(toDatabase)},
-	{"stall a node's way to PostgreSQL", 10, stall(toDatabase)},
-	{"cut a node off from Temporal", 6, cut(toTemporal)},
-	{"stall a node's way to Temporal", 6, stall(toTemporal)},
-	{"kill PostgreSQL", 4, killPostgres},
-	{"pause PostgreSQL", 5, pausePostgres},
-	{"kill Temporal", 2, killTemporal(false)},
-	{"kill Temporal, and delete its store", 1, killTemporal(true)},
-	{"pause Temporal", 5, pauseTemporal},
+	{"cut a node off from PostgreSQL", 10, onCable(toDatabase, cut)},
+	{"stall a node's way to PostgreSQL", 10, onCable(toDatabase, (*cable.Cable).Stall)},
+	{"cut a node off from Temporal", 6, onCable(toTemporal, cut)},
+	{"stall a node's way to Temporal", 6, onCable(toTemporal, (*cable.Cable).Stall)},
+	{"kill PostgreSQL", 4, onServer("PostgreSQL", (*servers).killPostgres)},
+	{"pause PostgreSQL", 5, onServer("PostgreSQL", (*servers).pausePostgres)},
+	{"kill Temporal", 2, onServer("Temporal", (*servers).killTemporal)},
+	{"kill Temporal, and delete its store", 1, onServer("Temporal", (*servers).wipeTemporal)},
+	{"pause Temporal", 5, onServer("Temporal", (*servers).pauseTemporal)},
 }
 
 func toDatabase(m *machine) *cable.Cable { return m.toDatabase }
 
 func toTemporal(m *machine) *cable.Cable { return m.toTemporal }
 
-func cut(way func(*machine) *cable.Cable) striker {
-	return func(r *round, _ context.Context, b blow) bool {
+func cut(c *cable.Cable) (mend func()) {
+	c.Cut()
+	return c.Mend
+}
+
+func onCable(way func(*machine) *cable.Cable, harm func(*cable.Cable) (undo func())) striker {
+	return func(_ context.Context, r *round, b blow) bool {
 		c := way(r.machines[b.pick%len(r.machines)])
 		time.Sleep(b.delay)
-		return r.outage(b, c.Address(), func() func() {
-			c.Cut()
-			return c.Mend
-		})
+		return r.outage(b, c.Address(), func() func() { return harm(c) })
 	}
 }
 
-func stall(way func(*machine) *cable.Cable) striker {
-	return func(r *round, _ context.Context, b blow) bool {
-		c := way(r.machines[b.pick%len(r.machines)])
+// onServer ends the round if the server cannot be brought back, which is no fault of Usher's.
+func onServer(name string, harm func(*servers) (undo func() error)) striker {
+	return func(_ context.Context, r *round, b blow) bool {
 		time.Sleep(b.delay)
-		return r.outage(b, c.Address(), c.Stall)
-	}
-}
-
-func killPostgres(r *round, _ context.Context, b blow) bool {
-	time.Sleep(b.delay)
-	return r.outage(b, "postgres", func() func() {
-		r.servers.postgres.Kill()
-		return func() { r.mustMend("PostgreSQL", r.servers.postgres.Start()) }
-	})
-}
-
-func pausePostgres(r *round, _ context.Context, b blow) bool {
-	time.Sleep(b.delay)
-	return r.outage(b, "postgres", func() func() {
-		r.servers.postgres.Signal(syscall.SIGSTOP)
-		return func() { r.servers.postgres.Signal(syscall.SIGCONT) }
-	})
-}
-
-func killTemporal(wipe bool) striker {
-	return func(r *round, _ context.Context, b blow) bool {
-		time.Sleep(b.delay)
-		return r.outage(b, "temporal", func() func() {
-			if r.servers.temporal.Kill(); wipe {
-				r.mustMend("Temporal", r.servers.temporal.Wipe())
+		return r.outage(b, name, func() func() {
+			undo := harm(&r.servers)
+			return func() {
+				if err := undo(); err != nil {
+					r.abort(fmt.Errorf("bring %s back: %w", name, err))
+				}
 			}
-			return func() { r.mustMend("Temporal", r.servers.temporal.Start()) }
 		})
 	}
 }
 
-func pauseTemporal(r *round, _ context.Context, b blow) bool {
-	time.Sleep(b.delay)
-	return r.outage(b, "temporal", func() func() {
-		r.servers.temporal.Signal(syscall.SIGSTOP)
-		return func() { r.servers.temporal.Signal(syscall.SIGCONT) }
-	})
+func (s *servers) killPostgres() func() error {
+	s.postgres.Kill()
+	return s.postgres.Start
 }
 
-// mustMend ends the round if a server could not be brought back, which is no fault of Usher's.
-func (r *round) mustMend(server string, err error) {
-	if err != nil {
-		r.abort(fmt.Errorf("bring %s back: %w", server, err))
-	}
+func (s *servers) pausePostgres() func() error {
+	s.postgres.Signal(syscall.SIGSTOP)
+	return func() error { s.postgres.Signal(syscall.SIGCONT); return nil }
+}
+
+func (s *servers) killTemporal() func() error {
+	s.temporal.Kill()
+	return s.temporal.Start
+}
+
+func (s *servers) wipeTemporal() func() error {
+	s.temporal.Kill()
+	return func() error { return errors.Join(s.temporal.Wipe(), s.temporal.Start()) }
+}
+
+func (s *servers) pauseTemporal() func() error {
+	s.temporal.Signal(syscall.SIGSTOP)
+	return func() error { s.temporal.Signal(syscall.SIGCONT); return nil }
 }

@@ -54,7 +54,7 @@ func (t trap) caught(ctx context.Context) bool {
 }
 
 // crashAtFailpoint has the next daemon, launcher or bridge to pass a failpoint kill itself there.
-func crashAtFailpoint(r *round, ctx context.Context, b blow) bool {
+func crashAtFailpoint(ctx context.Context, r *round, b blow) bool {
 	t, ok := r.setTrap(b.failpoint, "")
 	if !ok {
 		return false
@@ -67,7 +67,7 @@ func crashAtFailpoint(r *round, ctx context.Context, b blow) bool {
 }
 
 // stallAtFailpoint holds up whatever comes to a failpoint, while the rest of its process goes on.
-func stallAtFailpoint(r *round, ctx context.Context, b blow) bool {
+func stallAtFailpoint(ctx context.Context, r *round, b blow) bool {
 	t, ok := r.setTrap(b.failpoint, ".hold")
 	if !ok {
 		return false
@@ -83,7 +83,7 @@ func clientsCall(b blow) string { return b.act.op }
 // ambush strikes a process that lives for milliseconds. The daemon keeps it waiting, before or after it has acted on its call.
 func ambush(op func(blow) string, strike striker) striker {
 	const timeToStrike = 200 * time.Millisecond
-	return func(r *round, ctx context.Context, b blow) bool {
+	return func(ctx context.Context, r *round, b blow) bool {
 		t, ok := r.setTrap(around(op(b))[b.pick%2], ".hold")
 		if !ok {
 			return false
@@ -94,6 +94,6 @@ func ambush(op func(blow) string, strike striker) striker {
 		}
 		time.AfterFunc(timeToStrike, t.lift)
 		b.delay = 0
-		return strike(r, ctx, b)
+		return strike(ctx, r, b)
 	}
 }

@@ -14,7 +14,7 @@ import (
 const leadTime = 20 * time.Millisecond
 
 // A striker reports whether it hit anything. Its context ends with the step's act.
-type striker func(*round, context.Context, blow) bool
+type striker func(context.Context, *round, blow) bool
 
 // fault is a harm that is done to the fleet, and undone if it is a pause or a cut.
 type fault struct {
@@ -124,7 +124,7 @@ func (r *round) aim(b blow, find victims) (victim proc.ID, ok bool) {
 }
 
 func kill(find victims) striker {
-	return func(r *round, _ context.Context, b blow) bool {
+	return func(_ context.Context, r *round, b blow) bool {
 		victim, ok := r.aim(b, find)
 		victim.Signal(syscall.SIGKILL)
 		return ok
@@ -132,7 +132,7 @@ func kill(find victims) striker {
 }
 
 func freeze(find victims) striker {
-	return func(r *round, _ context.Context, b blow) bool {
+	return func(_ context.Context, r *round, b blow) bool {
 		victim, ok := r.aim(b, find)
 		return ok && r.outage(b, string(victim), func() func() {
 			victim.Signal(syscall.SIGSTOP)
@@ -153,7 +153,7 @@ func (r *round) outage(b blow, of string, harm func() (undo func())) bool {
 }
 
 // loseStore keeps every client from starting a daemon until the store is gone.
-func loseStore(r *round, _ context.Context, b blow) bool {
+func loseStore(_ context.Context, r *round, b blow) bool {
 	victim, ok := r.aim(b, daemon)
 	h := r.machineOf(b.agent).Home()
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
@@ -172,7 +172,7 @@ func loseStore(r *round, _ context.Context, b blow) bool {
 }
 
 // cutPower kills all that runs on a machine, at one instant. The disk keeps what it was given.
-func cutPower(r *round, _ context.Context, b blow) bool {
+func cutPower(_ context.Context, r *round, b blow) bool {
 	time.Sleep(b.delay)
 	m := r.machineOf(b.agent)
 	m.power.Lock()

@@ -46,7 +46,7 @@ func (b blow) String() string {
 }
 
 // lengths are in milliseconds, and on both sides of Usher's own time-outs: 2 s for a task, 3 s for a hook, 5 s for tmux, 10 s for a signal.
-var lengths = []time.Duration{100, 100, 200, 200, 400, 400, 700, 700, 1500, 1500, 2500, 2500, 4000, 6000, 11_000}
+var lengths = []int{100, 100, 200, 200, 400, 400, 700, 700, 1500, 1500, 2500, 2500, 4000, 6000, 11_000}
 
 // plan is the endless list of steps that a seed stands for.
 func plan(o Options) iter.Seq2[step, []blow] {
@@ -64,7 +64,7 @@ func plan(o Options) iter.Seq2[step, []blow] {
 					step: s, fault: draw(dice, faults, func(f fault) int { return f.weight }), pick: dice.IntN(60),
 					failpoint: s.act.failpoints[dice.IntN(len(s.act.failpoints))],
 					delay:     time.Duration(dice.IntN(1+dice.IntN(1500))) * time.Millisecond, // most acts are over sooner
-					length:    lengths[dice.IntN(len(lengths))] * time.Millisecond,
+					length:    time.Duration(lengths[dice.IntN(len(lengths))]) * time.Millisecond,
 				}
 			}
 			if !yield(s, blows) {
