@@ -43,6 +43,8 @@ var tuning = dynamicconfig.StaticClient{
 	// A seat's Wake workflow may end and be needed again in the same instant.
 	dynamicconfig.WorkflowIdReuseMinimalInterval.Key():          time.Duration(0),
 	dynamicconfig.ForceSearchAttributesCacheRefreshOnRead.Key(): true,
+	// This counts events as stored, and they take some ten times that in memory.
+	dynamicconfig.EventsCacheMaxSizeBytes.Key(): 64 << 10,
 	// Each of these workers keeps the stack of its deepest task, and all take turns at one SQLite connection.
 	dynamicconfig.TimerProcessorSchedulerWorkerCount.Key():      32,
 	dynamicconfig.TransferProcessorSchedulerWorkerCount.Key():   32,

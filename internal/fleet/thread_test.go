@@ -65,10 +65,13 @@ func TestThreadLists(t *testing.T) {
 		Do(r, "b", r.Invite, schemas.InviteRequest{ThreadRef: ref("invited"), Seat: "a"})
 		Do(r, "b", r.Send, schemas.SendRequest{Seat: "c", Body: "private"})
 		names := func(as, filter string) (names []string) {
-			for _, thread := range Do(r, as, r.ListThreads, schemas.ListThreadsRequest{Filter: filter}).Items {
-				names = append(names, thread.Name)
+			for paging := (schemas.Paging{Limit: 1}); ; {
+				page := Do(r, as, r.ListThreads, schemas.ListThreadsRequest{Filter: filter, Paging: paging})
+				require.Len(t, page.Items, 1)
+				if names, paging.Cursor = append(names, page.Items[0].Name), page.NextCursor; paging.Cursor == "" {
+					return names
+				}
 			}
-			return names
 		}
 
 		require.Equal(t, []string{"invited", "joined"}, names("a", ""))
