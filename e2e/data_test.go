@@ -120,7 +120,7 @@ func TestMigrationKeepsMailReceiptsAndDeadlines(t *testing.T) {
 
 	backup := get[schemas.LedgerCopy](w, "backup")
 	w.usher("seat", "create", "later")
-	require.Equal(t, backup.Contents.Messages, get[schemas.RestoreResult](w, "restore", backup.File).Messages)
+	require.Equal(t, backup.Messages, get[schemas.RestoreResult](w, "restore", backup.File).Messages)
 	require.Empty(t, w.seat("later"))
 	require.Equal(t, schemas.SeatBusy, w.seat("w").State)
 }

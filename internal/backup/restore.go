@@ -62,7 +62,7 @@ func (k Keeper) stage(ctx context.Context, backup, staged string) error {
 	}
 	_, err := with(ctx, ledger.Config{File: staged}, func(l *ledger.Ledger) (struct{}, error) { return struct{}{}, l.Verify(ctx) })
 	if schemas.CodeOf(err) == schemas.Internal {
-		return unfit("it is damaged")
+		return unfit(fmt.Errorf("it cannot be read: %w", err))
 	}
 	return err
 }
