@@ -141,14 +141,22 @@ func (s *servers) pausePostgres() func() error {
 	return func() error { s.postgres.Signal(syscall.SIGCONT); return nil }
 }
 
+// killTemporal leaves the start to reviveTemporal.
 func (s *servers) killTemporal() func() error {
 	s.temporal.Kill()
-	return s.temporal.Start
+	return func() error { return nil }
+}
+
+// reviveTemporal does what a service manager would.
+func (r *round) reviveTemporal() {
+	if err := r.servers.temporal.Revive(); err != nil {
+		r.log.Print(err)
+	}
 }
 
 func (s *servers) wipeTemporal() func() error {
 	s.temporal.Kill()
-	return func() error { return errors.Join(s.temporal.Wipe(), s.temporal.Start()) }
+	return s.temporal.Wipe
 }
 
 func (s *servers) pauseTemporal() func() error {

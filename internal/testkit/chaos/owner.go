@@ -82,6 +82,9 @@ func (r *round) tend(ctx context.Context, clients *sync.WaitGroup) {
 		}
 	}
 	for turn := 0; pause(ctx, tendEvery); turn++ {
+		if r.Cluster {
+			chore("Temporal", r.reviveTemporal)
+		}
 		m := r.machines[turn%len(r.machines)]
 		seats, err := m.seats(ctx)
 		if client.IsLost(err) { // after a power cut, no launcher is left to start it

@@ -89,6 +89,16 @@ func (s *Server) Start() error {
 	}
 }
 
+// Revive starts the server if it has exited. On a loaded machine, one can give up its start after it has begun to listen.
+func (s *Server) Revive() error {
+	select {
+	case <-s.exited:
+		return s.Start()
+	default:
+		return nil
+	}
+}
+
 // Signal sends the server a signal, such as SIGSTOP or SIGCONT.
 func (s *Server) Signal(signal syscall.Signal) { _ = s.cmd.Process.Signal(signal) }
 
