@@ -94,7 +94,16 @@ func (c cluster) outlastsTheDatabaseAndTheLeadsNode(t *testing.T, lead pane) {
 		usher --json send --seat mute --body FIRST >said; echo $? >>said; usher send --seat nobody --body LOST
 		usher --json send --seat mute --body SECOND --call-id kept-twice; usher retry kept-twice; echo >finished`, "--node=b", "--dir", b.Work)
 
+	// The cut comes between a script's reading of its mail and its word that it has.
+	read := a.send("mute", "READ")
+	confirming, release := b.hold("confirm_inbox-received")
+	reading := b.Command("usher", "--as=mute", "inbox")
+	require.NoError(t, reading.Start())
+	b.until("the confirmation", func() bool { return len(confirming()) > 0 })
 	c.cable.Cut()
+	release()
+	require.NoError(t, reading.Wait())
+
 	b.refused(schemas.DatabaseUnreachable, 3, "seats")
 	b.write("go", "")
 	b.await("finished")
@@ -102,7 +111,7 @@ func (c cluster) outlastsTheDatabaseAndTheLeadsNode(t *testing.T, lead pane) {
 	b.kill(b.daemon())
 	restarted := get[schemas.Daemon](b, "daemon", "start")
 	require.NotEmpty(t, restarted.DatabaseError)
-	require.Equal(t, 4, restarted.Unsent)
+	require.Equal(t, 5, restarted.Unsent)
 
 	a.untilState("sender", schemas.SeatUnreachable)
 	require.Contains(t, a.refused(schemas.NodeUnreachable, 3, "hire", "w", "--node=b", "--brief=Work.").Message, "the node b has been silent")
@@ -123,6 +132,7 @@ func (c cluster) outlastsTheDatabaseAndTheLeadsNode(t *testing.T, lead pane) {
 	b.until("the database to be back", func() bool { return get[schemas.Daemon](b, "daemon", "status").DatabaseError == "" })
 	b.until("the warning", func() bool { return len(get[schemas.Page[schemas.Obligation]](b, "warnings").Items) > 0 })
 	b.untilState("lead", schemas.SeatUnreachable)
+	b.untilReceipt(read.DeliveryID, "delivered")
 
 	var bodies []string
 	for _, m := range b.mail(3, "--as=mute") {

@@ -72,16 +72,19 @@ func (d *daemon) answer(ctx context.Context, routes routes, peer fleet.Peer, req
 	}
 }
 
-// cutOff words an outage for a caller, and keeps its call if that is a send.
+// cutOff words an outage for a caller, and keeps its call if that is a send or a confirmation.
 func (d *daemon) cutOff(cause error, changes bool, peer fleet.Peer, req wire.Request) error {
 	why := "this machine is cut off: " + strings.TrimPrefix(cause.Error(), "ledger: ")
+	if req.Op == wire.ConfirmInbox.Name { // its reader will not say it again, and the mail would stay uncertain
+		d.keepUnsent(peer, req)
+	}
 	if !changes {
 		return schemas.DatabaseUnreachable.Errorf("%s", why).
 			WithHint("Agents go on, and Usher catches up by itself. Check the server of database.url, and the way to it.")
 	}
 	unknown := schemas.OutcomeUnknown.Errorf("call %s may or may not have taken effect, because %s", req.CallID, why).
 		WithHint("Do not repeat it under a new id. When the database is back, ask with reconcile_seat_call or `usher reconcile %s`.", req.CallID)
-	if slices.Contains(sends, req.Op) && d.keepUnsent(peer, req) {
+	if slices.Contains(sends, req.Op) && ids.CheckCall(req.CallID) == nil && d.keepUnsent(peer, req) {
 		unknown = schemas.OutcomeUnknown.Errorf("call %s is not accepted yet, because %s", req.CallID, why).
 			WithHint("Do not send it again. It is kept here, and sent once when the database is back; you are told if it is refused then.")
 	}
@@ -93,7 +96,7 @@ func (d *daemon) keepUnsent(peer fleet.Peer, req wire.Request) (kept bool) {
 	peer, present := d.fleet.Sight(peer)
 	d.unsent.mu.Lock()
 	defer d.unsent.mu.Unlock()
-	if !present || ids.CheckCall(req.CallID) != nil || len(d.unsentFiles()) >= maxUnsent {
+	if !present || len(d.unsentFiles()) >= maxUnsent {
 		return false
 	}
 	d.unsent.empty = false
@@ -157,6 +160,9 @@ func (d *daemon) sendKept(ctx context.Context, routes routes, call unsentCall) e
 	}
 	if schemas.CodeOf(err).Passing() {
 		return err
+	}
+	if call.Op == wire.ConfirmInbox.Name {
+		return nil // its seat has ended meanwhile
 	}
 	sender, unknown := d.fleet.Identify(ctx, call.Peer)
 	if schemas.CodeOf(unknown).Passing() {
