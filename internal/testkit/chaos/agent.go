@@ -52,6 +52,7 @@ func (m *mind) answer(req model.Request) model.Reply {
 	defer m.mu.Unlock()
 	for _, sent := range accepted.FindAllStringSubmatch(req.News(), -1) {
 		if m.first(sent[1]) {
+			m.round.log.Printf("%s is told that its %s is accepted", m.seat, sent[1])
 			m.round.record.sent(judge.Sent{To: sent[2], MessageID: sent[1]})
 		}
 	}

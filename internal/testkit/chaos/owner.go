@@ -66,6 +66,13 @@ func (r *round) setUp(ctx context.Context) error {
 	for _, seat := range r.members() {
 		do(m, seat, "join", everyone)
 	}
+	idle := func() bool {
+		seats, err := m.seats(ctx)
+		return err == nil && !slices.ContainsFunc(seats, func(s schemas.Seat) bool { return s.Kind == schemas.SeatWorker && s.State != schemas.SeatIdle })
+	}
+	if err == nil && !await(ctx, healWithin, idle) { // on a slow machine, a hire is answered before it runs
+		err = errors.New("the crew did not start")
+	}
 	return err
 }
 
