@@ -1,4 +1,4 @@
-// Package e2e tests the three programs as a user runs them, with real tmux, Temporal, Claude Code and Codex.
+// Package e2e tests the programs as a user runs them, with real tmux, Temporal, Claude Code and Codex.
 // Only the model is scripted.
 package e2e
 
