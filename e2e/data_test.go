@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -28,7 +29,11 @@ func TestRestoreLaunchesNothingAgain(t *testing.T) {
 	w.usher("pause")
 	w.script("owed", countsItsStarts)
 
+	w.arm("backup-staged")
+	w.refused(schemas.OutcomeUnknown, 5, "backup", "fleet.db")
 	backup := get[schemas.LedgerCopy](w, "backup", "fleet.db")
+	left, _ := filepath.Glob(w.inWork(".usher-backup-*"))
+	require.Empty(t, left)
 	require.Equal(t, schemas.Contents{Seats: 3, Messages: 1, Receipts: 1, Calls: 5}, backup.Contents)
 	require.Contains(t, w.read("fleet.db"), "BEFORE")
 	require.NotContains(t, w.read("fleet.db"), "IN-THE-SAVED-ENVIRONMENT")
@@ -101,8 +106,12 @@ func TestMigrationKeepsMailReceiptsAndDeadlines(t *testing.T) {
 	require.NoError(t, migration.Start())
 	w.until("the copy", func() bool { return len(held()) > 0 })
 	w.write("go", "") // it reports while there is no daemon
+	killed = w.arm("migration-switched")
 	release()
-	require.NoError(t, migration.Wait())
+	require.Error(t, migration.Wait())
+	require.True(t, killed())
+	w.usher("seat", "create", "in-postgresql")
+	require.Contains(t, w.usher("migrate", "--to", database), "is finished")
 
 	require.False(t, w.exists(w.Home().Ledger()))
 	require.Equal(t, fmt.Sprintf("# Mine.\n\n[database]\nurl = %q\n", database), w.read(w.Home().Config))

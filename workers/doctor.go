@@ -82,7 +82,7 @@ func (d *daemon) newStoreFix() string {
 	if d.external() {
 		return "Check the server of temporal.address. With a new temporal.namespace on every node, each workflow starts again from the ledger."
 	}
-	return fmt.Sprintf("`usher daemon stop && rm %s && usher daemon start` starts every workflow again from the ledger.", text.ShellWords(d.storeFile()))
+	return fmt.Sprintf("`usher daemon stop && rm %s && usher daemon start` starts every workflow again from the ledger.", text.ShellWords(d.home.TemporalStore()))
 }
 
 func (d *daemon) examineLedger(ctx context.Context) schemas.Finding {

@@ -68,8 +68,6 @@ func (e *engine) taskQueue(node string) string {
 	return sharedQueue + "-" + node
 }
 
-func (d *daemon) storeFile() string { return d.home.Path("temporal.db") }
-
 func (d *daemon) runEngine(ctx context.Context, start embedded.Start) {
 	reach := d.reachExternal
 	if !d.external() {
@@ -95,7 +93,7 @@ func (d *daemon) runEngine(ctx context.Context, start embedded.Start) {
 func (d *daemon) startEmbedded(ctx context.Context, start embedded.Start) (*engine, error) {
 	retention := max(d.settings.Current().Temporal.Retention.Duration, time.Hour) // Temporal's least
 	access, err := start(embedded.Config{
-		File: d.storeFile(), Epoch: workflows.Epoch, Credentials: d.home.Path("tls"),
+		File: d.home.TemporalStore(), Epoch: workflows.Epoch, Credentials: d.home.Path("tls"),
 		Namespace: namespaceName, Retention: retention, Keywords: keywords,
 		Log: d.log.With("from", "temporal"), Fatal: d.restart,
 	})

@@ -25,7 +25,7 @@ func (d *daemon) monitor(ctx context.Context) {
 		}
 		now := time.Now()
 		if last.Round(0).Sub(now.Round(0)) > maxClockStep && !d.external() { // Round drops the monotonic reading
-			d.restart(errors.Join(errors.New("the clock was set back"), os.Remove(d.storeFile())))
+			d.restart(errors.Join(errors.New("the clock was set back"), os.Remove(d.home.TemporalStore())))
 		}
 		last = now
 		d.note("keep a reserve of disk", d.home.TendReserve())

@@ -13,6 +13,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/client"
 	"github.com/usher-fleet/usher/internal/config"
+	"github.com/usher-fleet/usher/internal/failpoint"
 	"github.com/usher-fleet/usher/internal/home"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/text"
@@ -46,18 +47,23 @@ func (k Keeper) Backup(ctx context.Context, req schemas.FileRef) (res schemas.Le
 	if err != nil {
 		return res, err
 	}
-	res.Contents, err = with(ctx, k.database(), func(l *ledger.Ledger) (schemas.Contents, error) { return save(ctx, l, res.File) })
+	res.Contents, err = with(ctx, k.database(), func(l *ledger.Ledger) (schemas.Contents, error) { return k.save(ctx, l, res.File) })
 	res.Summary = fmt.Sprintf("Backed up %s to %s.", phrase(res.Contents), res.File)
 	return res, err
 }
 
 // save gives a snapshot its name only once it is whole, and has been read back.
-func save(ctx context.Context, l *ledger.Ledger, path string) (contents schemas.Contents, err error) {
+func (k Keeper) save(ctx context.Context, l *ledger.Ledger, path string) (contents schemas.Contents, err error) {
 	if exists(path) {
 		return contents, schemas.InvalidArgument.Errorf("%s is there already", path).WithHint("Name a new file, or a folder. A backup replaces nothing.")
 	}
-	dir, err := os.MkdirTemp(filepath.Dir(path), ".usher-backup-")
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+	unlock, err := k.Home.Lock(ctx, "backup")
+	if err != nil {
+		return contents, err
+	}
+	defer unlock()
+	dir := filepath.Join(filepath.Dir(path), ".usher-backup-"+k.Node) // always the same, so that what a kill left is found
+	if cause, ok := errors.AsType[*fs.PathError](errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700))); ok {
 		return contents, schemas.InvalidArgument.Errorf("cannot write in %s: %v", filepath.Dir(path), cause.Err).WithHint("Make that folder, or choose another.")
 	}
 	defer os.RemoveAll(dir)
@@ -65,6 +71,7 @@ func save(ctx context.Context, l *ledger.Ledger, path string) (contents schemas.
 	if err := l.Snapshot(ctx, staged); err != nil {
 		return contents, fmt.Errorf("write %s: %w", path, err)
 	}
+	failpoint.Reach("backup-staged")
 	contents, err = with(ctx, ledger.Config{File: staged}, func(l *ledger.Ledger) (schemas.Contents, error) {
 		if err := l.Verify(ctx); err != nil {
 			return contents, fmt.Errorf("the backup is damaged: %w", err)
@@ -74,7 +81,7 @@ func save(ctx context.Context, l *ledger.Ledger, path string) (contents schemas.
 	if err != nil {
 		return contents, err
 	}
-	return contents, rename(staged, path)
+	return contents, home.Rename(staged, path)
 }
 
 // place is a new name in the home's own folder of backups.
@@ -96,20 +103,6 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// rename is os.Rename that outlasts a power cut.
-func rename(from, to string) error {
-	if err := os.Rename(from, to); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(to))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	_ = dir.Sync() // not every file system can
-	return nil
-}
-
 // with opens a ledger for as long as use takes.
 func with[T any](ctx context.Context, database ledger.Config, use func(*ledger.Ledger) (T, error)) (result T, err error) {
 	l, err := ledger.Open(ctx, database)
@@ -126,6 +119,10 @@ func look[T any](ctx context.Context, l *ledger.Ledger, at func(*ledger.Tx) T) (
 		return nil
 	})
 	return result, err
+}
+
+func lookIn[T any](ctx context.Context, database ledger.Config, at func(*ledger.Tx) T) (T, error) {
+	return with(ctx, database, func(l *ledger.Ledger) (T, error) { return look(ctx, l, at) })
 }
 
 func phrase(c schemas.Contents) string {

@@ -31,6 +31,8 @@ func (k Keeper) Migrate(ctx context.Context, req schemas.MigrateRequest) (res sc
 			WithHint("To move it again: `usher backup`, `usher daemon stop`, change database.url, and `usher restore`.")
 	case !exists(k.Home.Ledger()):
 		return res, schemas.NotFound.Errorf("there is no ledger in %s", k.Home.Dir).WithHint("To start a new fleet in PostgreSQL, set database.url in %s.", k.Home.Config)
+	case set != "" && k.copied(ctx, target):
+		return k.finish(ctx, target)
 	}
 	edit, err := userfile.At(k.Home, k.Home.Config).Plan("migrate", userfile.Set(target.URL, "database", "url"))
 	if err == nil {
@@ -47,11 +49,33 @@ func (k Keeper) Migrate(ctx context.Context, req schemas.MigrateRequest) (res sc
 		if err := k.switchTo(edit, address); err != nil {
 			return schemas.AsError(err).WithHint("The fleet is still in ledger.db. Make the settings writable, and run this again.")
 		}
-		// Left in place, it would come back to life if the setting were lost, and launch again what it still owes.
-		return errors.Join(os.Remove(k.Home.Ledger()), removeSideFiles(k.Home.Ledger()))
+		failpoint.Reach("migration-switched")
+		return k.removeFile()
 	})
 	res.Summary = fmt.Sprintf("Moved %s to PostgreSQL, and set database.url in %s.\nThe old ledger is kept as %s.", phrase(res.Contents), k.Home.Config, res.File)
 	return res, err
+}
+
+// copied reports whether the target was filled from ledger.db as that is now.
+func (k Keeper) copied(ctx context.Context, target ledger.Config) bool {
+	now, err := lookIn(ctx, ledger.Config{File: k.Home.Ledger()}, k.mark)
+	then, targetErr := lookIn(ctx, target, func(tx *ledger.Tx) string { return tx.Meta(copyKey) })
+	return errors.Join(err, targetErr) == nil && now == then
+}
+
+// finish ends a migration that was killed after it had changed the settings.
+func (k Keeper) finish(ctx context.Context, target ledger.Config) (res schemas.LedgerCopy, err error) {
+	res.Contents, err = lookIn(ctx, target, (*ledger.Tx).Contents)
+	res.Summary = fmt.Sprintf("The move to PostgreSQL is finished. It has %s.\nThe old ledger is kept in %s.", phrase(res.Contents), k.Home.Path("backups"))
+	if err != nil {
+		return res, err
+	}
+	return res, k.removeFile()
+}
+
+// removeFile removes ledger.db, which would come back to life if the setting were lost, and launch again what it still owes.
+func (k Keeper) removeFile() error {
+	return errors.Join(os.Remove(k.Home.Ledger()), removeSideFiles(k.Home.Ledger()))
 }
 
 func (k Keeper) mark(tx *ledger.Tx) string {
@@ -59,10 +83,8 @@ func (k Keeper) mark(tx *ledger.Tx) string {
 }
 
 func (k Keeper) checkUnused(ctx context.Context, target ledger.Config) error {
-	unused, err := with(ctx, target, func(l *ledger.Ledger) (bool, error) {
-		return look(ctx, l, func(tx *ledger.Tx) bool {
-			return tx.Contents() == schemas.Contents{} || tx.Meta(copyKey) == k.mark(tx)
-		})
+	unused, err := lookIn(ctx, target, func(tx *ledger.Tx) bool {
+		return tx.Contents() == schemas.Contents{} || tx.Meta(copyKey) == k.mark(tx)
 	})
 	switch {
 	case err != nil && schemas.CodeOf(err) != schemas.LedgerTooNew:
@@ -89,7 +111,7 @@ func (k Keeper) copyTo(ctx context.Context, target ledger.Config) (path string, 
 		if err != nil {
 			return contents, err
 		}
-		return save(ctx, l, path)
+		return k.save(ctx, l, path)
 	})
 	if err == nil {
 		err = load(ctx, path, target)
@@ -97,7 +119,7 @@ func (k Keeper) copyTo(ctx context.Context, target ledger.Config) (path string, 
 	if err != nil {
 		return "", contents, err
 	}
-	arrived, err := with(ctx, target, func(l *ledger.Ledger) (schemas.Contents, error) { return look(ctx, l, (*ledger.Tx).Contents) })
+	arrived, err := lookIn(ctx, target, (*ledger.Tx).Contents)
 	if err == nil && arrived != contents {
 		err = fmt.Errorf("PostgreSQL has %s, and not %s; the fleet is still in ledger.db", phrase(arrived), phrase(contents))
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/usher-fleet/usher/internal/environ"
 	"github.com/usher-fleet/usher/internal/failpoint"
 	"github.com/usher-fleet/usher/internal/fleet"
+	"github.com/usher-fleet/usher/internal/home"
 	"github.com/usher-fleet/usher/internal/launcher"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/proc"
@@ -137,7 +138,7 @@ func (k Keeper) keepPresent(ctx context.Context, restored *fleet.Fleet) (path st
 		if err := k.fleetOn(present).CheckOthersStopped(ctx); err != nil {
 			return schemas.Contents{}, err
 		}
-		contents, err := save(ctx, present, path)
+		contents, err := k.save(ctx, present, path)
 		if err != nil {
 			return contents, err
 		}
@@ -150,7 +151,7 @@ func (k Keeper) keepPresent(ctx context.Context, restored *fleet.Fleet) (path st
 }
 
 func (k Keeper) replaceWith(ctx context.Context, staged string, res *schemas.RestoreResult) (err error) {
-	if err := os.RemoveAll(k.Home.Path("temporal.db")); err != nil { // its workflows are further on than the backup
+	if err := os.RemoveAll(k.Home.TemporalStore()); err != nil { // its workflows are further on than the backup
 		return err
 	}
 	if k.database().URL != "" {
@@ -161,7 +162,7 @@ func (k Keeper) replaceWith(ctx context.Context, staged string, res *schemas.Res
 		if res.Replaced, err = k.place("unreadable"); err != nil {
 			return err
 		}
-		if err := rename(present, res.Replaced); err != nil {
+		if err := home.Rename(present, res.Replaced); err != nil {
 			return err
 		}
 		_ = os.Rename(present+"-wal", res.Replaced+"-wal") // it may have none
@@ -169,7 +170,7 @@ func (k Keeper) replaceWith(ctx context.Context, staged string, res *schemas.Res
 	if err := removeSideFiles(present); err != nil {
 		return err
 	}
-	return rename(staged, present)
+	return home.Rename(staged, present)
 }
 
 // removeSideFiles removes what SQLite would apply to the next file of this name.

@@ -14,6 +14,7 @@ import (
 	"github.com/usher-fleet/usher/internal/build"
 	"github.com/usher-fleet/usher/internal/client"
 	"github.com/usher-fleet/usher/internal/config"
+	"github.com/usher-fleet/usher/internal/home"
 	"github.com/usher-fleet/usher/internal/journal"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
@@ -71,16 +72,10 @@ func (d doctor) programs(ctx context.Context) []schemas.Finding {
 	switch onPath, err := d.Env.LookPath("usher", d.Origin.Dir); {
 	case err != nil:
 		return one(check.Warning("usher is not on your PATH, so agents cannot run it").WithFix("Add %s to your PATH.", folder))
-	case !sameFile(onPath, found["usher"]):
+	case !home.SameFile(onPath, found["usher"]):
 		return one(check.Warning("your PATH has another usher first, %s", onPath).WithFix("Put %s before it on your PATH.", folder))
 	}
 	return one(check.OK("version %s, in %s", build.Version(), folder))
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
 func (d doctor) settingsFile(context.Context) []schemas.Finding {

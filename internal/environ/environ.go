@@ -68,6 +68,14 @@ func (e Env) Get(name string) string {
 	return ""
 }
 
+// Expand reads a leading ~ as a shell would.
+func (e Env) Expand(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return e.Get("HOME") + path[1:]
+	}
+	return path
+}
+
 // With returns a copy in which name has this value.
 func (e Env) With(name, value string) Env { return append(e.Without(name), name+"="+value) }
 

@@ -49,10 +49,7 @@ func (l Launch) AccountEnv(variable string) (environ.Env, error) {
 	if l.Account == "" {
 		return nil, nil
 	}
-	dir := Absolute(l.Account, l.Dir)
-	if rest, ok := strings.CutPrefix(l.Account, "~/"); ok {
-		dir = filepath.Join(l.Env.Get("HOME"), rest)
-	}
+	dir := filepath.Clean(Absolute(l.Env.Expand(l.Account), l.Dir))
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, schemas.UnknownDirectory.Errorf("the account %.300q is not a directory", dir).
 			WithHint("Make it, and log in once with %s set to it.", variable)

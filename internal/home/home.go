@@ -57,6 +57,9 @@ func (h Home) Path(parts ...string) string {
 // Ledger is the ledger's file, unless that is in PostgreSQL.
 func (h Home) Ledger() string { return h.Path("ledger.db") }
 
+// TemporalStore is the embedded Temporal's file.
+func (h Home) TemporalStore() string { return h.Path("temporal.db") }
+
 // Log is the daemon's log.
 func (h Home) Log() string { return h.Path("usherd.log") }
 
@@ -69,20 +72,38 @@ func (h Home) Worktrees() string { return h.Path("worktrees") }
 // Env is the file that holds an occupant's environment for as long as the occupant lasts.
 func (h Home) Env(occupantID string) string { return h.Path("occupants", occupantID+".env") }
 
+// SameFile reports whether two paths lead to one file.
+func SameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
 // WriteFile puts a private file in place whole or not at all, making its folder if need be.
 func WriteFile(path string, data []byte) error {
-	return write(path, data, func(*os.File) error { return nil })
+	return write(path, data, func(*os.File) error { return nil }, os.Rename)
 }
 
 // WriteDurable is WriteFile for a file that must outlast a power cut.
-func WriteDurable(path string, data []byte) error { return write(path, data, (*os.File).Sync) }
+func WriteDurable(path string, data []byte) error { return write(path, data, (*os.File).Sync, Rename) }
 
 // ReplaceFile is WriteDurable for a file that need not be private: prepare sets its owner and mode before it is put in place.
 func ReplaceFile(path string, data []byte, prepare func(*os.File) error) error {
-	return write(path, data, func(f *os.File) error { return errors.Join(prepare(f), f.Sync()) })
+	return write(path, data, func(f *os.File) error { return errors.Join(prepare(f), f.Sync()) }, Rename)
 }
 
-func write(path string, data []byte, finish func(*os.File) error) (err error) {
+// Rename is os.Rename that outlasts a power cut.
+func Rename(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	if dir, err := os.Open(filepath.Dir(to)); err == nil {
+		_, _ = dir.Sync(), dir.Close() // not every file system can
+	}
+	return nil
+}
+
+func write(path string, data []byte, finish func(*os.File) error, rename func(from, to string) error) (err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -106,5 +127,5 @@ func write(path string, data []byte, finish func(*os.File) error) (err error) {
 	if err := f.Close(); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), path)
+	return rename(f.Name(), path)
 }

@@ -22,6 +22,12 @@ func (h Home) room() (free, reserve uint64) {
 	return disk.Bavail * uint64(disk.Bsize), min(disk.Blocks*uint64(disk.Bsize)/16, maxReserve)
 }
 
+// FreeBytes is the room left on the home's disk, if that says.
+func (h Home) FreeBytes() (free uint64, known bool) {
+	free, reserve := h.room()
+	return free, reserve > 0
+}
+
 // CheckRoom fails with ENOSPC if the disk is all but full. Giving up the reserve does not change that.
 func (h Home) CheckRoom() error {
 	if free, reserve := h.room(); free < 2*reserve {
@@ -37,7 +43,7 @@ func (h Home) TendReserve() error {
 	case missing == nil && free < reserve:
 		return os.Remove(h.Path("reserve"))
 	case missing != nil && free > 4*reserve && reserve > 0:
-		return write(h.Path("reserve"), nil, func(f *os.File) error { return allocate(f, int64(reserve)) })
+		return write(h.Path("reserve"), nil, func(f *os.File) error { return allocate(f, int64(reserve)) }, os.Rename)
 	}
 	return nil
 }

@@ -120,7 +120,7 @@ func (l *Ledger) openSQLite(ctx context.Context, path string, migrations fs.FS) 
 			"busy_timeout(10000)", "synchronous(FULL)", "fullfsync(ON)", "foreign_keys(ON)",
 			"temp_store(MEMORY)",
 		}}
-		l.db, err = sqlx.Open("sqlite", (&url.URL{Scheme: "file", OmitHost: true, Path: path, RawQuery: options.Encode()}).String())
+		l.db, err = openFile(path, options)
 	}
 	if err == nil {
 		err = l.migrate(ctx, migrations, func(version int64) error { return l.copyTo(ctx, fmt.Sprintf("%s.v%d.bak", path, version)) })
@@ -133,6 +133,10 @@ func (l *Ledger) openSQLite(ctx context.Context, path string, migrations fs.FS) 
 			WithHint("If the file is damaged, `usher restore FILE` puts a backup in its place. Move it away to start with an empty fleet.")
 	}
 	return err
+}
+
+func openFile(path string, options url.Values) (*sqlx.DB, error) {
+	return sqlx.Open("sqlite", (&url.URL{Scheme: "file", OmitHost: true, Path: path, RawQuery: options.Encode()}).String())
 }
 
 func (l *Ledger) migrate(ctx context.Context, migrations fs.FS, backUp func(version int64) error, options ...goose.ProviderOption) error {

@@ -4,14 +4,12 @@ import (
 	"context"
 	"net/url"
 
-	"github.com/jmoiron/sqlx"
-
 	"github.com/usher-fleet/usher/schemas"
 )
 
 // IsLedger reports whether a file is a ledger of any release. Open would make one of any SQLite file.
 func IsLedger(ctx context.Context, path string) bool {
-	db, err := sqlx.Open("sqlite", (&url.URL{Scheme: "file", OmitHost: true, Path: path, RawQuery: "immutable=1"}).String())
+	db, err := openFile(path, url.Values{"immutable": {"1"}})
 	if err != nil {
 		return false
 	}

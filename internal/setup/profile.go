@@ -10,6 +10,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/config"
 	"github.com/usher-fleet/usher/internal/harness/harnesses"
+	"github.com/usher-fleet/usher/internal/home"
 	"github.com/usher-fleet/usher/internal/userfile"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -67,7 +68,7 @@ func (m Machine) ProfileAt(harness, dir string) (Profile, error) {
 		return Profile{}, schemas.UnknownDirectory.Errorf("%.300q is not a folder", dir).WithHint("Give the folder in which %s keeps its settings.", harness)
 	}
 	for _, r := range m.records() {
-		if r.Harness == harness && sameFile(r.Dir, dir) {
+		if r.Harness == harness && home.SameFile(r.Dir, dir) {
 			return r.Profile, nil
 		}
 	}
@@ -104,10 +105,7 @@ func (m Machine) Profiles(harness string) ([]Profile, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings.Profiles)) {
 		if p := settings.Profiles[name]; strings.EqualFold(cmp.Or(p.Harness, harnesses.Default), harness) {
-			if rest, ok := strings.CutPrefix(p.Account, "~/"); ok {
-				p.Account = filepath.Join(person, rest)
-			}
-			others = append(others, p.Account)
+			others = append(others, m.Env.Expand(p.Account))
 		}
 	}
 
@@ -115,7 +113,7 @@ func (m Machine) Profiles(harness string) ([]Profile, error) {
 	var found []Profile
 	for _, dir := range slices.Concat(recorded, []string{inUse}, others) {
 		wanted := filepath.IsAbs(dir) && exists(dir) || dir == inUse && missing == nil // an installed harness may not have run yet
-		if wanted && !slices.ContainsFunc(found, func(p Profile) bool { return p.Dir == dir || sameFile(p.Dir, dir) }) {
+		if wanted && !slices.ContainsFunc(found, func(p Profile) bool { return p.Dir == dir || home.SameFile(p.Dir, dir) }) {
 			found = append(found, Profile{harness, filepath.Clean(dir)})
 		}
 	}

@@ -3,7 +3,6 @@ package setup
 
 import (
 	"errors"
-	"os"
 	"runtime"
 
 	"github.com/usher-fleet/usher/internal/build"
@@ -30,7 +29,7 @@ type Machine struct {
 func Here(h home.Home, env environ.Env) (Machine, error) {
 	usher, err := build.Program("usher")
 	// A package manager's link on PATH outlasts the version that it leads to.
-	if link, linkErr := env.LookPath("usher", "/"); linkErr == nil && sameFile(link, usher) {
+	if link, linkErr := env.LookPath("usher", "/"); linkErr == nil && home.SameFile(link, usher) {
 		usher = link
 	}
 	return Machine{Home: h, Env: env, Usher: usher, OS: runtime.GOOS}, err
@@ -123,10 +122,4 @@ func (m Machine) plan(p Profile, verb string, want func(Machine, string, userfil
 		}
 		return change.Apply()
 	}
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }
