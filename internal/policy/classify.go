@@ -39,6 +39,8 @@ type Request struct {
 	Named []string `json:"named,omitempty"`
 	// Root is where relative patterns start: the asker's worktree, or else its workspace.
 	Root string `json:"root,omitempty"`
+	// Workspace is where a denial's pattern starts too.
+	Workspace string `json:"workspace,omitempty"`
 }
 
 // Classify gives a prompt its category. It reads the file system.
@@ -60,7 +62,7 @@ func Classify(p schemas.Prompt, b Bounds) Request {
 
 func (req *Request) locate(b Bounds) {
 	given, worst := req.Paths, 0
-	req.Paths, req.Root = nil, cmp.Or(b.Worktree, b.Workspace)
+	req.Paths, req.Root, req.Workspace = nil, cmp.Or(b.Worktree, b.Workspace), b.Workspace
 	for _, file := range given {
 		named := file
 		if !filepath.IsAbs(file) {

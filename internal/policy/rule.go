@@ -143,8 +143,12 @@ func Denying(rules []Rule, req Request) (rule Rule, denied, unsure bool) {
 	if req.Kind == schemas.PromptShell {
 		s = parseScript(req.Command).reach(maxNesting)
 	}
+	inWorkspace := req
+	inWorkspace.Root = req.Workspace
 	for _, r := range rules {
-		matchesFile := func(file string) bool { return req.matchesFile(r, file, true) }
+		matchesFile := func(file string) bool {
+			return req.matchesFile(r, file, true) || inWorkspace.matchesFile(r, file, true)
+		}
 		if req.matchesWhole(r) || slices.ContainsFunc(slices.Concat(req.Paths, req.Named), matchesFile) || slices.ContainsFunc(s.commands, r.words.matches) {
 			return r, true, false
 		}

@@ -59,6 +59,8 @@ func TestACommandLineIsDeniedIfAnyPartIs(t *testing.T) {
 	for command, hidden := range map[string]bool{
 		"git pull": false, "echo git push": false, "git log $X": false,
 		"$GIT push": true, "eval x": true, "git push '": true, "git $X": true, "git {push,pull}": true, "sudo $X": true, `sh -c "$X"`: true, "sh -c 'eval x'; true": true,
+		"bash -ec 'git push'": true, "bash -euo pipefail -c 'git push'": true, "bash -l -c 'git push'": true, "sh -c -e 'git push'": true,
+		"bash <<<'git push'": true, "echo git push | sudo sh": true, "sh /dev/stdin <<<'git push'": true, "bash build.sh -c": false,
 	} {
 		_, denied, unsure := Denying(deny, shell(command))
 		require.False(t, denied, command)
@@ -120,4 +122,12 @@ func FuzzTheRuleForACommandIsForThatAlone(f *testing.F) {
 			require.Empty(t, Allowing(saved, shell("zq-other "+req.Command)))
 		}
 	})
+}
+
+func TestARelativeDenialCoversTheWorktreeAndItsWorkspace(t *testing.T) {
+	for file, want := range map[string]bool{"/tree/secrets/a": true, "/repo/secrets/a": true, "/repo/main.go": false, "/other/secrets/a": false} {
+		req := Classify(schemas.Prompt{Kind: schemas.PromptEdit, Paths: []string{file}}, Bounds{Workspace: "/repo", Worktree: "/tree"})
+		_, denied, _ := Denying(rules(t, "edit(secrets/**)"), req)
+		require.Equal(t, want, denied, file)
+	}
 }

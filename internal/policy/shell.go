@@ -132,9 +132,9 @@ func (s script) reach(depth int) script {
 			rest := c[i:]
 			name := word{path.Base(rest[0].text), rest[0].known}
 			all.commands, all.obscure = append(all.commands, rest, slices.Concat(command{name}, rest[1:])), all.obscure || name.text == "eval"
-			if source, ok := rest.shellScript(); ok {
+			if source, ok := rest.shellScript(); ok || rest.feedsShell() {
 				inner := script{obscure: true}
-				if source.known && depth > 0 {
+				if ok && source.known && depth > 0 {
 					inner = parseScript(source.text).reach(depth - 1)
 				}
 				all.commands, all.obscure = append(all.commands, inner.commands...), all.obscure || inner.obscure
@@ -149,7 +149,16 @@ func (c command) shellScript() (word, bool) {
 	if len(c) < 3 || !slices.Contains(shells, path.Base(c[0].text)) {
 		return word{}, false
 	}
-	return c[2], c[1].text == "-c" || c[1].text == "-lc"
+	return c[2], (c[1].text == "-c" || c[1].text == "-lc") && !c[2].isOption()
+}
+
+// feedsShell reports whether a command starts a shell on anything but a file: its options or its input may hold a script.
+func (c command) feedsShell() bool {
+	return slices.Contains(shells, path.Base(c[0].text)) && (len(c) == 1 || !c[1].known || c[1].isOption() || strings.HasPrefix(c[1].text, "/dev/"))
+}
+
+func (w word) isOption() bool {
+	return strings.HasPrefix(w.text, "-") || strings.HasPrefix(w.text, "+")
 }
 
 // unwrap takes a command out of the system's shell, in which Codex wraps each.
