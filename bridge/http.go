@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/subtle"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -80,8 +81,11 @@ func (d door) admit(r *http.Request) (*client.Client, schemas.Grant, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
 	defer cancel()
 	c := bearing(d.daemon, token)
-	g, err := client.Insist(ctx, c, wire.OwnGrant, struct{}{}, false) // a stranger's request must not undo `usher daemon stop`
-	if err != nil && (client.IsLost(err) || schemas.CodeOf(err).Passing()) {
+	g, err := client.Try(ctx, c, wire.OwnGrant, struct{}{})
+	if client.IsLost(err) {
+		g, err = client.Insist(ctx, c, wire.OwnGrant, struct{}{}, false) // a stranger's request must not undo `usher daemon stop`
+	}
+	if client.IsLost(err) || errors.Is(err, client.ErrStopped) {
 		err = schemas.DaemonUnreachable.Errorf("the daemon is not running").WithHint("The owner starts it with `usher daemon start`.")
 	}
 	return c, g, err

@@ -54,9 +54,10 @@ func (d *daemon) answer(ctx context.Context, routes routes, peer fleet.Peer, req
 	if d.database.URL == "" || req.Op == schemas.DaemonStatus.Name {
 		return dispatch(ctx, routes, peer, req)
 	}
-	for lostAt := (time.Time{}); ; {
+	for lostAt, tried := (time.Time{}), false; ; {
 		if err = d.sendUnsent(ctx); !errors.Is(err, ledger.ErrUnreachable) {
 			result, err = dispatch(ctx, routes, peer, req)
+			tried = true
 		}
 		if !errors.Is(err, ledger.ErrUnreachable) {
 			return result, err
@@ -67,6 +68,9 @@ func (d *daemon) answer(ctx context.Context, routes routes, peer fleet.Peer, req
 			lostAt = time.Now()
 		}
 		if req.Op == wire.Hook.Name || time.Since(lostAt) > blip || !pause(ctx, 100*time.Millisecond) { // a hook has its spool
+			if tried && req.Op == schemas.Inbox.Name { // it may have taken a page, which its reader will never get
+				d.keepUnsent(peer, wire.Request{Op: wire.ConfirmInbox.Name, CallID: req.CallID, Args: []byte(`{"shown":false}`)})
+			}
 			return nil, d.cutOff(err, routes[req.Op].changes, peer, req)
 		}
 	}

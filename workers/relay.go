@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
-	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
@@ -34,7 +32,6 @@ const (
 	soon         = 5 * time.Second
 	rest         = 50 * time.Millisecond
 	relayBackoff = 500 * time.Millisecond
-	reviveEvery  = 5 * time.Second
 )
 
 // relay turns the outbox into workflow starts and signals. Nothing else starts a workflow.
@@ -86,31 +83,4 @@ func (e *engine) signal(ctx context.Context, w ledger.Work) error {
 	}
 	_, err := e.SignalWithStartWorkflow(ctx, workflowID(w), w.Event, nil, options, string(w.Kind), workflows.Input{ID: w.ID})
 	return err
-}
-
-// reviveWorkflows starts again any workflow that failed, or was ended by hand, with its work still open.
-func (d *daemon) reviveWorkflows(ctx context.Context, e *engine) {
-	since := time.Unix(0, 0)
-	for ; d.awaitLedger(ctx, true); pause(ctx, reviveEvery) {
-		began := d.fleet.Ledger.Now()
-		err := d.reviveSince(ctx, e, since)
-		if d.note("look for dead workflows", err); err == nil {
-			since = began.Add(-reviveEvery) // Temporal's lists lag a little
-		}
-	}
-}
-
-func (d *daemon) reviveSince(ctx context.Context, e *engine, since time.Time) error {
-	req := &workflowservice.ListWorkflowExecutionsRequest{Query: fmt.Sprintf(
-		"ExecutionStatus IN ('Failed', 'Canceled', 'Terminated', 'TimedOut') AND CloseTime > '%s'", since.UTC().Format(time.RFC3339))}
-	for {
-		dead, err := e.ListWorkflow(ctx, req)
-		for _, run := range dead.GetExecutions() {
-			_, id, _ := strings.Cut(run.GetExecution().GetWorkflowId(), "-")
-			err = errors.Join(err, d.fleet.RestartWork(ctx, ledger.WorkKind(run.GetType().GetName()), id))
-		}
-		if req.NextPageToken = dead.GetNextPageToken(); err != nil || len(req.NextPageToken) == 0 {
-			return err
-		}
-	}
 }

@@ -106,6 +106,9 @@ func (d *daemon) runErrands(ctx context.Context) {
 }
 
 func (d *daemon) runErrand(ctx context.Context, routes routes, e fleet.Errand) {
+	if errors.Is(d.sendUnsent(ctx), ledger.ErrUnreachable) {
+		return
+	}
 	e.Peer.Env = d.node.Lends().Encode()
 	result, err := dispatch(ctx, routes, e.Peer, wire.Request{Op: e.Op, CallID: e.CallID, Args: e.Args})
 	if ctx.Err() != nil || errors.Is(err, ledger.ErrUnreachable) {

@@ -26,7 +26,7 @@ func (f *Fleet) Inbox(ctx context.Context, c Call, req schemas.InboxRequest) (sc
 		})
 	}
 
-	o := ledger.Offer{ID: ids.Derive("offer", c.Seat.ID, c.ID), NoAck: req.NoAck}
+	o := ledger.Offer{ID: c.inboxOffer(), NoAck: req.NoAck}
 	if c.Launch.Wakeable {
 		if err := f.settleOffers(ctx, c.Seat.ID); err != nil {
 			return schemas.InboxResult{}, err
@@ -43,6 +43,8 @@ func (f *Fleet) Inbox(ctx context.Context, c Call, req schemas.InboxRequest) (sc
 		return res, t.spend(c)
 	})
 }
+
+func (c Call) inboxOffer() string { return ids.Derive("offer", c.Seat.ID, c.ID) }
 
 // onlooker is the owner or a subagent in an agent's seat, who must not take what is the agent's.
 func (c Call) onlooker() bool { return c.Launch.ID == "" && c.Seat.LaunchID != "" || c.Peer.Subagent }
@@ -78,7 +80,7 @@ func (t txn) take(seat ledger.Seat, o ledger.Offer, w window) schemas.Page[schem
 // ConfirmInbox settles an offer on the word of a reader that keeps no record.
 func (f *Fleet) ConfirmInbox(ctx context.Context, c Call, req wire.Confirmation) (struct{}, error) {
 	return struct{}{}, f.update(ctx, func(t txn) {
-		o := t.Offer(req.Offer)
+		o := t.Offer(cmp.Or(req.Offer, c.inboxOffer()))
 		switch {
 		case o.SeatID != c.Seat.ID || o.LaunchID != "" || o.State != ledger.OfferUncertain:
 		case req.Shown:

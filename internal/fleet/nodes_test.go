@@ -180,3 +180,26 @@ func TestAnErrandIsAnsweredOrItsCallSealed(t *testing.T) {
 		require.Equal(t, schemas.CallSealed, schemas.CodeOf(accept(c)))
 	})
 }
+
+func TestWhatALateNodeGaveToTheOldTemporalIsQueuedAgain(t *testing.T) {
+	a := New(t)
+	b, ctx := a.Cluster(), t.Context()
+	Do(a, owner, a.Remind, schemas.RemindRequest{When: "in 1h", Text: "Look."})
+	require.NoError(t, a.AdoptEngine(ctx, "new"))
+	owed := Must(b.OwedSignals(ctx, false, 10))
+	require.Len(t, owed, 1)
+	require.NoError(t, b.MarkSignalled(ctx, owed[0]))
+
+	require.NoError(t, b.AdoptEngine(ctx, "new"))
+	require.Len(t, Must(a.OwedSignals(ctx, false, 10)), 1)
+}
+
+func TestAPageWhoseReplyWasLostInAnOutageGoesBack(t *testing.T) {
+	r := New(t)
+	r.Seats("a")
+	Do(r, owner, r.Send, schemas.SendRequest{Seat: "a", Body: "once"})
+	reading := r.Call("a", nil)
+	require.Len(t, Must(r.Inbox(t.Context(), reading, schemas.InboxRequest{})).Items, 1)
+	Must(r.ConfirmInbox(t.Context(), reading, wire.Confirmation{}))
+	require.Equal(t, "once", bodies(r.Mail("a")))
+}

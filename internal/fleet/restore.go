@@ -55,7 +55,7 @@ func (f *Fleet) Restored(ctx context.Context) (res schemas.RestoreResult, err er
 			t.revoke(g)
 		}
 		t.DeleteErrands()
-		t.SetMeta(generationKey, "")
+		t.QueueAll("recovered")
 		res.Contents = t.Contents()
 		return res, nil
 	})

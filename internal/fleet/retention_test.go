@@ -146,6 +146,9 @@ func TestWithNoRoomOnlyWhatWasAcceptedGoesOn(t *testing.T) {
 	Refuse(r, schemas.DiskFull, owner, r.Send, req)
 	require.Equal(t, first, Must(r.Send(t.Context(), accepted, req)))
 	require.Equal(t, "before", bodies(r.Mail("a")))
+	kept := r.Call(owner, req)
+	kept.Peer, _ = r.Sight(kept.Peer)
+	Must(r.Send(t.Context(), kept, req))
 	ack := r.Call("a", nil)
 	ack.Op = schemas.Ack.Name
 	Must(r.Ack(t.Context(), ack, schemas.AckRequest{MessageIDs: []string{first.MessageID}}))

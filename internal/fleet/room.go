@@ -13,9 +13,9 @@ var settling = []string{
 	schemas.Interrupt.Name, schemas.Pause.Name, schemas.RevokeGrant.Name,
 }
 
-// checkRoom refuses new work while the disk is all but full.
+// checkRoom refuses new work while the disk is all but full. A send that waited out an outage is not new.
 func (f *Fleet) checkRoom(c Call) error {
-	if f.Room == nil || slices.Contains(settling, c.Op) {
+	if f.Room == nil || c.Peer.Seen != nil || slices.Contains(settling, c.Op) {
 		return nil
 	}
 	return f.Room()

@@ -52,13 +52,12 @@ func (f *Fleet) MarkSignalled(ctx context.Context, w ledger.Work) error {
 	return f.update(ctx, func(t txn) { t.MarkRelayed(w) })
 }
 
-const generationKey = "temporal_generation"
-
-// AdoptEngine queues every open workflow again if Temporal is not the one that they were last given to.
+// AdoptEngine queues every open workflow again if Temporal is not the one that this node last gave them to.
+// Each node does so, because until it has moved it may give any shared one to the old Temporal.
 func (f *Fleet) AdoptEngine(ctx context.Context, generation string) error {
 	return f.update(ctx, func(t txn) {
-		if t.Meta(generationKey) != generation {
-			t.SetMeta(generationKey, generation)
+		if key := "temporal_generation " + f.Node; t.Meta(key) != generation {
+			t.SetMeta(key, generation)
 			t.QueueAll("recovered")
 		}
 	})

@@ -80,6 +80,7 @@ type AttendRequest struct {
 
 // Confirmation settles an inbox offer to a reader that keeps no record of its own.
 type Confirmation struct {
+	// Offer defaults to the one that an inbox with this call's id made.
 	Offer string `json:"offer"`
 	Shown bool   `json:"shown"`
 }

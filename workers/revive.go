@@ -1,0 +1,63 @@
+package workers
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"go.temporal.io/api/workflowservice/v1"
+
+	"github.com/usher-fleet/usher/internal/ledger"
+)
+
+const (
+	reviveEvery = 5 * time.Second
+	// listLag is how much later than a newer run Temporal may list one that has closed.
+	listLag = time.Minute
+)
+
+// reviveWorkflows starts again any workflow that failed, or was ended by hand, with its work still open.
+func (d *daemon) reviveWorkflows(ctx context.Context, e *engine) {
+	r := reviver{list: e.ListWorkflow, restart: d.fleet.RestartWork, seen: map[string]time.Time{}}
+	for ; d.awaitLedger(ctx, true); pause(ctx, reviveEvery) {
+		d.note("look for dead workflows", r.look(ctx))
+	}
+}
+
+// reviver keeps its place by Temporal's own times, since that clock need not agree with any other.
+type reviver struct {
+	list    func(context.Context, *workflowservice.ListWorkflowExecutionsRequest) (*workflowservice.ListWorkflowExecutionsResponse, error)
+	restart func(context.Context, ledger.WorkKind, string) error
+	// since is in Unix seconds, and seen holds the runs that closed after it and have been dealt with.
+	since int64
+	seen  map[string]time.Time
+}
+
+func (r *reviver) look(ctx context.Context) error {
+	req := &workflowservice.ListWorkflowExecutionsRequest{Query: fmt.Sprintf(
+		"ExecutionStatus IN ('Failed', 'Canceled', 'Terminated', 'TimedOut') AND CloseTime > '%s'", time.Unix(r.since, 0).UTC().Format(time.RFC3339))}
+	for more := true; more; more = len(req.NextPageToken) > 0 {
+		dead, err := r.list(ctx, req)
+		if err != nil {
+			return err
+		}
+		for _, run := range dead.GetExecutions() {
+			if _, seen := r.seen[run.GetExecution().GetRunId()]; seen {
+				continue
+			}
+			_, id, _ := strings.Cut(run.GetExecution().GetWorkflowId(), "-")
+			if err := r.restart(ctx, ledger.WorkKind(run.GetType().GetName()), id); err != nil {
+				return err
+			}
+			r.seen[run.GetExecution().GetRunId()] = run.GetCloseTime().AsTime()
+		}
+		req.NextPageToken = dead.GetNextPageToken()
+	}
+	for _, closed := range r.seen {
+		r.since = max(r.since, closed.Add(-listLag).Unix())
+	}
+	maps.DeleteFunc(r.seen, func(_ string, closed time.Time) bool { return closed.Unix() < r.since })
+	return nil
+}
