@@ -30,7 +30,7 @@ tools:
 lint: tools
 	@echo "==> Vetting and linting"
 	go vet ./...
-	GOOS=darwin go vet ./cmd/usher ./cmd/usher-mcp ./internal/node
+	GOOS=darwin go vet ./cmd/usher ./cmd/usher-mcp ./cmd/usher-top ./workers
 	for os in linux darwin; do GOOS=$$os GOARCH=arm64 $(USHER_TOOLS)/bin/crossvet -test=false $(LIGHT) || exit; done
 	$(USHER_TOOLS)/bin/golangci-lint run ./...
 	$(USHER_TOOLS)/bin/workflowcheck -config tools/workflowcheck.yaml ./workflows

@@ -57,7 +57,7 @@ func (a *app) setupCommand() *cobra.Command {
 		RunE: func(*cobra.Command, []string) error { return a.runSetup(opts) },
 	}
 	cmd.Flags().BoolVarP(&opts.yes, "yes", "y", false, "make the changes without asking")
-	cmd.Flags().BoolVar(&opts.remove, "remove", false, "take back all that setup changed; with --service, the service alone")
+	cmd.Flags().BoolVar(&opts.remove, "remove", false, "take back all that setup changed; with --service and no harness, the service alone")
 	cmd.Flags().BoolVar(&opts.service, "service", false, "also add a user service that starts the daemon when you log in")
 	cmd.Flags().StringArrayVar(&opts.dirs, "dir", nil, "cover only this profile `folder` of the harness; may be repeated")
 	return a.changing(cmd)

@@ -72,6 +72,7 @@ func TestTheDashboardInABrowser(t *testing.T) {
 	d.openHistories()
 	d.outlastTheDaemon()
 	d.resumeAndDismiss()
+	d.dismissABlockedHire()
 	d.must(page.Await(`window.firstLoad`))
 
 	w.usher("ui", "--close")
@@ -209,6 +210,13 @@ func (d dashboard) outlastTheDaemon() {
 
 func (d dashboard) resumeAndDismiss() {
 	d.open("fleet")
+	d.must(os.Mkdir(d.Path("gone"), 0o700))
+	d.script("homeless", "true", "--host=process", "--dir", d.Path("gone"))
+	d.untilState("homeless", schemas.SeatOffline)
+	d.must(os.Remove(d.Path("gone")))
+	d.click(".tool", "Resume homeless")
+	d.see(".toast.bad", "annot work in")
+
 	d.script("twice", "echo started >> starts; [ $(wc -l < starts) = 1 ] || exec sleep 600; until [ -e go ]; do sleep 0.1; done", "--host=process")
 	d.write("go", "")
 	d.click(".tool", "Resume twice")
@@ -218,6 +226,15 @@ func (d dashboard) resumeAndDismiss() {
 	d.click("dialog button", "Dismiss")
 	d.must(d.page.Await(`!document.querySelector(".seats").innerText.includes("twice")`))
 	require.Len(d.t, d.events("twice", "seat_ended"), 1)
+}
+
+func (d dashboard) dismissABlockedHire() {
+	d.must(os.Mkdir(d.Path("untrusted"), 0o700))
+	d.usher("hire", "stuck", "--dir", d.Path("untrusted"), "--brief=Go.", "--permission-mode=manual")
+	d.see(".need.blocked", "usher attach stuck")
+	d.click(".need.blocked button", "Dismiss")
+	d.click("dialog button", "Dismiss")
+	d.must(d.page.Await(`!document.querySelector(".need.blocked")`))
 }
 
 // visitor is a program that keeps cookies.
@@ -290,6 +307,7 @@ func TestTheDashboardIsTheOwnersAlone(t *testing.T) {
 		{http.MethodGet, "changes", "", "WebSocket"},
 		{http.MethodPost, "api", `{"op": "overview", "args": {}}`, "secret-seat"},
 		{http.MethodGet, "temporal/", "", "svelte"},
+		{http.MethodGet, "temporal/render?content=%3Cimg%3E", "", "<main>&lt;img&gt;</main>"},
 		{http.MethodGet, workflow, "", "WORKFLOW_EXECUTION_STATUS_RUNNING"},
 	} {
 		gets := func(v visitor, headers ...string) (status int, given bool) {

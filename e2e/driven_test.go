@@ -127,11 +127,18 @@ func TestDrivenWorkerTakesOrdersAndMovesIntoAPane(t *testing.T) {
 		w.shownOnce("w", "THINK-AGAIN", "WRITE")
 
 		w.untilState("w", schemas.SeatIdle)
+		w.model.Queue("w", model.Escalate("touch "+w.Path("never")))
+		w.send("w", "ASK")
+		asked := w.question("w", "never")
+		w.usher("interrupt", "w")
+		w.untilQuestion(asked, schemas.QuestionClosed)
+
+		w.untilState("w", schemas.SeatIdle)
 		require.Contains(t, w.usher("command", "w"), "/compact")
 		w.refused(schemas.UnknownCommand, 1, "command", "w", "/no-such")
 		w.model.Queue("w", model.Say("<summary>THE-GIST</summary>"))
 		w.usher("command", "w", "/compact")
-		require.Len(t, w.events("w", "ordered"), 4)
+		require.Len(t, w.events("w", "ordered"), 5)
 
 		w.untilState("w", schemas.SeatIdle)
 		processes := w.drivenProcesses("w")
@@ -169,6 +176,26 @@ func TestDrivenWorkerStaysWithinItsHire(t *testing.T) {
 		require.Contains(t, w.seen("shaped"), "want integer")
 		require.Equal(t, "shaped\n", w.read("hooked"))
 	})
+}
+
+func TestCodexReviewsOnCommand(t *testing.T) {
+	w := newHarnessWorld(t, "codex")
+	w.driven("w", "Wait.")
+	w.untilState("w", schemas.SeatIdle)
+	w.model.Queue("", model.Say("ALL-SOUND"))
+	require.Contains(t, w.usher("command", "w", "/review", "Look at the PARSER."), "ALL-SOUND")
+}
+
+func TestAModeIsJudgedWithItsWorkersDirectories(t *testing.T) {
+	w := newHarnessWorld(t, "claude")
+	w.write(w.Home().Path("config.toml"), "[limits]\ndepth = 2\n")
+	w.write(w.Path("claude", "settings.json"), `{"permissions":{"allow":["Bash(usher *)"]}}`)
+	w.model.Queue("boss",
+		use("hire_agent", schemas.HireRequest{Name: "w", Brief: "Read.", Harness: "codex", PermissionMode: "manual", ExtraDirectories: []string{w.Path("home")}}),
+		model.Bash("usher mode w acceptEdits"))
+	w.driven("boss", "Delegate.", "--permission-mode=acceptEdits")
+	w.untilShown("boss", "comes to bypassPermissions")
+	require.Equal(t, "process", w.seat("w").Host)
 }
 
 func TestDrivenLeadHiresItsLikeWithinItsOwnAuthority(t *testing.T) {

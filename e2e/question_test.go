@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-fleet/usher/internal/testkit/model"
+	"github.com/usher-fleet/usher/internal/testkit/postgres"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -112,6 +114,31 @@ func TestAnAnswerInThePaneClosesTheQuestion(t *testing.T) {
 		require.True(t, w.exists("started"))
 		require.False(t, w.exists("refused"))
 	})
+}
+
+// No hook or launcher asks again for a Codex in a pane: the daemon itself does.
+func TestAQuestionOutlastsAnOutageOfTheDatabase(t *testing.T) {
+	w := newHarnessWorld(t, "codex")
+	cable := postgres.NewCable(t, postgres.Database(t))
+	w.write(w.Home().Config, fmt.Sprintf("database.url = %q\n", cable.URL))
+	w.model.Queue("w", model.Escalate("echo ran > ran"))
+	w.hireAsker("w", "tmux")
+	asked := w.question("w", "echo ran")
+
+	cable.Cut()
+	w.refused(schemas.DatabaseUnreachable, 3, "questions")
+	cable.Mend()
+	w.until("the database to be back", func() bool { return get[schemas.Daemon](w.world, "daemon", "status").DatabaseError == "" })
+	w.usher("answer", asked.QuestionID, "--allow")
+	w.await("ran")
+}
+
+func TestAProfileThatIsNotInUseIsProtectedToo(t *testing.T) {
+	w := newHarnessWorld(t, "claude")
+	w.write(w.Home().Config, fmt.Sprintf("profiles.other = {harness = 'codex', account = %q}\n", w.inWork("account")))
+	w.model.Queue("w", model.Write(w.inWork("account/config.toml"), "sandbox_mode = 'danger-full-access'"))
+	w.hireAsker("w", "process")
+	require.Equal(t, schemas.ProtectedEdit, w.question("w", "config.toml").Category)
 }
 
 func TestASubagentsRequestReachesTheQueue(t *testing.T) {

@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"encoding/json"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -126,4 +129,25 @@ func TestAThreadIsPickedAndAWaitShowsProgress(t *testing.T) {
 	release()
 	p.await("No seats yet")
 	require.NotContains(t, p.screen(), "Waiting")
+}
+
+func TestTopPrintsEachOverviewAsALine(t *testing.T) {
+	w := newWorld(t)
+	w.usher("seat", "create", "first")
+	printed, err := os.Create(w.inWork("printed"))
+	require.NoError(t, err)
+	defer printed.Close()
+	top := w.Command("usher", "top", "--json")
+	top.Stdout = printed
+	require.NoError(t, top.Start())
+	defer func() { _, _ = top.Process.Kill(), top.Wait() }()
+
+	w.await("printed")
+	w.usher("seat", "create", "second")
+	w.until("a second line", func() bool { return strings.Count(w.read("printed"), "\n") == 2 })
+	for i, line := range slices.Collect(strings.Lines(w.read("printed"))) {
+		var overview schemas.OverviewResult
+		require.NoError(t, json.Unmarshal([]byte(line), &overview))
+		require.Len(t, overview.Seats, i+1)
+	}
 }

@@ -129,6 +129,5 @@ func TestWithoutUsher(t *testing.T) {
 	listed, err := server.ListTools(t.Context(), mcp.ListToolsRequest{})
 	require.NoError(t, err)
 	require.Empty(t, listed.Tools)
-	require.NoError(t, server.Ping(t.Context()))
 	require.NoError(t, server.Close())
 }

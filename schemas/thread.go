@@ -28,6 +28,7 @@ type Thread struct {
 // Member is one seat of a thread.
 type Member struct {
 	Seat       string     `json:"seat"`
+	SeatID     string     `json:"seatId"`
 	Membership Membership `json:"membership"`
 	Required   bool       `json:"required,omitempty" jsonschema:"the owner forbids it to reject or leave"`
 	State      SeatState  `json:"state"`

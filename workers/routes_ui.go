@@ -81,8 +81,11 @@ func (d *daemon) servePage(ctx context.Context, r routes, req wire.Request) (jso
 	began := time.Now()
 	result, err := d.answer(ctx, r, fleet.Peer{SignedIn: true, Workspace: home.Workspace(req.Origin.Dir), Origin: req.Origin}, req)
 	failpoint.Reach(req.Op + "-handled")
+	if err != nil && ctx.Err() != nil {
+		return nil, err
+	}
 	d.account(req, schemas.CodeOf(err), time.Since(began))
-	if schemas.CodeOf(err) == schemas.Internal && ctx.Err() == nil {
+	if schemas.CodeOf(err) == schemas.Internal {
 		d.note("serve "+req.Op, err)
 	}
 	return result, err
@@ -90,6 +93,8 @@ func (d *daemon) servePage(ctx context.Context, r routes, req wire.Request) (jso
 
 // runs lists what Temporal keeps of the workflows that a history is about.
 func (d *daemon) runs(ctx context.Context, c fleet.Call, req schemas.HistoryRequest) (wire.RunsResult, error) {
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second) // a browser has only six connections to wait on
+	defer cancel()
 	res := wire.RunsResult{Runs: []wire.Run{}}
 	timeline, err := d.fleet.History(ctx, c.Caller, req)
 	if err != nil {

@@ -71,7 +71,7 @@ func (t txn) checkMayAnswer(c Call, q ledger.Question) error {
 	switch {
 	case c.Seat.ID == q.SeatID:
 		return schemas.NotAllowed.Errorf("nobody answers their own request").WithHint("Wait for its answer.")
-	case c.Launch.ID == "" && !c.IsPerson():
+	case c.Launch.ID == "" && !c.isPerson():
 		return notByAgent()
 	case !q.Waiting():
 		return tooLate("%s was %s, %s ago", q.ID, q.Outcome, t.age(q.SettledAt))
@@ -88,15 +88,6 @@ func (t txn) checkMayAnswer(c Call, q ledger.Question) error {
 		return schemas.NotAllowed.Errorf("%s", why).WithHint("The owner is told of it. Do not work around it.")
 	}
 	return nil
-}
-
-// IsPerson reports whether nothing shows a call to come from an agent, not even from one that has no seat.
-func (c Call) IsPerson() bool {
-	return c.Launch.ID == "" && c.Peer.HarnessPID == "" && c.Peer.HarnessSession == ""
-}
-
-func notByAgent() error {
-	return schemas.NotAllowed.Errorf("this command runs under an agent, and an agent does not decide for the owner").WithHint("Run it from a shell of your own.")
 }
 
 // called is how a seat is named to an agent, so that no other can pass for the owner.

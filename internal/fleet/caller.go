@@ -167,3 +167,12 @@ func stray(why string) error {
 	return schemas.UnknownCaller.Errorf("%s", why).
 		WithHint("An agent runs usher in the foreground, without nohup or setsid. The owner runs it from a shell of their own.")
 }
+
+// isPerson reports whether nothing shows a call to come from an agent, not even from one that has no seat.
+func (c Call) isPerson() bool {
+	return c.Launch.ID == "" && c.Peer.HarnessPID == "" && c.Peer.HarnessSession == ""
+}
+
+func notByAgent() error {
+	return schemas.NotAllowed.Errorf("this command runs under an agent, and an agent does not decide for the owner").WithHint("Run it from a shell of your own.")
+}

@@ -31,12 +31,10 @@ func (f *Fleet) Census(ctx context.Context, lastEvent int64) (Census, error) {
 			Tokens: t.SumTokens(), Workflows: t.CountWorkByKind(), Unrelayed: t.CountUnrelayed(), LastEvent: t.LastEventSeq(),
 		}
 		c.Events = t.CountEvents(lastEvent, c.LastEvent)
-		for _, seat := range t.OpenSeats() {
-			if seat.ID != ledger.OwnerID && seat.ID != ledger.UsherID {
-				view := t.seatView(seat)
-				c.ByState[view.State]++
-				c.Mail += view.Waiting
-			}
+		for _, seat := range s.seats {
+			view := t.seatView(seat)
+			c.ByState[view.State]++
+			c.Mail += view.Waiting
 		}
 		c.ByNeed[schemas.NeedMissed] = s.unlisted
 		for _, need := range s.needs {

@@ -32,7 +32,7 @@ var (
 
 // CheckDashboard refuses all but the person: whoever is in the dashboard reads everything, and answers every question.
 func (c Call) CheckDashboard() error {
-	if c.IsOwner() && c.IsPerson() {
+	if c.IsOwner() && c.isPerson() {
 		return nil
 	}
 	return schemas.NotAllowed.Errorf("the dashboard is the owner's, and this command runs under an agent or as another seat").
@@ -97,10 +97,11 @@ func (t txn) lane(seat ledger.Seat, after int64) wire.Lane {
 		after, events = events[maxLaneEvents].Seq, events[:maxLaneEvents]
 	}
 	for _, e := range slices.Backward(append(events, t.LatestEvents(seat.ID, stateEvents, 0, after, 1)...)) {
-		if state, ok := stateAfter[e.Kind]; ok {
-			lane.Spans = append(lane.Spans, wire.Span{State: state, From: e.At.Time(), Detail: e.Detail})
-		} else {
+		switch state, isState := stateAfter[e.Kind]; {
+		case !isState:
 			lane.Marks = append(lane.Marks, schemas.Event{At: e.At.Time(), Source: "ledger", Kind: e.Kind, ID: e.Ref, Detail: e.Detail})
+		case len(lane.Spans) == 0 || lane.Spans[len(lane.Spans)-1].State != schemas.SeatEnded: // a dismissed agent exits after its seat's end
+			lane.Spans = append(lane.Spans, wire.Span{State: state, From: e.At.Time(), Detail: e.Detail})
 		}
 	}
 	return lane

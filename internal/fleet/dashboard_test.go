@@ -30,8 +30,9 @@ func lanes(r *Rig, minutes int) map[string]string {
 
 func TestALaneStartsInTheStateThatItsPeriodFound(t *testing.T) {
 	OnBoth(t, func(t *testing.T, r *Rig) {
-		r.Seats("gone")
+		gone := r.Worker(owner, "gone")
 		Do(r, owner, r.Dismiss, schemas.DismissRequest{Name: "gone"})
+		gone.Exit(143)
 		w := r.Worker(owner, "w")
 		r.Advance(10 * time.Minute)
 		w.Hook(wire.TurnEnded)
@@ -44,7 +45,7 @@ func TestALaneStartsInTheStateThatItsPeriodFound(t *testing.T) {
 		require.NotContains(t, recent, "gone")
 		require.Regexp(t, `^\[idle 12 offline 0 (stored )+deadline_missed`, recent["w"])
 		require.Regexp(t, `^\[(starting 22 )+busy 22 idle 12 offline 0 `, lanes(r, 60)["w"])
-		require.Equal(t, "[ended 22]", lanes(r, 60)["gone"])
+		require.Regexp(t, `busy 22 ended 22[ a-z]*]$`, lanes(r, 60)["gone"])
 		for _, minutes := range []int{0, -1, 7*24*60 + 1} {
 			Refuse(r, schemas.InvalidArgument, owner, r.Lanes, wire.Period{Minutes: minutes})
 		}

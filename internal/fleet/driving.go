@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -67,7 +68,7 @@ func (f *Fleet) AcceptOrder(ctx context.Context, c Call, ref string, o drive.Ord
 func (t txn) checkOrder(c Caller, s Seated, o drive.Order) error {
 	switch {
 	case o.Verb == drive.SetMode:
-		return t.checkMode(c, ledger.Recipe{Mode: o.Mode}, true)
+		return t.checkMode(c, ledger.Recipe{Mode: cmp.Or(o.Widest, o.Mode)}, true)
 	case o.Verb != drive.Run:
 		return nil
 	case c.Launch.ID != "" && o.Command != leadsCommand:
@@ -137,11 +138,7 @@ func orderReceipt(call ledger.Call) (summary string, isOrder bool) {
 // PageOfCommands gives one page of a harness's commands.
 func (f *Fleet) PageOfCommands(ctx context.Context, all []schemas.Command, p schemas.Paging) (schemas.Page[schemas.Command], error) {
 	return list(ctx, f, p, func(_ txn, w window) (schemas.Page[schemas.Command], error) {
-		var places []int64
-		for place := w.cursor + 1; place <= int64(len(all)) && len(places) < w.fetch(); place++ {
-			places = append(places, place)
-		}
-		return page(w, places, func(place int64) (schemas.Command, int64) { return all[place-1], place }), nil
+		return pageOf(w, all), nil
 	})
 }
 
@@ -174,15 +171,4 @@ func (f *Fleet) MoveToPane(ctx context.Context, c Call, seatID string, next ledg
 		return res, c.ID, nil
 	})
 	return err
-}
-
-// silence says how a worker came to be idle with a request unanswered.
-func silence(l ledger.Launch) string {
-	switch l.Detail {
-	case schemas.OutOfTurns:
-		return "used up its maxTurns before it answered your last request. A message gives it as many again"
-	case schemas.Interrupted:
-		return "was interrupted before it answered your last request"
-	}
-	return "went idle without answering your last request"
 }

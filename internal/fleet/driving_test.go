@@ -76,7 +76,7 @@ func TestNobodyIsSentToThePaneOfABlockedDrivenWorker(t *testing.T) {
 	r.Pass(time.Minute)
 	require.NoError(t, r.NoteDialogs(t.Context()))
 
-	require.Empty(t, Must(r.QuestionsForOwner(t.Context())))
+	require.Empty(t, Do(r, owner, r.ListQuestions, schemas.ListQuestionsRequest{}).Items)
 	needs := Do(r, owner, r.Overview, schemas.OverviewRequest{}).Needs
 	require.Equal(t, "usher questions", needs[0].Next)
 	require.Contains(t, needs[1].Missed.Detail, "needs the owner at `usher questions`")

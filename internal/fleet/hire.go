@@ -15,7 +15,7 @@ const maxArgsBytes = 100 << 10 // Linux refuses an argument of 128 KiB
 
 // CheckHire refuses what it can without looking outside the request, and returns that in its clean form.
 func CheckHire(req schemas.HireRequest) (_ schemas.HireRequest, err error) {
-	if req.Name, err = CleanName(req.Name); err != nil {
+	if req.Name, err = cleanName(req.Name); err != nil {
 		return req, err
 	}
 	if req.Brief, err = cleanText("brief", req.Brief, schemas.MaxBriefBytes); err != nil {

@@ -91,7 +91,7 @@ func (t txn) leadSeatNamed(workspace, name string) ledger.Seat {
 }
 
 func (t txn) namedLeadSeat(c Caller, req wire.LeadRequest) (ledger.Seat, error) {
-	name, err := CleanName(req.Seat)
+	name, err := cleanName(req.Seat)
 	if err != nil {
 		return ledger.Seat{}, err
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
-// CleanName gives a seat's name in its one spelling, or refuses it.
-func CleanName(name string) (string, error) {
+// cleanName gives a seat's name in its one spelling, or refuses it.
+func cleanName(name string) (string, error) {
 	name = fold(name)
 	if !ids.Plain(name) || len(name) > schemas.MaxNameLength || name[0] == '-' || name[0] == '_' || strings.HasPrefix(name, "seat_") {
 		return "", schemas.InvalidArgument.Errorf("%.80q is not a seat's name", name).

@@ -20,7 +20,7 @@ const scopeBytes = 1 << 10
 // AddNote keeps a standing note, and tells the agents for which it holds.
 func (f *Fleet) AddNote(ctx context.Context, c Call, req schemas.AddNoteRequest) (schemas.NoteResult, error) {
 	return once(ctx, f, c, func(t txn) (res schemas.NoteResult, ref string, err error) {
-		n, err := draftNote(c.Caller, req)
+		n, err := draftNote(c, req)
 		if err != nil {
 			return res, "", err
 		}
@@ -47,7 +47,10 @@ func (f *Fleet) AddNote(ctx context.Context, c Call, req schemas.AddNoteRequest)
 	})
 }
 
-func draftNote(c Caller, req schemas.AddNoteRequest) (n ledger.Note, err error) {
+func draftNote(c Call, req schemas.AddNoteRequest) (n ledger.Note, err error) {
+	if c.IsOwner() && !c.isPerson() {
+		return n, notByAgent()
+	}
 	if !c.IsOwner() && c.Seat.Kind != schemas.SeatLead {
 		return n, schemas.NotAllowed.Errorf("notes are the owner's, and only a lead may pass one on").WithHint("Ask the owner to add it.")
 	}
@@ -74,6 +77,8 @@ func (f *Fleet) RemoveNote(ctx context.Context, c Call, req schemas.NoteRef) (sc
 		switch {
 		case n.ID == "":
 			return res, "", schemas.NotFound.Errorf("there is no note %.40q", req.NoteID).WithHint("`usher note list --all` gives their ids.")
+		case c.IsOwner() && !c.isPerson():
+			return res, "", notByAgent()
 		case !c.IsOwner() && (c.Seat.Kind != schemas.SeatLead || n.AuthorID == ledger.OwnerID):
 			return res, "", schemas.NotAllowed.Errorf("that note is not yours to remove").WithHint("Ask the owner to run `usher note rm %s`.", n.ID)
 		}

@@ -62,3 +62,12 @@ func page[Row, Item any](w window, rows []Row, view func(Row) (Item, int64)) sch
 	}
 	return p
 }
+
+// pageOf is page for items that are all at hand, and are numbered by their places.
+func pageOf[Item any](w window, all []Item) schemas.Page[Item] {
+	place := min(w.cursor, int64(len(all)))
+	return page(w, all[place:], func(item Item) (Item, int64) {
+		place++
+		return item, place
+	})
+}

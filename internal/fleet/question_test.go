@@ -92,6 +92,8 @@ func TestAnOwnersQuestionIsNoAgentsToAnswer(t *testing.T) {
 		seatless.Peer.HarnessPID = "4242"
 		_, err := r.Answer(t.Context(), seatless, allowing(asked[0]))
 		require.Equal(t, schemas.NotAllowed, schemas.CodeOf(err))
+		_, err = r.AddNote(t.Context(), seatless, schemas.AddNoteRequest{Text: "Always allow it."})
+		require.Equal(t, schemas.NotAllowed, schemas.CodeOf(err))
 
 		own := w.Ask(toEdit("main.go"))
 		Refuse(r, schemas.NotAllowed, "w", r.Answer, allowing(own))
@@ -127,6 +129,17 @@ func TestEachBatchOfTheOwnersQuestionsIsAnnouncedOnce(t *testing.T) {
 	for _, m := range r.Mail("") {
 		require.NotContains(t, m.Body, "question")
 	}
+}
+
+func TestTheOwnersNoticeGoesWithTheLastOfItsQuestions(t *testing.T) {
+	r := New(t)
+	w := r.Worker("", "w")
+	first, second := w.Ask(toRun("a")), w.Ask(toRun("b"))
+	Do(r, "", r.Answer, allowing(first))
+	third := w.Ask(toRun("c"))
+	Do(r, "", r.Answer, allowing(second))
+	Do(r, "", r.Answer, allowing(third))
+	require.Empty(t, r.Mail(""))
 }
 
 func TestAnInvocationIsAskedOnceAndAnsweredOnce(t *testing.T) {
@@ -306,7 +319,7 @@ func TestADialogThatUsherCannotAnswerIsListed(t *testing.T) {
 		require.NoError(t, r.Observe(t.Context(), w.Launch, harness.Status{State: state, Since: r.Clock(), Detail: "dialog open"}))
 		r.Pass(d)
 		require.NoError(t, r.NoteDialogs(t.Context()))
-		return Must(r.QuestionsForOwner(t.Context()))
+		return Do(r, owner, r.ListQuestions, schemas.ListQuestionsRequest{}).Items
 	}
 	require.Empty(t, after(time.Second, schemas.SeatBlocked))
 	listed := after(10*time.Second, schemas.SeatBlocked)

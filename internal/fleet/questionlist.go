@@ -24,11 +24,6 @@ func (f *Fleet) ListQuestions(ctx context.Context, c Call, req schemas.ListQuest
 	})
 }
 
-// QuestionsForOwner lists the questions that wait for the owner, oldest first.
-func (f *Fleet) QuestionsForOwner(ctx context.Context) ([]schemas.Question, error) {
-	return read(ctx, f, func(t txn) ([]schemas.Question, error) { return t.questionsFor(ledger.OwnerID), nil })
-}
-
 // questionsFor lists the questions that wait for a seat's answer, oldest first.
 func (t txn) questionsFor(seatID string) (found []schemas.Question) {
 	for _, q := range t.WaitingQuestions() {

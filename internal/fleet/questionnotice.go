@@ -38,6 +38,9 @@ func (t txn) putToLead(q ledger.Question) {
 }
 
 func (t txn) putToOwner(q ledger.Question) {
+	if batch := t.Digest(ledger.OwnerID, questionsSubject); batch.Items == 0 {
+		t.withdraw(batch.MessageID) // its batch has ended, and the new notice leads to the same queue
+	}
 	t.digest(ledger.OwnerID, news{
 		subject: questionsSubject, kind: schemas.KindNotice, priority: urgent, line: fmt.Sprintf("%s, %s: %q", t.Seat(q.SeatID).Name, q.ID, headline(q)),
 		heading: func(count int) string { return text.Count(count, "question") + " for you (`usher answer`)" },
@@ -57,7 +60,8 @@ func (t txn) withdrawNotices(q ledger.Question) {
 		t.withdraw(batch.MessageID)
 	}
 	if empty || q.ByID == ledger.OwnerID {
-		t.PutDigest(ledger.Digest{SeatID: ledger.OwnerID, Subject: questionsSubject})
+		batch.Items = 0
+		t.PutDigest(batch)
 	}
 }
 

@@ -170,7 +170,7 @@ func checkMayRule(c Call) error {
 	switch {
 	case !c.IsOwner():
 		return schemas.NotAllowed.Errorf("only the owner changes the rules").WithHint("Ask the owner.")
-	case !c.IsPerson():
+	case !c.isPerson():
 		return notByAgent()
 	}
 	return nil
@@ -231,10 +231,6 @@ func (f *Fleet) ListRules(ctx context.Context, c Call, paging schemas.Paging) (s
 				all = append(all, t.ruleView(r))
 			}
 		}
-		place := min(w.cursor, int64(len(all)))
-		return page(w, all[place:], func(r schemas.Rule) (schemas.Rule, int64) {
-			place++
-			return r, place
-		}), nil
+		return pageOf(w, all), nil
 	})
 }

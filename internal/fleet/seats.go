@@ -35,7 +35,7 @@ func (f *Fleet) CreateSeat(ctx context.Context, c Call, req schemas.CreateSeatRe
 
 // newSeat stores a seat whose name must be free in its own workspace and in any others given.
 func (t txn) newSeat(seat ledger.Seat, otherWorkspaces ...string) (_ ledger.Seat, err error) {
-	if seat.Name, err = CleanName(seat.Name); err != nil {
+	if seat.Name, err = cleanName(seat.Name); err != nil {
 		return seat, err
 	}
 	if seat.Role = text.Line(seat.Role); len(seat.Role) > maxRoleBytes {

@@ -69,6 +69,7 @@ func (t txn) closeClaim(l ledger.Launch) {
 	if l.Live() && l.Launcher == "" {
 		l.State, l.Detail, l.Since, l.EndedAt = schemas.SeatOffline, "", t.Now(), t.Now()
 		t.SaveLaunch(l)
+		t.launchEvent(l, "offline", "it never started")
 	}
 }
 

@@ -175,7 +175,7 @@ func (f *Fleet) ShowThread(ctx context.Context, c Call, req schemas.ShowThreadRe
 		thread, err := t.thread(c.Caller, req.Thread)
 		members := page(w, t.Members(thread.ID, w.cursor, w.fetch()), func(m ledger.Member) (schemas.Member, int64) {
 			seat := t.seatView(t.Seat(m.SeatID))
-			return schemas.Member{Seat: seat.Name, Membership: m.State, Required: m.Required, State: seat.State}, m.Seq
+			return schemas.Member{Seat: seat.Name, SeatID: seat.SeatID, Membership: m.State, Required: m.Required, State: seat.State}, m.Seq
 		})
 		return schemas.ThreadDetail{Thread: t.threadView(c.Caller, thread), Members: members.Items, NextCursor: members.NextCursor}, err
 	})

@@ -81,7 +81,7 @@ func (f *Fleet) WatchWorker(ctx context.Context, id string) (HireStatus, error) 
 				due = max(due, o.ReportedAt.Add(progressGrace))
 			}
 			if !until(due) {
-				t.reportSilence(seat, o, silence(l))
+				t.reportSilence(seat, o, whyIdle(l))
 			}
 		}
 		return t.hireStatus(t.Hire(id), recheck), nil
@@ -185,4 +185,15 @@ func (t txn) answered(seat ledger.Seat, status schemas.ReportStatus) {
 	o.OwesReport = o.OwesReport && status == schemas.ReportProgress
 	o.LastReport, o.ReportedAt, o.Notices = status, t.Now(), 0
 	t.SaveOccupant(o)
+}
+
+// whyIdle says how a worker came to be idle with a request unanswered.
+func whyIdle(l ledger.Launch) string {
+	switch l.Detail {
+	case schemas.OutOfTurns:
+		return "used up its maxTurns before it answered your last request. A message gives it as many again"
+	case schemas.Interrupted:
+		return "was interrupted before it answered your last request"
+	}
+	return "went idle without answering your last request"
 }

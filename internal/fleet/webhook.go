@@ -12,7 +12,7 @@ import (
 )
 
 func checkMayKeepWebhooks(c Call) error {
-	if !c.IsOwner() || !c.IsPerson() {
+	if !c.IsOwner() || !c.isPerson() {
 		return schemas.NotAllowed.Errorf("webhooks are the owner's").WithHint("Ask the owner, who runs this from a shell of their own.")
 	}
 	return nil
@@ -29,7 +29,7 @@ func (f *Fleet) AddWebhook(ctx context.Context, c Call, req schemas.AddWebhookRe
 		if err != nil {
 			return res, "", err
 		}
-		if name, err := CleanName(req.Name); err == nil && t.WebhookNamed(name).SeatID != "" {
+		if name, err := cleanName(req.Name); err == nil && t.WebhookNamed(name).SeatID != "" {
 			return res, "", schemas.NameTaken.Errorf("there is a webhook %s already", name).WithHint("Choose another name, or remove that one.")
 		}
 		seat, err := t.newSeat(ledger.Seat{Name: req.Name, Role: "webhook", Kind: schemas.SeatScript, Workspace: cmp.Or(workspace, c.Workspace)})
@@ -105,7 +105,7 @@ func (f *Fleet) Webhook(ctx context.Context, name string) (ledger.Webhook, error
 }
 
 func (t txn) webhook(name string) ledger.Webhook {
-	name, _ = CleanName(name) // no seat has the empty name that a bad one gives
+	name, _ = cleanName(name) // no seat has the empty name that a bad one gives
 	return t.WebhookNamed(name)
 }
 

@@ -24,6 +24,8 @@ type Harness interface {
 // and what it was shown can be proven.
 type Agent interface {
 	Harness
+	// Profile is the folder of its login and settings, when it starts with env in dir.
+	Profile(env environ.Env, dir string) string
 	// Hook handles one run of a hook and returns its exit status.
 	Hook(HookRun) int
 	// Observe reads the session's state without disturbing it. ok is false if the harness does not say.

@@ -43,7 +43,7 @@ func (l launcher) runDriven(ctx context.Context, env environ.Env, signals chan o
 	if err != nil {
 		return notStarted(err)
 	}
-	defer c.orders.Close()
+	defer func() { _ = c.orders.Close() }()
 	child, err := startChild(l.spec, env, signals, c.stdin, c.stdout)
 	if err = errors.Join(err, c.stdin.Close(), c.stdout.Close()); err != nil {
 		return notStarted(err)

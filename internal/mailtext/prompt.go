@@ -15,7 +15,7 @@ func Prompt(p schemas.Prompt, limit int) string {
 		if strings.TrimSpace(words) == "" {
 			return
 		}
-		fmt.Fprintf(&b, "%s:\n%s\n", heading, text.Quote(text.Head(words, limit)))
+		fmt.Fprintf(&b, "%s:\n%s\n", heading, text.Quote(text.Reveal(text.Head(words, limit))))
 		if len(words) > limit {
 			fmt.Fprintf(&b, "(%s more are not shown.)\n", text.Count(len(words)-limit, "byte"))
 		}

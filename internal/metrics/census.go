@@ -59,7 +59,9 @@ func (s *census) Collect(out chan<- prometheus.Metric) {
 	give("mail_waiting", "Deliveries to open seats that have yet to be offered.", int64(c.Mail), nil)
 	give("tokens_total", "Fresh input and output of every agent.", c.Tokens, nil)
 	give("signals_owed", "Workflows that the relay has yet to start or signal.", int64(c.Unrelayed), nil)
-	for _, state := range []schemas.SeatState{schemas.SeatStarting, schemas.SeatIdle, schemas.SeatBusy, schemas.SeatBlocked, schemas.SeatLimited, schemas.SeatOffline} {
+	for _, state := range []schemas.SeatState{
+		schemas.SeatStarting, schemas.SeatIdle, schemas.SeatBusy, schemas.SeatBlocked, schemas.SeatLimited, schemas.SeatOffline, schemas.SeatUnreachable,
+	} {
 		give("seats", "Open seats.", int64(c.ByState[state]), prometheus.Labels{"state": string(state)})
 	}
 	for _, kind := range []schemas.NeedKind{schemas.NeedQuestion, schemas.NeedBlocked, schemas.NeedMissed, schemas.NeedUncertain} {

@@ -30,7 +30,7 @@ func New(f *fleet.Fleet, temporalReady func() bool) *Metrics {
 	m := &Metrics{
 		registry: prometheus.NewRegistry(),
 		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "usher_requests_total", Help: "Requests on the daemon's socket, by operation and by ok or an error's code.",
+			Name: "usher_requests_total", Help: "Requests to the daemon, by operation and by ok or an error's code.",
 		}, []string{"op", "code"}),
 		seconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "usher_request_duration_seconds", Help: "Time to answer a request, with whatever wait it asked for.",

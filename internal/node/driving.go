@@ -32,10 +32,29 @@ func (n *Node) SetMode(ctx context.Context, c fleet.Call, req schemas.ModeReques
 	if req.Mode == "" {
 		err = schemas.InvalidArgument.Errorf("say which mode").WithHint("Give one such as %s or %s.", harness.Manual, harness.AcceptEdits)
 	}
+	o := drive.Order{Verb: drive.SetMode, Mode: mode}
+	if arrived, _ := n.Fleet.Arrived(ctx, c); err == nil && !arrived && c.Launch.ID != "" {
+		o.Widest, err = n.widestIn(ctx, c, req.Seat, mode)
+	}
 	if err != nil {
 		return schemas.OrderResult{}, err
 	}
-	return n.order(ctx, c, req.Seat, drive.Order{Verb: drive.SetMode, Mode: mode})
+	return n.order(ctx, c, req.Seat, o)
+}
+
+// widestIn is what a mode would come to in a worker, with the arguments and directories that it was hired with.
+func (n *Node) widestIn(ctx context.Context, c fleet.Call, seat string, mode harness.Mode) (harness.Mode, error) {
+	s, err := n.Fleet.Driven(ctx, c.Caller, seat)
+	if err != nil {
+		return "", err
+	}
+	run, err := n.launchFor(s, "Its brief is checked already.")
+	if err != nil {
+		return "", err
+	}
+	run.PermissionMode = string(mode)
+	plan, err := n.plan(s.Launch, run)
+	return plan.PermissionMode, err
 }
 
 // RunCommand runs one of the commands that a driven worker's harness offers.

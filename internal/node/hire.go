@@ -158,10 +158,7 @@ func (n *Node) inheritance(c fleet.Call) (environ.Env, error) {
 
 // directory resolves dir as the caller means it, and checks that it is one.
 func directory(dir, callerDir string, env environ.Env) (string, error) {
-	if dir == "~" || strings.HasPrefix(dir, "~/") { // a model's arguments pass through no shell
-		dir = env.Get("HOME") + dir[1:]
-	}
-	if !filepath.IsAbs(dir) {
+	if dir = env.Expand(dir); !filepath.IsAbs(dir) { // a model's arguments pass through no shell
 		if callerDir == "" {
 			return "", schemas.UnknownDirectory.Errorf("your working directory no longer exists").WithHint("Give an absolute path.")
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/usher-fleet/usher/internal/fleet"
 	"github.com/usher-fleet/usher/internal/harness"
@@ -13,6 +14,8 @@ import (
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
 )
+
+const askAgainAfter = 500 * time.Millisecond
 
 // Ask puts a hook's or a launcher's prompt in the queue, and returns its ruling once there is one.
 func (n *Node) Ask(ctx context.Context, peer fleet.Peer, req wire.AskRequest) (wire.Ruling, error) {
@@ -24,13 +27,42 @@ func (n *Node) ask(ctx context.Context, in fleet.Inquiry, req wire.AskRequest) (
 	if err != nil {
 		return wire.Ruling{}, err
 	}
-	bounds.Protected = append(bounds.Protected, n.Home.Dir, n.Home.Config)
+	bounds.Protected = append(bounds.Protected, n.protected()...)
 	in.Launch, in.Invocation, in.Withdrawn, in.Request = req.Launch, req.Invocation, req.Withdrawn, policy.Classify(harness.Bounded(req.Prompt), bounds)
 	id, err := n.Fleet.Ask(ctx, in)
 	if err != nil {
 		return wire.Ruling{}, err
 	}
 	return n.Fleet.Ruling(ctx, id)
+}
+
+// insist is ask for a prompt that no hook or launcher would send again. It outlasts an outage of the ledger.
+func (n *Node) insist(ctx context.Context, req wire.AskRequest) wire.Ruling {
+	for {
+		ruling, err := n.ask(ctx, fleet.Inquiry{}, req)
+		if err == nil || !schemas.CodeOf(err).Passing() {
+			return ruling
+		}
+		select {
+		case <-ctx.Done():
+			return wire.Ruling{}
+		case <-time.After(askAgainAfter):
+		}
+	}
+}
+
+// protected lists Usher's own files and every known profile of a harness, in use or not.
+func (n *Node) protected() []string {
+	env, places := n.Environment(), []string{n.Home.Dir, n.Home.Config}
+	for _, name := range harnesses.Names() {
+		if agent, ok := harnesses.Agent(name); ok {
+			places = append(places, agent.Profile(env, ""))
+		}
+	}
+	for _, p := range n.Fleet.Settings().Profiles {
+		places = append(places, env.Expand(p.Account))
+	}
+	return places
 }
 
 // Answer settles a question, unless its asker turns out to have gone.
@@ -79,9 +111,9 @@ func (n *Node) watchPrompts(ctx context.Context, l ledger.Launch, left []ledger.
 	// Only the harness withdraws a question. One that is cut off with the watch waits for the next.
 	ask := func(asking context.Context, invocation string, prompt schemas.Prompt) wire.Ruling {
 		req := wire.AskRequest{Launch: l.ID, Invocation: invocation, Prompt: prompt}
-		ruling, _ := n.ask(asking, fleet.Inquiry{}, req) // with no ruling, the dialog stays up
+		ruling := n.insist(asking, req) // with no ruling, the dialog stays up
 		if req.Withdrawn = errors.Is(context.Cause(asking), harness.ErrWithdrawn); req.Withdrawn {
-			ruling, _ = n.ask(ctx, fleet.Inquiry{}, req)
+			ruling = n.insist(ctx, req)
 		}
 		return ruling
 	}

@@ -2,13 +2,13 @@
 package statusline
 
 import (
-	"cmp"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/harness/claude"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/internal/userfile"
 	"github.com/usher-fleet/usher/schemas"
@@ -33,7 +33,7 @@ type setting struct {
 
 // SettingsFile is that of the Claude Code that would start in an environment.
 func SettingsFile(env environ.Env) (string, error) {
-	return filepath.Abs(filepath.Join(cmp.Or(env.Get("CLAUDE_CONFIG_DIR"), filepath.Join(env.Get("HOME"), ".claude")), "settings.json"))
+	return filepath.Abs(filepath.Join(claude.Harness{}.Profile(env, ""), "settings.json"))
 }
 
 // A Plan is what would become of one settings file.

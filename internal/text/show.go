@@ -22,6 +22,19 @@ func inert(r rune) rune {
 	return r
 }
 
+// Reveal names the characters that take no room, for text that is put up for approval.
+func Reveal(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.Is(unicode.Cf, r) {
+			fmt.Fprintf(&b, "⟨%U⟩", r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
 // InertJSON escapes in encoded JSON whatever Inert would replace. It decodes to the same value.
 func InertJSON(encoded string) string {
 	var b strings.Builder

@@ -62,6 +62,9 @@ func (m *model) askNext(p *page, answers []string, begun string) tea.Cmd {
 }
 
 func (m *model) submit(p *page, req schemas.AnswerRequest) tea.Cmd {
+	if p.question.State != schemas.QuestionWaiting {
+		return nil
+	}
 	p.armed, req.QuestionID = false, p.questionID
 	return m.fleet.answer(req)
 }

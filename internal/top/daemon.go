@@ -25,8 +25,11 @@ type fleet interface {
 
 // Besides these, the views get each schemas.OverviewResult, and the schemas.Question that they asked for.
 type (
-	// lostMsg says that the daemon has stopped answering.
-	lostMsg struct{ onPurpose bool }
+	// lostMsg says that the daemon has stopped answering, or else why it cannot say how things stand.
+	lostMsg struct {
+		onPurpose bool
+		refusal   error
+	}
 	// fatalMsg ends the program.
 	fatalMsg struct{ error }
 	// outcomeMsg is what came of something that the person did.
@@ -51,7 +54,11 @@ func (d daemon) watch(send func(tea.Msg)) {
 	for version := ""; d.ctx.Err() == nil; {
 		o, err := client.Try(d.ctx, d.client, schemas.Overview, schemas.OverviewRequest{Unlike: version})
 		if client.IsLost(err) || schemas.CodeOf(err).Passing() {
-			send(lostMsg{onPurpose: d.client.Home.Stopped()})
+			lost := lostMsg{onPurpose: d.client.Home.Stopped()}
+			if !client.IsLost(err) {
+				lost.refusal = err
+			}
+			send(lost)
 			o, err = client.Insist(d.ctx, d.client, schemas.Overview, schemas.OverviewRequest{}, true)
 		}
 		if err != nil {

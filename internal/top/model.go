@@ -187,6 +187,8 @@ func (m *model) View() tea.View {
 	switch {
 	case m.entry != nil:
 		status, keys = m.entry.line(m.width), legend("enter", "send", "esc", "cancel")
+	case m.lost != nil && m.lost.refusal != nil:
+		status = paint.Line{paint.Bad.Of("This is out of date: " + text.Line(m.lost.refusal.Error()))}
 	case m.lost != nil && m.lost.onPurpose:
 		status = paint.Line{paint.Bad.Of("The daemon is stopped, so this is out of date. `usher daemon start` starts it.")}
 	case m.lost != nil:

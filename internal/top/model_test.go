@@ -89,6 +89,8 @@ func TestAQuestionSettledElsewhereTakesNoAnswer(t *testing.T) {
 	d.waiting(command("q2", "rm -r src"))
 	q.State, q.Outcome = schemas.QuestionAllowed, "allowed by its lead"
 	d.model.Update(q)
+	d.press(" way")
+	require.Contains(t, d.screen(), "no way", "the rest of the reason is not taken for keys")
 	d.press("\ny")
 	require.Empty(t, d.answers)
 	require.Contains(t, d.screen(), "It waits no more: allowed by its lead.")
@@ -127,4 +129,10 @@ func TestEveryViewFitsAnyTerminal(t *testing.T) {
 			require.NotContains(t, d.screen(), "\x1b")
 		}
 	}
+}
+
+func TestACommandHidesNothing(t *testing.T) {
+	d := sit(command("q1", "rm a\u200bb\U000e0041"))
+	d.open()
+	require.Contains(t, d.screen(), "rm a⟨U+200B⟩b⟨U+E0041⟩")
 }

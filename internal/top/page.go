@@ -113,7 +113,7 @@ func (m *model) updatePage(msg tea.Msg) tea.Cmd {
 		case msg.err != nil:
 			p.armed = true
 		default:
-			m.page, m.entry = nil, nil
+			m.page = nil
 			m.selectAfter(msg.questionID)
 		}
 	}
@@ -127,10 +127,7 @@ func (m *model) receive(q schemas.Question) tea.Cmd {
 		return nil
 	}
 	first := p.question.QuestionID == ""
-	if p.question = q; q.State != schemas.QuestionWaiting {
-		m.entry = nil
-	}
-	if !first {
+	if p.question = q; !first { // an entry stays open, or the rest of what is typed would be taken for keys
 		return nil
 	}
 	p.title, p.text, p.read = fmt.Sprintf("%s asks (%s, %s)", q.Seat, q.Category, q.QuestionID), mailtext.Prompt(q.Prompt, math.MaxInt), false

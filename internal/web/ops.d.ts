@@ -39,7 +39,7 @@ declare namespace usher {
   interface ListThreadsRequest { filter?: string; search?: string; cursor?: string; limit?: number; }
   interface LogEntry { at: string; kind: string; text: string; truncated?: boolean; tool?: string; toolUseId?: string; failed?: boolean; subagent?: usher.Subagent; }
   interface LogRequest { seat: string; recent?: number; wait?: boolean; cursor?: string; limit?: number; }
-  interface Member { seat: string; membership: string; required?: boolean; state: string; }
+  interface Member { seat: string; seatId: string; membership: string; required?: boolean; state: string; }
   interface Message { messageId: string; threadId: string; seq: number; kind: string; status?: string; from: string; fromKind: string; priority: number; sentAt: string; thread?: string; invitationId?: string; handoffId?: string; relaysUser?: boolean; ackDueAt?: string; body: string; truncated?: boolean; worktree?: usher.WorktreeStatus; }
   interface Need { key: string; kind: string; id: string; seat: string; seatId: string; since: string; about: string; next: string; question?: usher.Question; missed?: usher.Obligation; message?: usher.Message; }
   interface Obligation { kind: string; seat: string; from: string; state: string; delivery?: string; messageId?: string; invitationId?: string; handoffId?: string; threadId?: string; dueAt?: string; recordedAt?: string; detail?: string; settledAt?: string; }

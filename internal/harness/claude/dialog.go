@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"strings"
 	"time"
 
 	"github.com/usher-fleet/usher/internal/harness"
@@ -43,7 +42,7 @@ func (Harness) AskFromHook(ctx context.Context, run harness.HookRun, ask harness
 	d := dialog{request: request, openedAt: time.Now(), harness: proc.Find(os.Getppid()), profile: profileDir(run.Env, in.Dir), record: in.Transcript}
 	if in.Subagent != "" {
 		request.Subagent = cmp.Or(in.SubagentType, in.Subagent)
-		d.record = filepath.Join(strings.TrimSuffix(in.Transcript, ".jsonl"), "subagents", "agent-"+in.Subagent+".jsonl")
+		d.record = filepath.Join(subagentsOf(in.Transcript), "agent-"+in.Subagent+".jsonl")
 	}
 
 	ctx, withdraw := context.WithCancel(ctx)

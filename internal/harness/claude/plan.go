@@ -131,6 +131,9 @@ func sessionOptions(l harness.Launch, mode harness.Mode) ([]string, error) {
 	return options, nil
 }
 
+// Profile implements harness.Agent.
+func (Harness) Profile(env environ.Env, dir string) string { return profileDir(env, dir) }
+
 func profileDir(env environ.Env, dir string) string {
 	return harness.Absolute(cmp.Or(env.Get(homeVariable), filepath.Join(env.Get("HOME"), ".claude")), dir)
 }

@@ -171,6 +171,9 @@ func usherOverrides(l harness.Launch, plan *harness.Plan, cfg config) (overrides
 	return slices.Concat(overrides{instructions}, hookOverrides(l.Usher), servers), err
 }
 
+// Profile implements harness.Agent.
+func (Harness) Profile(env environ.Env, dir string) string { return profileDir(env, dir) }
+
 func profileDir(env environ.Env, dir string) string {
 	return harness.Absolute(cmp.Or(env.Get(homeVariable), filepath.Join(env.Get("HOME"), ".codex")), dir)
 }

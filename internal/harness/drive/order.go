@@ -35,6 +35,8 @@ type Order struct {
 	Command string       `json:"command,omitempty"`
 	// Text is a ring, or a command's arguments.
 	Text string `json:"text,omitempty"`
+	// Widest is what Mode comes to with the worker's arguments, where that matters. It stays in the daemon.
+	Widest harness.Mode `json:"-"`
 }
 
 // Outcome answers an Order.

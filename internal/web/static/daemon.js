@@ -50,7 +50,7 @@ export async function call(op, args) {
     try {
       return await ask(op, args, id);
     } catch (error) {
-      if (error instanceof Refusal || connection.state === "signed out") throw error;
+      if ((error instanceof Refusal && error.code !== "outcome_unknown") || connection.state === "signed out") throw error;
     }
   }
 }

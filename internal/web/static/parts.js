@@ -47,7 +47,7 @@ export const state = (name) => h("span.state", { class: `is-${name}` }, name);
 export const states = ["busy", "blocked", "limited", "starting", "idle", "offline"];
 
 /** @param {usher.TreeSeat[]} seats */
-export const census = (seats) => states.map((name) => ({ name, n: seats.filter((seat) => seat.state === name).length }));
+export const census = (seats) => [...states, "unreachable"].map((name) => ({ name, n: seats.filter((seat) => seat.state === name).length }));
 
 /** @param {string} at */
 export const ago = (at) => h("time", { datetime: at, title: new Date(at).toLocaleString() }, since(at), " ago");
@@ -91,7 +91,7 @@ export const period = {
  * @param {Content} text
  * @param {boolean} [bad]
  */
-export function toast(text, bad) {
+function toast(text, bad) {
   const note = document.createElement("div");
   patch(note, h("p.toast", { class: bad && "bad" }, icon(bad ? "warning" : "check"), h("span", {}, text)));
   byId("toasts").append(note);
@@ -133,7 +133,10 @@ export async function act(about, op, args) {
   underway.add(about);
   redraw();
   try {
-    toast((await call(op, args)).summary);
+    /** @type {{summary: string, next?: string, items?: {error?: usher.Error}[]}} */
+    const { summary, next, items } = await call(op, args);
+    if (items?.[0]?.error) throw new Refusal(items[0].error); // a resume gives each seat's own
+    toast([summary, op === "dismiss" && next && [" ", prose(next)]]);
     return true;
   } catch (error) {
     failed(error);

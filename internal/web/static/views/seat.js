@@ -1,4 +1,4 @@
-import { ask, Refusal } from "../daemon.js";
+import { ask, Refusal, whole } from "../daemon.js";
 import { h, reload } from "../dom.js";
 import { clock, compact, since, to } from "../format.js";
 import { icon } from "../icons.js";
@@ -11,6 +11,10 @@ import { questionCard } from "./question.js";
 /** @type {Map<string, (seatId: string) => View>} */
 const tabs = new Map(Object.entries({ screen, transcript, messages }));
 
+// Reading another node's seat commits, and a commit reloads the view. So a screen or transcript is read only so often.
+const rereadAfter = 1500;
+let readAt = -Infinity;
+
 /**
  * @param {string} seatId
  * @param {string} [tab]
@@ -22,10 +26,13 @@ export function seatView(seatId, tab = "screen") {
   let questions = [];
   /** @type {Refusal | undefined} */
   let refusal;
+  readAt = -Infinity;
   return {
     outside: inner.outside,
     async load() {
-      questions = (await ask("list_questions", { seat: seatId })).items;
+      questions = await whole((cursor) => ask("list_questions", { seat: seatId, cursor }));
+      if (inner.outside && performance.now() - readAt < rereadAfter) return;
+      readAt = performance.now();
       refusal = await inner.load?.().then(() => undefined, (error) => (error instanceof Refusal ? error : Promise.reject(error)));
     },
     draw(fleet) {
@@ -96,7 +103,7 @@ function transcript(seat) {
   let [recent, cursor, started] = [50, "", false];
   /** @type {import("../dom.js").Node[]} */
   let entries = [];
-  const earlier = () => (([recent, started] = [entries.length * 3, false]), reload());
+  const earlier = () => (([recent, started, readAt] = [entries.length * 3, false, -Infinity]), reload());
   return {
     outside: true,
     async load() {

@@ -72,5 +72,5 @@ function footer({ threadId, name, direct, archived, members }) {
   if (archived) {
     return h("p.closed", {}, "This thread is archived.", h("button.button", { type: "button", onclick: () => act(threadId, "reopen_thread", { thread: threadId }) }, "Reopen"));
   }
-  return composer({ thread: threadId }, name, members.filter((member) => member.membership === "joined" && member.seat !== "owner").map((member) => member.seat));
+  return composer({ thread: threadId }, name, members.filter((member) => member.membership === "joined" && member.seat !== "owner").map((member) => member.seatId));
 }

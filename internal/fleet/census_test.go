@@ -1,0 +1,28 @@
+package fleet_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/usher-fleet/usher/internal/ledger"
+	. "github.com/usher-fleet/usher/internal/testkit/fleettest"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func TestTheCensusCountsEachEventOnce(t *testing.T) {
+	OnBoth(t, func(t *testing.T, r *Rig) {
+		r.Seats("lead")
+		r.Worker("lead", "asker").Ask(schemas.Prompt{Kind: schemas.PromptTool, Tool: "deploy"})
+		before := Must(r.Census(t.Context(), 0))
+		require.Equal(t, map[schemas.NeedKind]int{schemas.NeedQuestion: 1, schemas.NeedMissed: 0}, before.ByNeed)
+		require.Equal(t, 1, before.Questions)
+		require.NotEmpty(t, before.Workflows)
+
+		Do(r, owner, r.Send, schemas.SendRequest{Seat: "lead", Body: "Hello."})
+		after := Must(r.Census(t.Context(), before.LastEvent))
+		require.Equal(t, before.Mail+1, after.Mail)
+		require.Contains(t, after.Events, ledger.Count{Of: "stored", N: 1})
+		require.Empty(t, Must(r.Census(t.Context(), after.LastEvent)).Events)
+	})
+}
