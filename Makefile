@@ -31,14 +31,15 @@ lint: tools
 	@echo "==> Vetting and linting"
 	go vet ./...
 	GOOS=darwin go vet ./cmd/usher ./cmd/usher-mcp ./cmd/usher-top ./workers
-	for os in linux darwin; do GOOS=$$os GOARCH=arm64 $(USHER_TOOLS)/bin/crossvet -test=false $(LIGHT) || exit; done
+	@for os in linux darwin; do GOOS=$$os GOARCH=arm64 $(USHER_TOOLS)/bin/crossvet -test=false $(LIGHT) || exit; done
 	$(USHER_TOOLS)/bin/golangci-lint run ./...
 	$(USHER_TOOLS)/bin/workflowcheck -config tools/workflowcheck.yaml ./workflows
 	$(USHER_TOOLS)/typescript/node_modules/.bin/tsc -p internal/web
 
+# SQLite's own code is left uninstrumented, which makes the ledger's tests several times as fast.
 unit: tools
 	@echo "==> Unit tests, under the race detector, on SQLite and PostgreSQL"
-	CGO_ENABLED=1 go test -race $(UNITS)
+	@CGO_ENABLED=1 go test -race -gcflags='modernc.org/...=-race=false' $(UNITS)
 
 e2e: tools
 	@echo "==> End-to-end tests, with real Temporal, tmux, Claude Code and Codex"

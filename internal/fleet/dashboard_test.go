@@ -31,7 +31,7 @@ func lanes(r *Rig, minutes int) map[string]string {
 func TestALaneStartsInTheStateThatItsPeriodFound(t *testing.T) {
 	OnBoth(t, func(t *testing.T, r *Rig) {
 		gone := r.Worker(owner, "gone")
-		Do(r, owner, r.Dismiss, schemas.DismissRequest{Name: "gone"})
+		r.DismissAndLeave("gone")
 		gone.Exit(143)
 		w := r.Worker(owner, "w")
 		r.Advance(10 * time.Minute)

@@ -51,7 +51,7 @@ func TestEachNeedComesAndGoes(t *testing.T) {
 		require.Zero(t, o.Tally.Working)
 
 		Do(r, owner, r.Answer, schemas.AnswerRequest{QuestionID: question, Decision: schemas.Allow})
-		Do(r, owner, r.Dismiss, schemas.DismissRequest{Name: "new"})
+		r.DismissAndLeave("new")
 		r.Mail("late")
 		Do(r, owner, r.Send, doubted)
 		require.Empty(t, needs(r))

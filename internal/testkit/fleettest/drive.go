@@ -1,12 +1,14 @@
 package fleettest
 
 import (
+	"context"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-fleet/usher/internal/fleet"
 	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/schemas"
 )
 
 // Drive stands in for the relay and the workflows that touch only the ledger, until none has anything to do now.
@@ -67,6 +69,19 @@ func Driven[Res any](r *Rig, call func() (Res, error)) (res Res, err error) {
 		case <-changed:
 		}
 	}
+}
+
+// DismissAndLeave dismisses a running worker, and does not wait for its processes, which nothing here would end.
+func (r *Rig) DismissAndLeave(name string) {
+	ctx, leave := context.WithCancel(r.T.Context())
+	committed := r.Ledger.Changed()
+	go func() {
+		<-committed
+		leave()
+	}()
+	req := schemas.DismissRequest{Name: name}
+	_, err := r.Dismiss(ctx, r.Call("", req), req)
+	require.ErrorIs(r.T, err, context.Canceled)
 }
 
 func (r *Rig) step(w ledger.Work) fleet.Progress {
