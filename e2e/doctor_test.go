@@ -90,7 +90,7 @@ func TestDoctorFindsWhatIsWrongWithTheMachine(t *testing.T) {
 	w.write(w.Home().Path("ledger.db"), strings.Repeat("not a database ", 100))
 	w.program("claude", "echo 2.0.1")
 	d = w.doctor()
-	d.has(t, "daemon", schemas.LevelProblem, "ledger.db", "move it away")
+	d.has(t, "daemon", schemas.LevelProblem, "ledger.db", "Move it away")
 	d.has(t, "harness claude", schemas.LevelWarning, "2.0.1 is older")
 	d.has(t, "harness codex", schemas.LevelOK, "not installed")
 	d.has(t, "settings profiles.work", schemas.LevelProblem, "nowhere")

@@ -54,7 +54,7 @@ func (t txn) receipt(call ledger.Call) schemas.Receipt {
 		r.State = schemas.CallNotDispatched
 		r.Summary, r.Next = "The call never arrived, and now never can.", "It is safe to make it again, under a new id."
 	}
-	if call.Undone() {
+	if call.Undone() && t.Hire(call.ID).ID == "" { // a resume's launch has no fingerprint either
 		r.State, r.Summary = schemas.CallStateUndone, "The call was carried out, and then the ledger was restored from a backup that lacks it."
 		return r
 	}
