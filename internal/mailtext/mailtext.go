@@ -46,6 +46,9 @@ func frame(m schemas.Message, place string) string {
 
 // Worktree says on one line how a worktree stands. Its files' names are their maker's words, and so are quoted.
 func Worktree(w schemas.WorktreeStatus) string {
+	if w.Missing && w.Commit == "" {
+		return text.Line(w.Path + "; missing, as is its branch")
+	}
 	state := "clean"
 	if w.Missing {
 		state = "missing"

@@ -25,6 +25,8 @@ func (p *page) choices() paint.Line {
 		return legend("enter", "answer", "n", "decline")
 	case !p.read:
 		return legend("space", "read on: it can be allowed at the end", "n", "deny")
+	case q.Category == schemas.ProtectedEdit: // which no rule may allow
+		return legend("y", "allow", "n", "deny")
 	}
 	return legend("y", "allow", "r", "for this run", "s", "save as a rule", "n", "deny")
 }

@@ -109,8 +109,10 @@ function actions(q, seatId, steady) {
   if (q.kind === "ask") return [h("button.button.primary", {}, "Answer"), decide("Decline", { decision: "deny" })];
   return [
     decide("Allow once", { decision: "allow" }, "primary"),
-    decide("For this run", { decision: "allow", remember: "run" }),
-    decide("Always", { decision: "allow", remember: "always" }),
+    q.category !== "protected_edit" && [ // which no rule may allow
+      decide("For this run", { decision: "allow", remember: "run" }),
+      decide("Always", { decision: "allow", remember: "always" }),
+    ],
     h("span.joined", {}, h("input", { name: "reason", autocomplete: "off", placeholder: "Why not (optional)", "aria-label": "Why not" }), h("button.button.deny", {}, "Deny")),
   ];
 }
