@@ -11,9 +11,10 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
-// soak repeats a little of everything as fast as it goes. The first quarter of the time is for the caches to fill.
+// soak repeats a little of everything as fast as it goes. The first quarter of the time is for the caches to fill,
+// which takes about three minutes.
 func soak(s *sandbox.Sandbox) error {
-	length, err := time.ParseDuration(cmp.Or(os.Getenv("SOAK"), "2m"))
+	length, err := time.ParseDuration(cmp.Or(os.Getenv("SOAK"), "10m"))
 	if err != nil {
 		return fmt.Errorf("SOAK: %w", err)
 	}
