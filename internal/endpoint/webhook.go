@@ -2,7 +2,6 @@ package endpoint
 
 import (
 	"encoding/json"
-	"errors"
 	"io"
 	"log/slog"
 	"net/http"
@@ -18,11 +17,13 @@ import (
 // WebhookPath comes before a webhook's name in its URL.
 const WebhookPath = "/webhooks/"
 
+const maxDiscarded = 32 << 20
+
 // Webhooks stores each signed request as a message. count is told of each outcome.
 func Webhooks(f *fleet.Fleet, log *slog.Logger, count func(schemas.Code)) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST "+WebhookPath+"{name}", func(w http.ResponseWriter, r *http.Request) {
-		sent, err := receive(f, w, r)
+		sent, err := receive(f, r)
 		code := schemas.CodeOf(err)
 		count(code)
 		var reply any = sent
@@ -42,16 +43,14 @@ func Webhooks(f *fleet.Fleet, log *slog.Logger, count func(schemas.Code)) http.H
 	return mux
 }
 
-func receive(f *fleet.Fleet, w http.ResponseWriter, r *http.Request) (none schemas.WebhookReply, err error) {
-	tooLarge := schemas.TooLarge.Errorf("the body is over %s", text.Size(schemas.MaxBodyBytes)).WithHint("Send a summary, and a link to the rest.")
-	if r.ContentLength > schemas.MaxBodyBytes {
-		return none, tooLarge
-	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, schemas.MaxBodyBytes))
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return none, tooLarge
-	} else if err != nil {
+func receive(f *fleet.Fleet, r *http.Request) (none schemas.WebhookReply, err error) {
+	body, err := io.ReadAll(io.LimitReader(r.Body, schemas.MaxBodyBytes+1))
+	if err != nil {
 		return none, schemas.InvalidArgument.Errorf("the body was cut short").WithHint("Send it again.")
+	}
+	if len(body) > schemas.MaxBodyBytes {
+		_, _ = io.CopyN(io.Discard, r.Body, maxDiscarded) // or a sender that is still writing gets a broken pipe, and tries again
+		return none, schemas.TooLarge.Errorf("the body is over %s", text.Size(schemas.MaxBodyBytes)).WithHint("Send a summary, and a link to the rest.")
 	}
 	hook, err := f.Webhook(r.Context(), r.PathValue("name"))
 	if err != nil {
