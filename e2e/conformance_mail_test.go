@@ -220,6 +220,28 @@ func TestMailTakenByTheAgentsOwnInboxIsProvenShown(t *testing.T) {
 	}
 }
 
+// The offer's place in the record is then past the lines that say which calls were made together.
+func TestMailTakenBesideAnotherToolIsProvenShownWhenTheCallsWereRecordedFirst(t *testing.T) {
+	w := newClaudeWorld(t)
+	w.idleWorker("w")
+	for _, tools := range [][2]string{{"inbox", "list_seats"}, {"list_seats", "inbox"}} {
+		thinking, marker := make(chan struct{}), "TAKEN-BEFORE-"+tools[1]
+		recorded := strings.Count(w.usher("log", "w"), "mcp__usher__")
+		w.model.Queue("w", model.Reply{Calls: append(use(tools[0], struct{}{}).Calls, use(tools[1], struct{}{}).Calls...)}.When(thinking))
+		w.send("w", "Begin with "+tools[0])
+		w.untilShown("w", "Begin with "+tools[0])
+		sent := w.send("w", marker)
+
+		_, release := w.hold("inbox-received")
+		close(thinking)
+		w.until("the calls to be recorded", func() bool { return strings.Count(w.usher("log", "w"), "mcp__usher__") >= recorded+2 })
+		release()
+		w.untilReceipt(sent.DeliveryID, "delivered")
+		w.shownOnce("w", marker)
+		require.Equal(t, "by its inbox", w.events(sent.MessageID, "offered")[0].Detail)
+	}
+}
+
 func TestMailNeverCutsOffAStreamingReply(t *testing.T) {
 	onEachHarness(t, func(t *testing.T, w harnessWorld) {
 		streaming := make(chan struct{})

@@ -82,20 +82,18 @@ func (Harness) Judge(record string, offset int64, marker string) harness.Verdict
 		return verdict
 	}
 	verdict := harness.Absent
-	holds := map[string]bool{}      // lines whose conversation includes the marker
-	begun := map[string]bool{}      // replies that were under way before it
-	siblings := map[string]string{} // each assistant line's reply
-	reply := ""                     // the reply whose tool gave the marker
+	holds := map[string]bool{} // lines whose conversation includes the marker
+	begun := map[string]bool{} // replies that were under way before it
+	inBatch := false           // the marker is in a tool's result, and no later reply has come
 	for line := range readRecord(record, offset) {
-		if line.Type == "assistant" {
-			siblings[line.UUID] = line.Message.ID
-		}
 		// The results of tools called together hang off different lines, yet reach the model as one.
-		sameBatch := reply != "" && siblings[line.ToolCaller] == reply
-		holds[line.UUID] = holds[line.Parent] || sameBatch
+		holds[line.UUID] = holds[line.Parent] || inBatch && line.ToolCaller != ""
 		switch {
 		case line.shows([]byte(marker)):
-			holds[line.UUID], verdict, reply = true, harness.Unanswered, siblings[line.ToolCaller]
+			holds[line.UUID], verdict = true, harness.Unanswered
+			if inBatch = line.ToolCaller != ""; inBatch {
+				begun[replyOf(record, line.ToolCaller)] = true
+			}
 		case verdict == harness.Absent:
 			begun[line.Message.ID] = true
 		case line.Subtype == compactBoundary:
@@ -104,8 +102,18 @@ func (Harness) Judge(record string, offset int64, marker string) harness.Verdict
 		case holds[line.UUID]:
 			return harness.Shown
 		default:
-			verdict = harness.Abandoned
+			verdict, inBatch = harness.Abandoned, false
 		}
 	}
 	return verdict
+}
+
+// replyOf is the reply that a line is a part of. It may have been written before an offer that one of its tools took.
+func replyOf(record, uuid string) string {
+	for line := range harness.LinesBackward[recordLine](record, uuid) {
+		if line.UUID == uuid {
+			return line.Message.ID
+		}
+	}
+	return ""
 }

@@ -3,6 +3,7 @@ package claude
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -33,6 +34,34 @@ func TestJudge(t *testing.T) {
 		{harness.Undecidable, []string{mail, `{"type":"system","subtype":"compact_boundary","uuid":"c"}`}},
 	} {
 		require.Equal(t, c.want, Harness{}.Judge(record(t, c.lines...), 0, "offer_x"), c.lines)
+	}
+}
+
+func TestJudgingAToolsResultDoesNotDependOnHowMuchWasWrittenBeforeTheOffer(t *testing.T) {
+	const (
+		call1   = `{"type":"assistant","uuid":"call1","parentUuid":"root","message":{"id":"first"}}`
+		call2   = `{"type":"assistant","uuid":"call2","parentUuid":"call1","message":{"id":"first"}}`
+		mail    = `{"type":"user","uuid":"mail","parentUuid":"call1","sourceToolAssistantUUID":"call1","message":{"content":"offer_x"}}`
+		other   = `{"type":"user","uuid":"other","parentUuid":"call2","sourceToolAssistantUUID":"call2"}`
+		answer  = `{"type":"assistant","uuid":"answer","parentUuid":"other","message":{"id":"second"}}`
+		rewound = `{"type":"assistant","uuid":"rewound","parentUuid":"root","message":{"id":"second"}}`
+		later   = `{"type":"user","uuid":"later","parentUuid":"rewound","sourceToolAssistantUUID":"rewound"}`
+		onward  = `{"type":"assistant","uuid":"onward","parentUuid":"later","message":{"id":"third"}}`
+	)
+	for _, c := range []struct {
+		want  harness.Verdict
+		lines []string
+	}{
+		{harness.Shown, []string{call1, call2, mail, other, answer}},
+		{harness.Shown, []string{call1, mail, call2, other, answer}},
+		{harness.Unanswered, []string{call1, mail, call2, other}},
+		{harness.Abandoned, []string{call1, call2, mail, other, rewound, later, onward}},
+	} {
+		path, offset := record(t, c.lines...), 0
+		for _, line := range c.lines[:slices.Index(c.lines, mail)+1] {
+			require.Equal(t, c.want, Harness{}.Judge(path, int64(offset), "offer_x"), "from %s in %s", line, c.lines)
+			offset += len(line) + 1
+		}
 	}
 }
 
