@@ -30,14 +30,20 @@ func (d *daemon) reviveWorkflows(ctx context.Context, e *engine) {
 type reviver struct {
 	list    func(context.Context, *workflowservice.ListWorkflowExecutionsRequest) (*workflowservice.ListWorkflowExecutionsResponse, error)
 	restart func(context.Context, ledger.WorkKind, string) error
-	// since is in Unix seconds, and seen holds the runs that closed after it and have been dealt with.
-	since int64
-	seen  map[string]time.Time
+	// seen holds when each of the latest runs that have been dealt with closed.
+	seen map[string]time.Time
 }
 
 func (r *reviver) look(ctx context.Context) error {
+	since := time.Unix(0, 0)
+	for _, closed := range r.seen {
+		if from := closed.Add(-listLag).Truncate(time.Second); from.After(since) {
+			since = from
+		}
+	}
+	maps.DeleteFunc(r.seen, func(_ string, closed time.Time) bool { return closed.Before(since) })
 	req := &workflowservice.ListWorkflowExecutionsRequest{Query: fmt.Sprintf(
-		"ExecutionStatus IN ('Failed', 'Canceled', 'Terminated', 'TimedOut') AND CloseTime > '%s'", time.Unix(r.since, 0).UTC().Format(time.RFC3339))}
+		"ExecutionStatus IN ('Failed', 'Canceled', 'Terminated', 'TimedOut') AND CloseTime > '%s'", since.UTC().Format(time.RFC3339))}
 	for more := true; more; more = len(req.NextPageToken) > 0 {
 		dead, err := r.list(ctx, req)
 		if err != nil {
@@ -55,9 +61,5 @@ func (r *reviver) look(ctx context.Context) error {
 		}
 		req.NextPageToken = dead.GetNextPageToken()
 	}
-	for _, closed := range r.seen {
-		r.since = max(r.since, closed.Add(-listLag).Unix())
-	}
-	maps.DeleteFunc(r.seen, func(_ string, closed time.Time) bool { return closed.Unix() < r.since })
 	return nil
 }

@@ -36,8 +36,8 @@ func (f *Fleet) Reconcile(ctx context.Context, c Caller, req schemas.ReconcileRe
 
 func (t txn) callOrSeal(seatID, id string) ledger.Call {
 	call := t.Call(id)
-	if h := t.Hire(id); call.ID == "" && h.ID != "" { // one of a resume's launches
-		return ledger.Call{ID: id, At: t.Launch(h.LaunchID).Since, SeatID: t.leadOf(t.Seat(h.SeatID)), Op: schemas.Resume.Name, Ref: id}
+	if h := t.Hire(id); call.ID == "" && h.ID != "" { // one of a resume's launches; with no fingerprint it would pass for undone
+		return ledger.Call{ID: id, At: t.Launch(h.LaunchID).Since, SeatID: t.leadOf(t.Seat(h.SeatID)), Op: schemas.Resume.Name, Fingerprint: id, Ref: id}
 	}
 	if call.ID == "" {
 		call = ledger.Call{ID: id, At: t.Now(), SeatID: seatID, Ref: id}
@@ -54,7 +54,7 @@ func (t txn) receipt(call ledger.Call) schemas.Receipt {
 		r.State = schemas.CallNotDispatched
 		r.Summary, r.Next = "The call never arrived, and now never can.", "It is safe to make it again, under a new id."
 	}
-	if call.Undone() && t.Hire(call.ID).ID == "" { // a resume's launch has no fingerprint either
+	if call.Undone() {
 		r.State, r.Summary = schemas.CallStateUndone, "The call was carried out, and then the ledger was restored from a backup that lacks it."
 		return r
 	}
