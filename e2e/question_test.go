@@ -116,6 +116,24 @@ func TestAnAnswerInThePaneClosesTheQuestion(t *testing.T) {
 	})
 }
 
+func TestAnAnswerIsRememberedAndAnUnattendedWorkerIsDenied(t *testing.T) {
+	w := newHarnessWorld(t, "claude")
+	w.model.Queue("w", model.Escalate("echo x >> twice"), model.Escalate("echo x >> twice"), model.Escalate("touch first"), model.Escalate("touch second"))
+	w.hireAsker("w", "process")
+	w.usher("answer", w.question("w", "twice").QuestionID, "--allow", "--for-run")
+	w.usher("answer", w.question("w", "touch first").QuestionID, "--allow", "--always", "--rule", "shell(touch *)")
+	w.until("the second file", func() bool { return w.exists("second") })
+	require.Equal(t, "x\nx\n", w.read("twice"))
+
+	// Another worker has the saved rule, and not the one for a run.
+	w.model.Queue("alone", model.Escalate("touch third"), model.Escalate("echo x >> twice"), model.Say("ok"))
+	w.hireAsker("alone", "process", "--unattended", "--effort=low")
+	w.untilRequests("alone", 3)
+	require.True(t, w.exists("third"))
+	require.Equal(t, "x\nx\n", w.read("twice"))
+	require.Equal(t, "low", w.model.Requests("alone")[0].Effort)
+}
+
 // No hook or launcher asks again for a Codex in a pane: the daemon itself does.
 func TestAQuestionOutlastsAnOutageOfTheDatabase(t *testing.T) {
 	w := newHarnessWorld(t, "codex")

@@ -98,6 +98,7 @@ func TestWorkIsShownAndNeverDestroyed(t *testing.T) {
 	}
 	require.Contains(t, w.usher("seats"), `1 uncommitted: ["notes"]`)
 	require.Contains(t, w.usher("diff", "dirty"), "+draft")
+	require.Regexp(t, `(?s)^ \S+ +\| .* changed`, w.usher("diff", "dirty", "--stat"))
 
 	w.refused(schemas.UncommittedWork, 1, "land", "dirty")
 	landed := fails[schemas.LandResult](w, 1, "land", "ours", "theirs").Items
