@@ -96,10 +96,14 @@ func TestAnAnswerInThePaneClosesTheQuestion(t *testing.T) {
 	onEachHarness(t, func(t *testing.T, w harnessWorld) {
 		const slow = "touch started; until [ -e go ]; do sleep 0.1; done"
 		w.model.Queue("w", model.Escalate(slow), model.Escalate("touch refused"))
+		_, release := w.hold("dialog-watching") // so that the dialog comes and goes before Claude Code's hook looks for it
 		p := w.worker("w", "Go.")
 		q := w.question("w", "touch started")
 		p.await("1. Yes")
 		p.press("Enter")
+		w.until("the command to start", func() bool { return w.exists("started") })
+		w.untilState("w", schemas.SeatBusy)
+		release()
 		w.untilQuestion(q, schemas.QuestionClosed)
 		require.Contains(t, w.refused(schemas.AlreadySettled, 1, "answer", q.QuestionID, "--deny").Message, "in the pane")
 
@@ -111,7 +115,6 @@ func TestAnAnswerInThePaneClosesTheQuestion(t *testing.T) {
 		p.press("Escape")
 		w.until("the dialog to go", func() bool { return !strings.Contains(p.screen(), "1. Yes") })
 		w.untilQuestion(q, schemas.QuestionClosed)
-		require.True(t, w.exists("started"))
 		require.False(t, w.exists("refused"))
 	})
 }

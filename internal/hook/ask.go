@@ -8,6 +8,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/asking"
 	"github.com/usher-fleet/usher/internal/client"
+	"github.com/usher-fleet/usher/internal/failpoint"
 	"github.com/usher-fleet/usher/internal/harness"
 	"github.com/usher-fleet/usher/internal/harness/harnesses"
 	"github.com/usher-fleet/usher/internal/ids"
@@ -22,6 +23,7 @@ func Ask(harnessName string) int {
 	if !ok || err != nil || !ids.Plain(c.Origin.Launch) {
 		return 0
 	}
+	failpoint.Watch(c.Home.Dir)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT)
 	defer stop()
 	run := harness.HookRun{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Env: c.Env, Files: c.Home.Launch(c.Origin.Launch)}

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/usher-fleet/usher/internal/failpoint"
 	"github.com/usher-fleet/usher/internal/harness"
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/proc"
@@ -20,6 +21,8 @@ const (
 	// askTimeout is in seconds, and near the most that a JavaScript timer holds.
 	askTimeout  = 2_000_000
 	lookAtEvery = 200 * time.Millisecond
+	// looksToClose outlasts the gap between two dialogs, in which the second one's hook has already started.
+	looksToClose = 3
 )
 
 var _ harness.HookAsker = Harness{}
@@ -49,6 +52,7 @@ func (Harness) AskFromHook(ctx context.Context, run harness.HookRun, ask harness
 	defer withdraw()
 	go func() {
 		defer withdraw()
+		failpoint.Reach("dialog-watching")
 		for ctx.Err() == nil && !d.closed() {
 			time.Sleep(lookAtEvery)
 		}
@@ -73,15 +77,26 @@ type dialog struct {
 	profile, record string
 
 	seen       bool
+	looksGone  int
 	recordSize int64
 }
 
 func (d *dialog) closed() bool {
 	status, known := Harness{}.Observe(harness.Session{PID: d.harness.PID(), Profile: d.profile})
-	waiting := status.State == schemas.SeatBlocked
-	// A background subagent's dialog opens only after its hook, so one that came and went meanwhile was another's.
-	d.seen = d.seen || waiting && d.request.Subagent == ""
-	return !d.harness.Alive() || known && d.seen && !waiting || d.hasResult()
+	return !d.harness.Alive() || known && d.hasGone(status) || d.hasResult()
+}
+
+// hasGone takes one look at the session. A dialog can come and go between two, which only the status's time then shows.
+func (d *dialog) hasGone(status harness.Status) bool {
+	switch {
+	case d.request.Subagent != "":
+		// A background subagent's dialog opens only after its hook, so one that came and went meanwhile was another's.
+	case status.State == schemas.SeatBlocked:
+		d.seen, d.looksGone = true, 0
+	case d.seen || status.Since.After(d.openedAt):
+		d.looksGone++
+	}
+	return d.looksGone >= looksToClose
 }
 
 // hasResult covers a dialog that another followed at once, so that the session never stopped waiting.

@@ -52,6 +52,32 @@ func TestADialogIsClosedOnlyByItsOwnResult(t *testing.T) {
 	require.True(t, after(2*time.Second, `{"tool_use_id":"this"}`))
 }
 
+func TestADialogHasGoneOnceTheSessionHasMovedOn(t *testing.T) {
+	opened := time.Now()
+	var (
+		before  = harness.Status{State: schemas.SeatBusy, Since: opened.Add(-time.Second)}
+		waiting = harness.Status{State: schemas.SeatBlocked, Since: opened}
+		after   = harness.Status{State: schemas.SeatBusy, Since: opened.Add(time.Second)}
+	)
+	for name, c := range map[string]struct {
+		subagent string
+		looks    []harness.Status
+		gone     bool
+	}{
+		"answered":                  {looks: []harness.Status{waiting, after, after, after}, gone: true},
+		"answered between looks":    {looks: []harness.Status{before, after, after, after}, gone: true},
+		"answered, clock set back":  {looks: []harness.Status{waiting, before, before, before}, gone: true},
+		"not yet shown":             {looks: []harness.Status{before, before, before, before}},
+		"shown after another":       {looks: []harness.Status{waiting, after, after, waiting, after}},
+		"another's, for a subagent": {looks: []harness.Status{waiting, after, after, after}, subagent: "Explore"},
+	} {
+		d := dialog{request: permissionRequest{Subagent: c.subagent}, openedAt: opened}
+		for i, status := range c.looks {
+			require.Equal(t, c.gone && i == len(c.looks)-1, d.hasGone(status), "%s, look %d", name, i+1)
+		}
+	}
+}
+
 // Whatever Claude Code sends, nothing is allowed without a ruling that allows it.
 func FuzzPermissionRequest(f *testing.F) {
 	for _, seed := range []string{
