@@ -9,12 +9,14 @@ import (
 )
 
 func (a *app) nodesCommand() *cobra.Command {
+	var paging schemas.Paging
 	cmd := &cobra.Command{
 		Use:   "nodes",
 		Short: "List the machines of the cluster",
 		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return ask(a, schemas.ListNodes, struct{}{}, renderNodes) },
+		RunE:  func(*cobra.Command, []string) error { return ask(a, schemas.ListNodes, paging, renderNodes) },
 	}
+	pagingFlags(cmd, &paging)
 	cmd.AddCommand(a.changing(&cobra.Command{
 		Use:   "forget NAME",
 		Short: "Give up a silent machine that is gone for good, and end its seats",
@@ -39,4 +41,5 @@ func renderNodes(s *screen, page schemas.Page[schemas.Node]) {
 		}
 		return []string{n.Name, state, strconv.Itoa(n.Seats), strconv.Itoa(n.Running), n.Version}
 	})
+	s.more(page.NextCursor)
 }

@@ -4,7 +4,7 @@ import "time"
 
 // Operations on the machines of a cluster.
 var (
-	ListNodes  = Op[struct{}, Page[Node]]{Name: "list_nodes"}
+	ListNodes  = Op[Paging, Page[Node]]{Name: "list_nodes"}
 	ForgetNode = Op[NodeRef, ForgetResult]{Name: "forget_node", Changes: true}
 )
 

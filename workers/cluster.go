@@ -61,8 +61,8 @@ func (d *daemon) keepPresence(ctx context.Context) {
 }
 
 func (d *daemon) examineNodes(ctx context.Context) (findings []schemas.Finding, err error) {
-	nodes, err := d.fleet.ListNodes(ctx, fleet.Call{}, struct{}{})
-	for _, n := range nodes.Items {
+	nodes, err := d.fleet.AllNodes(ctx)
+	for _, n := range nodes {
 		findings = append(findings, d.examineNode(n).About(n.Name))
 	}
 	return findings, err

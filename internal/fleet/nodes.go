@@ -156,21 +156,28 @@ func (t txn) nodeNamed(name string) (ledger.Node, error) {
 }
 
 // ListNodes lists the cluster. A lone machine has none.
-func (f *Fleet) ListNodes(ctx context.Context, _ Call, _ struct{}) (schemas.Page[schemas.Node], error) {
-	return read(ctx, f, func(t txn) (schemas.Page[schemas.Node], error) {
-		page, mine := schemas.Page[schemas.Node]{Items: []schemas.Node{}}, t.Node(f.Node).Generation
-		for _, n := range t.Nodes() {
-			view := schemas.Node{NodeID: n.ID, Name: n.Name, State: schemas.NodeUp, Here: n.ID == f.Node, SeenAt: n.SeenAt.Time(), Version: n.Version}
-			view.Seats, view.Running = len(t.SeatsOn(n.ID)), len(t.runningOn(n))
-			if t.silent(n) {
-				view.State = schemas.NodeSilent
-			} else {
-				view.Apart = mine != "" && n.Generation != "" && n.Generation != mine
-			}
-			page.Items = append(page.Items, view)
+func (f *Fleet) ListNodes(ctx context.Context, _ Call, paging schemas.Paging) (schemas.Page[schemas.Node], error) {
+	return list(ctx, f, paging, func(t txn, w window) (schemas.Page[schemas.Node], error) { return pageOf(w, t.nodeViews()), nil })
+}
+
+// AllNodes is ListNodes without the pages.
+func (f *Fleet) AllNodes(ctx context.Context) ([]schemas.Node, error) {
+	return read(ctx, f, func(t txn) ([]schemas.Node, error) { return t.nodeViews(), nil })
+}
+
+func (t txn) nodeViews() (views []schemas.Node) {
+	mine := t.Node(t.fleet.Node).Generation
+	for _, n := range t.Nodes() {
+		view := schemas.Node{NodeID: n.ID, Name: n.Name, State: schemas.NodeUp, Here: n.ID == t.fleet.Node, SeenAt: n.SeenAt.Time(), Version: n.Version}
+		view.Seats, view.Running = len(t.SeatsOn(n.ID)), len(t.runningOn(n))
+		if t.silent(n) {
+			view.State = schemas.NodeSilent
+		} else {
+			view.Apart = mine != "" && n.Generation != "" && n.Generation != mine
 		}
-		return page, nil
-	})
+		views = append(views, view)
+	}
+	return views
 }
 
 func (t txn) runningOn(n ledger.Node) []ledger.Seat {

@@ -89,7 +89,10 @@ func TestANodesNameAndIdAreItsAlone(t *testing.T) {
 		require.NoError(t, joins("node_new", "b"))
 		silence(a)
 		require.NoError(t, joins("node_newer", "b"), "one that left nothing behind gives up its name")
-		require.Len(t, Do(a, "", a.ListNodes, struct{}{}).Items, 2)
+		first := Do(a, "", a.ListNodes, schemas.Paging{Limit: 1})
+		rest := Do(a, "", a.ListNodes, schemas.Paging{Cursor: first.NextCursor})
+		require.Equal(t, Must(a.AllNodes(t.Context())), append(first.Items, rest.Items...))
+		require.Equal(t, []int{1, 1}, []int{len(first.Items), len(rest.Items)})
 	})
 }
 
