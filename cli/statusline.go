@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/usher-fleet/usher/internal/proc"
 	"github.com/usher-fleet/usher/internal/setup"
 	"github.com/usher-fleet/usher/internal/statusline"
 	"github.com/usher-fleet/usher/internal/userfile"
@@ -56,9 +56,10 @@ func (a *app) statusLineCommand() *cobra.Command {
 // printOutputOf shows the person's own status line, colours and all. Its failure does not cost them Usher's.
 func (a *app) printOutputOf(command string) {
 	cmd := exec.CommandContext(a.ctx, "/bin/sh", "-c", command)
-	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = a.stdin, a.stderr, 100*time.Millisecond
-	if out, _ := cmd.Output(); len(out) > 0 {
-		_, _ = fmt.Fprintln(a.stdout, strings.TrimRight(string(out), "\n"))
+	var out strings.Builder
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = a.stdin, &out, a.stderr
+	if _ = proc.Run(cmd); out.Len() > 0 {
+		_, _ = fmt.Fprintln(a.stdout, strings.TrimRight(out.String(), "\n"))
 	}
 }
 

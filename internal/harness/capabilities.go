@@ -2,11 +2,15 @@ package harness
 
 import (
 	"context"
+	"fmt"
 	"os/exec"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/proc"
+	"github.com/usher-fleet/usher/internal/text"
 )
 
 // Capabilities is what a harness can do, as it is installed. One that is missing can do nothing.
@@ -45,10 +49,14 @@ func Ask(program string, env environ.Env, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env, cmd.Dir, cmd.WaitDelay = env.Anonymous(), "/", time.Second
-	out, err := cmd.Output()
-	if ctx.Err() != nil {
+	var out, complaint strings.Builder
+	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = env.Anonymous(), "/", &out, &complaint
+	err := proc.Run(cmd)
+	switch {
+	case ctx.Err() != nil:
 		return "", ctx.Err()
+	case err != nil && complaint.Len() > 0:
+		err = fmt.Errorf("%s (%w)", text.Line(text.Tail(complaint.String(), 500)), err)
 	}
-	return string(out), err
+	return out.String(), err
 }

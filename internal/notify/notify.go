@@ -11,6 +11,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/config"
 	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/proc"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -32,8 +33,8 @@ func Announce(ctx context.Context, settings config.Config, notice schemas.Messag
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	body := text.Inert(notice.Body)
 	cmd.Env = env.With("USHER_NOTICE", body).With("USHER_NOTICE_KIND", string(notice.Kind)).With("USHER_NOTICE_ID", notice.MessageID)
-	cmd.Stdin, cmd.WaitDelay = strings.NewReader(body+"\n"), time.Second
-	return cmd.Run()
+	cmd.Stdin = strings.NewReader(body + "\n")
+	return proc.Run(cmd)
 }
 
 // command is nil where there is nothing to announce with.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/proc"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -128,16 +129,16 @@ func each(env environ.Env, line func(name, value string) string) string {
 
 func (m Machine) systemctl(args ...string) error {
 	program, err := m.Env.LookPath("systemctl", "/")
-	var out []byte
+	var out strings.Builder
 	if err == nil {
 		ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 		defer cancel()
 		cmd := exec.CommandContext(ctx, program, append([]string{"--user"}, args...)...)
-		cmd.Env, cmd.WaitDelay = m.Env, time.Second
-		out, err = cmd.CombinedOutput()
+		cmd.Env, cmd.Stdout, cmd.Stderr = m.Env, &out, &out
+		err = proc.Run(cmd)
 	}
 	if err != nil {
-		return schemas.HostUnreachable.Errorf("`systemctl --user %s` failed: %v: %s", strings.Join(args, " "), err, text.Line(text.Tail(string(out), 500))).
+		return schemas.HostUnreachable.Errorf("`systemctl --user %s` failed: %v: %s", strings.Join(args, " "), err, text.Line(text.Tail(out.String(), 500))).
 			WithHint("Run the command again in a login session, where systemd has a manager for your user.")
 	}
 	return nil

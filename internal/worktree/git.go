@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/usher-fleet/usher/internal/environ"
+	"github.com/usher-fleet/usher/internal/proc"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -104,8 +105,8 @@ func (g git) stream(ctx context.Context, stdout io.Writer, args ...string) error
 	}
 	var stderr bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(g.stdin), stdout, &stderr
-	switch err := cmd.Run(); {
-	case err == nil, errors.Is(err, exec.ErrWaitDelay):
+	switch err := proc.Run(cmd); {
+	case err == nil:
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()

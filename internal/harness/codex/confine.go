@@ -1,10 +1,8 @@
 package codex
 
 import (
-	"errors"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 
@@ -44,9 +42,6 @@ func (p permissions) within(l harness.Launch, cfg config) permissions {
 // checkSandbox refuses a launch if Codex cannot run a command in its sandbox here.
 func checkSandbox(program string, l harness.Launch) error {
 	_, err := harness.Ask(program, l.Env, "sandbox", "-c", `sandbox_mode="read-only"`, "--", "/bin/sh", "-c", ":")
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		err = errors.New(text.Line(text.Tail(string(exit.Stderr), 500)))
-	}
 	if err != nil {
 		return schemas.SandboxUnavailable.Errorf("Codex's sandbox does not work here: %v", err).WithHint("On Linux it needs bubblewrap, and user namespaces.")
 	}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"os/exec"
 	"path"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/environ"
 	"github.com/usher-fleet/usher/internal/host"
+	"github.com/usher-fleet/usher/internal/proc"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -71,10 +71,10 @@ func run(ctx context.Context, place host.Place, args ...string) (string, error) 
 	defer cancel()
 	cmd := exec.CommandContext(ctx, place.Program, slices.Concat([]string{"-u", "-S", place.Socket}, args)...)
 	// A server that this starts gives its environment to every pane, and keeps its output open.
-	cmd.Env, cmd.Dir, cmd.WaitDelay = environ.Current().ForService(), "/", 100*time.Millisecond
+	cmd.Env, cmd.Dir = environ.Current().ForService(), "/"
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	if err := proc.Run(cmd); err != nil {
 		return "", fmt.Errorf("tmux %s: %s (%w)", args[0], strings.TrimSpace(stderr.String()), err)
 	}
 	return stdout.String(), nil
