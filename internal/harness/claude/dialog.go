@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/usher-fleet/usher/internal/environ"
 	"github.com/usher-fleet/usher/internal/failpoint"
 	"github.com/usher-fleet/usher/internal/harness"
 	"github.com/usher-fleet/usher/internal/ids"
@@ -32,22 +33,18 @@ func askHook(usher string) hookGroup {
 	return hookGroup{Hooks: []hookCommand{{Type: "command", Command: usher, Args: []string{"ask", "claude"}, Timeout: askTimeout}}}
 }
 
+type askInput struct {
+	hookInput
+	SubagentType string `json:"agent_type"`
+}
+
 // AskFromHook implements harness.HookAsker. The dialog is on screen meanwhile, and the first answer wins.
 func (Harness) AskFromHook(ctx context.Context, run harness.HookRun, ask harness.Asker) {
-	var in struct {
-		hookInput
-		SubagentType string `json:"agent_type"`
-	}
+	var in askInput
 	if json.NewDecoder(run.Stdin).Decode(&in) != nil || in.Event != permissionEvent {
 		return
 	}
-	request := permissionRequest{Tool: in.Tool, Input: in.ToolInput, Directory: in.Dir}
-	d := dialog{request: request, openedAt: time.Now(), harness: proc.Find(os.Getppid()), profile: profileDir(run.Env, in.Dir), record: in.Transcript}
-	if in.Subagent != "" {
-		request.Subagent = cmp.Or(in.SubagentType, in.Subagent)
-		d.record = filepath.Join(subagentsOf(in.Transcript), "agent-"+in.Subagent+".jsonl")
-	}
-
+	d := newDialog(in, run.Env)
 	ctx, withdraw := context.WithCancel(ctx)
 	defer withdraw()
 	go func() {
@@ -63,7 +60,7 @@ func (Harness) AskFromHook(ctx context.Context, run harness.HookRun, ask harness
 			Decision permissionResult `json:"decision"`
 		} `json:"hookSpecificOutput"`
 	}
-	out.Specific.Event, out.Specific.Decision = permissionEvent, request.settle(ctx, ask, ids.New("hook"))
+	out.Specific.Event, out.Specific.Decision = permissionEvent, d.request.settle(ctx, ask, ids.New("hook"))
 	if out.Specific.Decision.Behavior != "" {
 		_ = json.NewEncoder(run.Stdout).Encode(out) // unwritten, it leaves the dialog up
 	}
@@ -79,6 +76,18 @@ type dialog struct {
 	seen       bool
 	looksGone  int
 	recordSize int64
+}
+
+func newDialog(in askInput, env environ.Env) *dialog {
+	d := &dialog{
+		request:  permissionRequest{Tool: in.Tool, Input: in.ToolInput, Directory: in.Dir},
+		openedAt: time.Now(), harness: proc.Find(os.Getppid()), profile: profileDir(env, in.Dir), record: in.Transcript,
+	}
+	if in.Subagent != "" {
+		d.request.Subagent = cmp.Or(in.SubagentType, in.Subagent)
+		d.record = filepath.Join(subagentsOf(in.Transcript), "agent-"+in.Subagent+".jsonl")
+	}
+	return d
 }
 
 func (d *dialog) closed() bool {

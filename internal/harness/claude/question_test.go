@@ -69,9 +69,10 @@ func TestADialogHasGoneOnceTheSessionHasMovedOn(t *testing.T) {
 		"answered, clock set back":  {looks: []harness.Status{waiting, before, before, before}, gone: true},
 		"not yet shown":             {looks: []harness.Status{before, before, before, before}},
 		"shown after another":       {looks: []harness.Status{waiting, after, after, waiting, after}},
-		"another's, for a subagent": {looks: []harness.Status{waiting, after, after, after}, subagent: "Explore"},
+		"another's, for a subagent": {looks: []harness.Status{waiting, after, after, after}, subagent: "a1"},
 	} {
-		d := dialog{request: permissionRequest{Subagent: c.subagent}, openedAt: opened}
+		d := newDialog(askInput{hookInput: hookInput{Subagent: c.subagent}}, nil)
+		d.openedAt = opened
 		for i, status := range c.looks {
 			require.Equal(t, c.gone && i == len(c.looks)-1, d.hasGone(status), "%s, look %d", name, i+1)
 		}
