@@ -89,12 +89,15 @@ func (n *Node) Screen(ctx context.Context, l ledger.Launch, seat string) (string
 func (n *Node) Peek(ctx context.Context, c fleet.Call, req schemas.PeekRequest) (schemas.PeekResult, error) {
 	seat, l, err := n.Fleet.LookInto(ctx, c.Caller, req.Seat)
 	res := schemas.PeekResult{Seat: seat.Name, State: seat.State, Screen: l.LastScreen}
-	switch exit, exited := launcher.ReadExit(n.Home.Launch(l.ID)); {
-	case err != nil:
-	case exited && exit.Screen != "":
-		res.Screen = exit.Screen
-	case l.ID == "" || l.Live() && l.Launcher != "":
+	if err != nil {
+		return res, err
+	}
+	if l.ID == "" || l.Live() && l.Launcher != "" {
 		res.Screen, err = n.Screen(ctx, l, seat.Name)
+	}
+	// Looked at last, since the pane may close at any moment, but only once this is written.
+	if exit, exited := launcher.ReadExit(n.Home.Launch(l.ID)); exited && (exit.Screen != "" || err != nil) {
+		res.Screen, err = exit.Screen, nil
 	}
 	return res, err
 }
