@@ -161,8 +161,9 @@ func (d *daemon) startWorkers(e *engine) (stop func(), err error) {
 	for _, node := range []string{"", d.fleet.Node} {
 		w := worker.New(e.Client, e.taskQueue(node), worker.Options{
 			StickyScheduleToStartTimeout: taskTimeout,
-			DeadlockDetectionTimeout:     time.Minute,         // a loaded laptop is not a deadlock
-			WorkflowPanicPolicy:          worker.FailWorkflow, // it is then started afresh from the ledger
+			MaxHeartbeatThrottleInterval: 100 * time.Millisecond, // by default a beat is held back until its step has nearly timed out
+			DeadlockDetectionTimeout:     time.Minute,            // a loaded laptop is not a deadlock
+			WorkflowPanicPolicy:          worker.FailWorkflow,    // it is then started afresh from the ledger
 			LocalActivityWorkerOnly:      node == "",
 			OnFatalError:                 d.restart,
 		})

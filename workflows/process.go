@@ -21,6 +21,9 @@ var steps *activities.Activities
 // No step has an attempt cap or an overall time-out: a laptop's sleep would trip either.
 var retry = &temporal.RetryPolicy{InitialInterval: 200 * time.Millisecond, MaximumInterval: 30 * time.Second}
 
+// heartbeatTimeout is how soon a slow step is tried again after its daemon was killed.
+var heartbeatTimeout = 2 * time.Second
+
 // process is what all workflows share: the status query, signals, and ending.
 // Its first error sticks, and later steps do nothing. Steps are retried for ever, so that error is a cancellation,
 // or the request to continue as new.
@@ -57,7 +60,7 @@ func slow[Result any](p *process, step, waitingFor string, activity any) (result
 	if p.err == nil {
 		p.enter(step, waitingFor)
 		ctx := workflow.WithActivityOptions(p.ctx, workflow.ActivityOptions{
-			StartToCloseTimeout: 24 * time.Hour, HeartbeatTimeout: 2 * time.Second, RetryPolicy: retry, Summary: step,
+			StartToCloseTimeout: 24 * time.Hour, HeartbeatTimeout: heartbeatTimeout, RetryPolicy: retry, Summary: step,
 		})
 		p.err = workflow.ExecuteActivity(ctx, activity, p.input.ID).Get(ctx, &result)
 	}

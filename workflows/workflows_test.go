@@ -26,6 +26,9 @@ import (
 
 var silent = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
 
+// The SDK's test environment times heartbeats by the real clock, and does not retry a step that misses one.
+func init() { heartbeatTimeout = time.Minute }
+
 // skipping runs one workflow with its real activities on a real ledger, whose clock is the one that the test skips.
 type skipping struct {
 	*Rig
@@ -96,7 +99,7 @@ func TestBlockedHireWaitsForTheOwnerWithoutTimingOut(t *testing.T) {
 	s.env.OnActivity(steps.WatchStart, mock.Anything, w.HireID).Return(func(ctx context.Context, id string) (fleet.HireStatus, error) {
 		return s.BlockHire(ctx, id, schemas.TrustRequired, "it asks")
 	})
-	s.at(time.Hour+time.Second, func() {
+	s.at(time.Hour+30*time.Second, func() {
 		require.Equal(t, "the owner to answer in the pane", s.status().WaitingFor)
 		w.Start()
 	})
