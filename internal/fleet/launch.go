@@ -146,7 +146,8 @@ func exitPhrase(status int) string {
 func (f *Fleet) Observe(ctx context.Context, launchID string, status harness.Status) error {
 	return f.update(ctx, func(t txn) {
 		l := t.Launch(launchID)
-		newer := ledger.At(status.Since.Add(f.Ledger.Skew())) > l.Since || t.Now().Sub(l.Since).Abs() > hookLead
+		// Only a hook tells of a limit, so a status from before that never takes its place.
+		newer := ledger.At(status.Since.Add(f.Ledger.Skew())) > l.Since || l.State != schemas.SeatLimited && t.Now().Sub(l.Since).Abs() > hookLead
 		// A worker is idle for a moment before its brief is submitted; it is still starting.
 		beforeBrief := l.HireID != "" && l.State == schemas.SeatStarting && status.State == schemas.SeatIdle && t.Hire(l.HireID).State != schemas.HireRunning
 		switch {

@@ -206,3 +206,13 @@ func TestReplacementKeepsItsSeatsRoomAndHandoff(t *testing.T) {
 		require.Empty(t, Must(r.Resumable(t.Context(), r.Call(owner, nil).Caller, schemas.ResumeRequest{All: true})))
 	})
 }
+
+func TestAStatusFromBeforeALimitDoesNotEndIt(t *testing.T) {
+	r := New(t)
+	w := r.Worker("", "w")
+	stale := harness.Status{State: schemas.SeatBusy, Since: r.Clock()}
+	w.HitLimit(time.Time{})
+	r.Advance(10 * time.Second)
+	require.NoError(t, r.Observe(t.Context(), w.Launch, stale))
+	require.Equal(t, schemas.SeatLimited, seatOf(r, "w").State)
+}
