@@ -43,8 +43,11 @@ func (Harness) Observe(s harness.Session) (harness.Status, bool) {
 	}
 	if s.Driven && status.State != schemas.SeatBlocked {
 		// Its launcher knows why a turn was cut short, and that it is only a subagent which keeps the session busy.
-		if driven, _ := drive.Observe(s); driven.State == schemas.SeatIdle && (driven.Background || status.State == schemas.SeatIdle) {
+		switch driven, _ := drive.Observe(s); {
+		case driven.State == schemas.SeatIdle && (driven.Background || status.State == schemas.SeatIdle):
 			status.State, status.Detail = schemas.SeatIdle, driven.Detail
+		case driven.State != "" && status.State == schemas.SeatIdle:
+			return harness.Status{}, false // the launcher has yet to read how the turn ended
 		}
 	}
 	return status, true
