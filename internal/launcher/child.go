@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"golang.org/x/term"
+
 	"github.com/usher-fleet/usher/internal/environ"
 	"github.com/usher-fleet/usher/internal/proc"
 )
@@ -53,7 +55,7 @@ func (c child) wait(underShell bool) int {
 		case errors.Is(err, syscall.EINTR):
 		case err != nil:
 			return cannotStart
-		case hungUp.Load() && !status.Stopped(): // a harness may take the loss of its terminal for a clean exit
+		case (hungUp.Load() || terminalLost()) && !status.Stopped(): // a harness may take the loss of its terminal for a clean exit
 			return 128 + int(syscall.SIGHUP)
 		case status.Exited():
 			return status.ExitStatus()
@@ -63,4 +65,10 @@ func (c child) wait(underShell bool) int {
 			_ = syscall.Kill(os.Getpid(), syscall.SIGTSTP)
 		}
 	}
+}
+
+// terminalLost covers a harness that leaves before this process has been handed its own SIGHUP.
+func terminalLost() bool {
+	_, _, err := term.GetSize(syscall.Stdin)
+	return errors.Is(err, syscall.EIO)
 }
