@@ -6,13 +6,16 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 
+	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/usher-fleet/usher/internal/build"
 	"github.com/usher-fleet/usher/internal/client"
 	"github.com/usher-fleet/usher/internal/environ"
 	"github.com/usher-fleet/usher/internal/failpoint"
+	"github.com/usher-fleet/usher/internal/harness"
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/journal"
 	"github.com/usher-fleet/usher/internal/wire"
@@ -67,6 +70,7 @@ func overStdio(daemon *client.Client) *bridge {
 
 func serveSeat(ctx context.Context, daemon *client.Client, seat string, guest, worker, mayHire bool) error {
 	b := overStdio(daemon)
+	var hooks server.Hooks
 	switch {
 	case guest && (daemon.Origin.Launch != "" || !daemon.Home.HasStarted()):
 		return b.listen(ctx, nil) // a launch has a bridge of its own
@@ -83,17 +87,20 @@ func serveSeat(ctx context.Context, daemon *client.Client, seat string, guest, w
 	case ids.Plain(daemon.Origin.Launch):
 		// The daemon is not asked anything yet: a slow start would miss the agent's first request.
 		daemon.Origin.Bridge, daemon.Origin.Secret = true, daemon.Env.Get(environ.Secret)
+		hooks.AddAfterListTools(func(context.Context, any, *mcp.ListToolsRequest, *mcp.ListToolsResult) {
+			_ = os.Remove(filepath.Join(daemon.Home.Launch(daemon.Origin.Launch), harness.UnlistedFile))
+		})
 	default:
 		return schemas.Usage.Errorf("this MCP server has no seat to act for").
 			WithHint("Start the agent with `usher claude`. For another client: `usher seat create NAME`, then `usher mcp --seat NAME`.")
 	}
-	return b.listen(ctx, b.tools(worker, mayHire))
+	return b.listen(ctx, b.tools(worker, mayHire), server.WithHooks(&hooks))
 }
 
 func newServer(tools []server.ServerTool, options ...server.ServerOption) *server.MCPServer {
-	mcp := server.NewMCPServer("usher", build.Version(), append(options, server.WithToolCapabilities(false), server.WithRecovery())...)
-	mcp.AddTools(tools...)
-	return mcp
+	s := server.NewMCPServer("usher", build.Version(), append(options, server.WithToolCapabilities(false), server.WithRecovery())...)
+	s.AddTools(tools...)
+	return s
 }
 
 func (b *bridge) listen(ctx context.Context, tools []server.ServerTool, options ...server.ServerOption) error {

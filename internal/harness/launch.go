@@ -13,6 +13,9 @@ import (
 // ServerName is what a harness calls Usher's MCP server.
 const ServerName = "usher"
 
+// UnlistedFile, in a launch's folder, is removed by its bridge once the harness has been given the list of tools.
+const UnlistedFile = "unlisted"
+
 // FindProgram looks for name as the launch's own shell would.
 func (l Launch) FindProgram(name, remedy string) (string, error) {
 	path, err := l.Env.LookPath(name, l.Dir)

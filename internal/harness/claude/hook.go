@@ -80,6 +80,9 @@ func (Harness) Hook(run harness.HookRun) int {
 	if !known {
 		return 0
 	}
+	if moment == wire.Prompted {
+		awaitTools(run.Files)
+	}
 
 	mode, _ := harness.ParseMode(in.PermissionMode) // one that Usher does not know, it cannot pass on
 	event := wire.HookEvent{
