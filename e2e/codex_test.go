@@ -147,7 +147,7 @@ func TestLeadOfOneHarnessIsNotResumedByTheOther(t *testing.T) {
 	lead := w.lead("lead")
 	w.send("lead", "HELLO")
 	w.shownOnce("lead", "HELLO")
-	lead.enter("/exit")
+	lead.command("/exit")
 	w.untilState("lead", schemas.SeatOffline)
 	require.Contains(t, w.usher("codex", "--resume", "--dry-run"), "codex app-server --listen")
 	require.Contains(t, w.refused(schemas.InvalidArgument, 1, "claude", "--resume").Hint, "usher codex --resume")

@@ -2,12 +2,14 @@ package e2e
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/harness"
 	"github.com/usher-fleet/usher/internal/testkit/model"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -19,7 +21,7 @@ func TestMailForALeadThatHasExited(t *testing.T) {
 		w.untilShown("lead", "HERON")
 		leave := func() {
 			w.untilState("lead", schemas.SeatIdle)
-			lead.enter("/exit")
+			lead.command("/exit")
 			w.untilState("lead", schemas.SeatOffline)
 		}
 		leave()
@@ -51,14 +53,21 @@ func TestMailForALeadThatHasExited(t *testing.T) {
 func TestSecondLeadGetsAFreshSeatAndClearKeepsIt(t *testing.T) {
 	onEachHarness(t, func(t *testing.T, w harnessWorld) {
 		w.lead("lead")
+		w.until("a first prompt to have nothing to wait for", func() bool {
+			unlisted, _ := filepath.Glob(w.Home().Path("launches", "*", harness.UnlistedFile))
+			return len(unlisted) == 0
+		})
 		w.refused(schemas.SeatOccupied, 1, w.harness, "--seat", "lead")
 		second := w.lead("lead-2")
 
 		second.enter("Say BEFORE-CLEAR.")
 		w.untilShown("lead-2", "BEFORE-CLEAR")
 		w.untilState("lead-2", schemas.SeatIdle)
-		second.enter("/clear")
+		second.command("/clear")
 		w.until("the screen to clear", func() bool { return !strings.Contains(second.screen(), "BEFORE-CLEAR") })
+		second.enter("Hello again.") // a clear screen does not prove that the new conversation has begun
+		w.untilShown("lead-2", "Hello again.")
+		w.untilState("lead-2", schemas.SeatIdle)
 		w.model.Queue("lead-2", use("message_seat", schemas.MessageSeatRequest{Seat: "lead", Message: "FROM-THE-SECOND"}))
 		w.send("lead-2", "AFTER-CLEAR", "--occupant")
 

@@ -211,7 +211,10 @@ func TestMailTakenByTheAgentsOwnInboxIsProvenShown(t *testing.T) {
 				w.untilRequests("w", 1)
 
 				sent := w.send("w", "TAKEN-BY-HAND")
+				_, release := w.hold("list_seats-received") // or that call's hook may take the mail first
 				close(thinking)
+				w.until("the offer", func() bool { return len(w.events(sent.MessageID, "offered")) > 0 })
+				release()
 				w.untilReceipt(sent.DeliveryID, "delivered")
 				w.shownOnce("w", "TAKEN-BY-HAND")
 				require.Equal(t, "by its inbox", w.events(sent.MessageID, "offered")[0].Detail)

@@ -29,7 +29,7 @@ func TestSilentWorkerIsReportedOnceWithItsLastWords(t *testing.T) {
 		p.await("GOOD-BYE")
 		w.untilState("w", schemas.SeatIdle)
 		time.Sleep(2 * time.Second)
-		p.enter("/exit")
+		p.command("/exit")
 		exit := w.mail(1)[0].Body
 		require.Contains(t, exit, "exited with status 0")
 		require.Contains(t, exit, "GOOD-BYE")

@@ -54,21 +54,21 @@ func TestCompactedLeadIsToldOfItsFiveWorkers(t *testing.T) {
 		w.untilState("lead", schemas.SeatIdle)
 
 		w.model.Queue("lead", model.Say("<summary>ALL-IS-FORGOTTEN</summary>"))
-		lead.enter("/compact")
+		lead.command("/compact")
 		lead.await(map[string]string{"claude": "Compacted", "codex": "ontext compacted"}[w.harness])
 		shown := ask("What now?")
 		require.Contains(t, shown, "ALL-IS-FORGOTTEN")
 		require.NotContains(t, shown, "hireId")
 		requireBriefed(shown)
 
-		lead.enter("/clear")
+		lead.command("/clear")
 		w.until("the screen to clear", func() bool { return !strings.Contains(lead.screen(), "What now?") })
 		shown = ask("And after clearing?")
 		require.NotContains(t, shown, "ALL-IS-FORGOTTEN")
 		requireBriefed(shown)
 
 		// A resumed conversation still has the notes, but not what has happened since.
-		lead.enter("/exit")
+		lead.command("/exit")
 		w.untilState("lead", schemas.SeatOffline)
 		w.usher("thread", "create", "api")
 		invitation := get[schemas.InviteResult](w.world, "invite", "api", "lead").InvitationID

@@ -25,12 +25,13 @@ func TestEverythingIsKilledAndResumedTwiceAtOnce(t *testing.T) {
 			hire.Harness, hire.Args = "codex", nil
 		}
 		hires.Calls = append(hires.Calls, use("hire_agent", hire).Calls...)
-		w.model.Queue(name, model.Bash("echo FIRST-STEP"), model.Say("never said").When(make(chan struct{})))
+		w.model.Queue(name, model.Bash("echo FIRST''-STEP"), model.Say("never said").When(make(chan struct{})))
 	}
 	w.model.Queue("lead", hires)
 	w.lead("lead").enter("Hire six.")
 	for _, name := range workers {
 		w.untilRequests(name, 2)
+		w.untilLogged(name, "FIRST-STEP")
 		w.model.Queue(name, model.Bash(fmt.Sprintf(`echo "$OF_THE_LEAD" >> %s.steps`, name)), report(schemas.ReportDone, "DONE-"+name))
 	}
 	w.untilRequests("lead", 2)
@@ -152,7 +153,7 @@ func TestRebindingGivesASeatAnotherConversation(t *testing.T) {
 	const session = "0b8f3c52-6d1e-4a77-9c20-5e4d7a1f9b63"
 	_, err := w.Run("claude", "-p", "--permission-mode=manual", "--session-id", session, "--", "SAID-ELSEWHERE")
 	require.NoError(t, err)
-	w.idleWorker("w").enter("/exit")
+	w.idleWorker("w").command("/exit")
 	w.untilState("w", schemas.SeatOffline)
 
 	w.usher("seat", "rebind", "w", "--session", session)

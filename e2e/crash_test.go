@@ -86,8 +86,10 @@ func TestBridgeKilledAtEachStepOfACall(t *testing.T) {
 				if op != "hire" {
 					w.idleWorker("w")
 				}
-				w.model.Queue("lead", call)
+				dead := make(chan struct{})
+				w.model.Queue("lead", call, model.Say("ok").When(dead))
 				release := w.killBridgeAt(step, func() { lead.enter("Call.") })
+				close(dead)
 
 				w.untilShown("lead", "MCP server died")
 				release()
@@ -111,8 +113,9 @@ func TestBridgeKilledAtEachStepOfACall(t *testing.T) {
 // killBridgeAt kills the bridge that prompt makes call, at a step of its own or while the daemon waits at one.
 func (w *world) killBridgeAt(step string, prompt func()) (release func()) {
 	if strings.HasPrefix(step, "bridge-") {
-		w.arm(step)
+		fired := w.arm(step)
 		prompt()
+		w.until("the bridge to reach "+step, fired)
 		return func() {}
 	}
 	held, release := w.hold(step)

@@ -73,6 +73,7 @@ func TestTheDashboardInABrowser(t *testing.T) {
 	d.outlastTheDaemon()
 	d.resumeAndDismiss()
 	d.dismissABlockedHire()
+	d.cancelALateHandoff()
 	d.must(page.Await(`window.firstLoad`))
 
 	w.usher("ui", "--close")
@@ -90,6 +91,7 @@ func (d dashboard) answerQuestions() {
 	d.model.Queue("w",
 		model.Escalate("echo ran >> runs # "+markup("command")+"\u202e"),
 		model.Write(d.inWork("page.html"), markup("diff")),
+		model.Escalate("touch awhile"), model.Escalate("touch forever"),
 		model.AskUser(markup("question"), "plain", markup("option")))
 	d.model.Script("w", func(model.Request) model.Reply { return model.Say(markup("words")) })
 	d.usher("seat", "create", "lead")
@@ -108,7 +110,17 @@ func (d dashboard) answerQuestions() {
 	d.untilShown("w", "NOT-THAT")
 	require.False(d.t, d.exists("page.html"))
 
+	d.see(".question pre", "touch awhile")
+	d.click(".question button", "For this run")
+	d.see(".question pre", "touch forever")
+	d.click(".question button", "Always")
 	d.inert(".question legend", "question")
+	lastsFor := map[string]string{}
+	for _, rule := range get[schemas.Page[schemas.Rule]](d.world, "rule", "list").Items {
+		lastsFor[rule.Rule] = rule.Seat
+	}
+	require.Equal(d.t, map[string]string{"shell(touch awhile)": "w", "shell(touch forever)": ""}, lastsFor)
+
 	d.inert(".question .option", "option")
 	d.click(".question .option", "plain")
 	d.click(".question button", "Answer")
@@ -235,6 +247,15 @@ func (d dashboard) dismissABlockedHire() {
 	d.click(".need.blocked button", "Dismiss")
 	d.click("dialog button", "Dismiss")
 	d.must(d.page.Await(`!document.querySelector(".need.blocked")`))
+}
+
+func (d dashboard) cancelALateHandoff() {
+	h := get[schemas.Handoff](d.world, "handoff", "--seat=reader", "--brief=Soon.", "--due=1s")
+	d.click(".need.missed button", "Cancel handoff")
+	d.click("dialog button", "Cancel handoff")
+	d.until("the handoff to be cancelled", func() bool {
+		return get[schemas.Handoff](d.world, "handoff", "show", h.HandoffID).State == schemas.HandoffCancelled
+	})
 }
 
 // visitor is a program that keeps cookies.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -152,10 +153,6 @@ func (w *world) onSmallDisk() (disk string) {
 func TestAFullDiskRefusesNewCallsAndLosesNone(t *testing.T) {
 	w := newWorld(t)
 	disk := w.onSmallDisk()
-	fill := func(name string) {
-		_, err := w.Run("sh", "-c", "cat /dev/zero > "+disk+name)
-		require.ErrorContains(t, err, "No space left")
-	}
 	w.usher("seat", "create", "a")
 	w.usher("seat", "create", "b")
 	w.usher("temporal", "env")
@@ -163,7 +160,9 @@ func TestAFullDiskRefusesNewCallsAndLosesNone(t *testing.T) {
 	w.send("b", "READ-AFTERWARDS", "--require-ack=b", "--deadline=2s")
 
 	// The reserve lets what was accepted go on.
-	fill("first")
+	var space syscall.Statfs_t
+	require.NoError(t, syscall.Statfs(disk, &space))
+	w.write(disk+"first", strings.Repeat("x", int(space.Bavail)*int(space.Bsize)-4<<20)) // not all, which could take the reserve's place too
 	w.until("the reserve to be given up", func() bool { return !w.exists(disk + "reserve") })
 	w.refused(schemas.DiskFull, 1, "send", "--seat=a", "--body=REFUSED", "--call-id=refused-at-first")
 	require.Equal(t, "READ-WHILE-FULL", w.mail(1, "--as=a")[0].Body)
@@ -172,7 +171,8 @@ func TestAFullDiskRefusesNewCallsAndLosesNone(t *testing.T) {
 	// With that gone too, the ledger itself cannot grow.
 	w.usher("daemon", "stop")
 	w.usher("temporal", "env")
-	fill("second")
+	_, err := w.Run("sh", "-c", "cat /dev/zero > "+disk+"second")
+	require.ErrorContains(t, err, "No space left")
 	w.refused(schemas.DiskFull, 1, "send", "--seat=a", "--body=REFUSED")
 	w.refused(schemas.DiskFull, 1, "--as=b", "inbox")
 	require.Len(t, get[schemas.InboxResult](w, "--as=b", "inbox", "--peek").Items, 1)

@@ -52,8 +52,8 @@ func thinkForEver() model.Reply { return model.Say("never").When(make(chan struc
 func TestDrivenWorkerKeepsEveryPromise(t *testing.T) {
 	onEachHarness(t, func(t *testing.T, w harnessWorld) {
 		brief, words := numbered("w%014d ", 4000)
-		thinking := make(chan struct{})
-		w.model.Queue("w", report(schemas.ReportDone, "STILL-HERE").When(thinking), model.Say("SO-FAR"))
+		thinking, reportRead := make(chan struct{}), make(chan struct{})
+		w.model.Queue("w", report(schemas.ReportDone, "STILL-HERE").When(thinking), model.Say("SO-FAR").When(reportRead))
 		w.driven("w", brief, w.freeShell...)
 		w.untilRequests("w", 1)
 		requireWhole(t, w.seen("w"), words)
@@ -63,6 +63,7 @@ func TestDrivenWorkerKeepsEveryPromise(t *testing.T) {
 		w.kill(w.daemon())
 		close(thinking)
 		require.Equal(t, "STILL-HERE", w.mail(1)[0].Body)
+		close(reportRead)
 		w.untilState("w", schemas.SeatIdle)
 		large, lines := numbered("line %05d of the message\n", 2000)
 		w.send("w", large)

@@ -66,7 +66,7 @@ func TestClaudeCodeInstallsThePluginAndThenLeads(t *testing.T) {
 	p := w.shell()
 	p.enter("claude --permission-mode=acceptEdits")
 	p.await("Run `usher setup`")
-	p.enter("/exit")
+	p.command("/exit")
 	p.untilShell()
 	require.NoDirExists(t, w.Home().Dir)
 
@@ -86,13 +86,13 @@ func TestClaudeCodeInstallsThePluginAndThenLeads(t *testing.T) {
 
 	w.model.Queue(byHand, model.Bash("usher note add -- 'Use TABS.'"))
 	w.untilState("claude", schemas.SeatIdle)
-	p.enter("/usher:remember Use TABS.")
+	p.command("/usher:remember Use TABS.")
 	w.untilShown(byHand, "Noted, for")
 	require.Equal(t, "claude", get[schemas.Page[schemas.Note]](w, "note", "list").Items[0].RelayedBy)
 
 	// Resumed by hand, the conversation has its seat back, and the mail that was held for it.
 	w.untilState("claude", schemas.SeatIdle)
-	p.enter("/exit")
+	p.command("/exit")
 	w.untilState("claude", schemas.SeatOffline)
 	require.Empty(t, get[schemas.ResumeResult](w, "resume", "--all").Items)
 	held := w.send("claude", "WHILE-AWAY", "--occupant")

@@ -74,6 +74,7 @@ func TestWorkerGetsItsLeadsEnvironmentAndNobodyElses(t *testing.T) {
 	require.NotContains(t, env, "OF_THE_FIRST")
 	require.NotContains(t, env, "CLAUDECODE")
 
+	w.usher("daemon", "stop") // so that no file goes while the folder is searched
 	holders, err := w.Run("grep", "-rl", "s3cret", w.Home().Dir)
 	require.NoError(t, err)
 	require.Regexp(t, `^[^\n]*/occupants/\w+\.env\n$`, holders)

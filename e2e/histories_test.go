@@ -33,7 +33,7 @@ func TestEveryWorkflowEnds(t *testing.T) {
 	w.usher("wait", "w")
 	w.untilState("w", schemas.SeatIdle)
 	w.untilReceipt(w.send("w", "x", "--occupant").DeliveryID, "delivered")
-	w.usher("thread", "create", "api")
+	w.usher("--as=w", "thread", "create", "api")
 	w.usher("invite", "api", "absent", "--deadline=1s")
 	w.send("absent", "x", "--require-ack=absent", "--deadline=1s")
 	w.send("absent", "x", "--occupant")

@@ -130,7 +130,7 @@ func TestAnAnswerIsRememberedAndAnUnattendedWorkerIsDenied(t *testing.T) {
 
 	// Another worker has the saved rule, and not the one for a run.
 	w.model.Queue("alone", model.Escalate("touch third"), model.Escalate("echo x >> twice"), model.Say("ok"))
-	w.hireAsker("alone", "process", "--unattended", "--effort=low")
+	w.usher("handoff", "--hire=alone", "--new-thread", "--brief=Go.", "--permission-mode=manual", "--host=process", "--unattended", "--effort=low")
 	w.untilRequests("alone", 3)
 	require.True(t, w.exists("third"))
 	require.Equal(t, "x\nx\n", w.read("twice"))
@@ -253,8 +253,8 @@ func TestAQuestionThatNobodyAnswersAllowsNothing(t *testing.T) {
 		w.hireAsker("w", host)
 		var asked []schemas.Question
 		untilAsked := func(count int) schemas.Question {
-			w.until("the question", func() bool { asked = w.questions("--all"); return len(asked) == count })
-			return asked[0]
+			w.until("the question", func() bool { asked = w.questions("--all"); return len(asked) >= count })
+			return asked[len(asked)-count] // the newest is first
 		}
 
 		raced := untilAsked(1)

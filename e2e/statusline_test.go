@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -21,7 +22,7 @@ func TestClaudeCodeAndTmuxShowTheStatusLine(t *testing.T) {
 	w.model.Queue("asker", model.Bash("touch asked"))
 	w.worker("asker", "Ask first.")
 	q := w.question("asker", "touch asked")
-	require.Contains(t, w.usher("__complete", "answer", ""), q.QuestionID+"\tasker: ")
+	w.until("the question to be offered", func() bool { return strings.Contains(w.usher("__complete", "answer", ""), q.QuestionID+"\tasker: ") })
 	lead.await("usher · 1 working · 1 needs you")
 
 	// The same line in tmux, which is seen from a terminal that is attached to it.

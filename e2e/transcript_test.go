@@ -132,7 +132,7 @@ func TestForkGoesOnFromTheLastWholeTurnAsItself(t *testing.T) {
 
 		w.model.Queue("f", model.Bash("pwd > where"), report(schemas.ReportDone, "FROM-THE-FORK"))
 		fired := w.arm("fork-copied")
-		fork := []string{"fork", "w", "f", "--worktree", "--brief=FORKS-BRIEF", "--call-id=the-one-fork"}
+		fork := []string{"fork", "w", "f", "--worktree", "--effort=low", "--brief=FORKS-BRIEF", "--call-id=the-one-fork"}
 		hire := get[schemas.HireResult](w.world, fork...)
 		require.True(t, fired())
 		w.until("the fork's report", func() bool { return get[schemas.Handoff](w.world, "handoff", "show", "f").Result == "FROM-THE-FORK" })
@@ -142,6 +142,7 @@ func TestForkGoesOnFromTheLastWholeTurnAsItself(t *testing.T) {
 
 		w.shownOnce("f", "THE-SUMMARY", "READ-BY-THE-SOURCE", "forked from w", "FORKS-BRIEF")
 		for _, request := range w.model.Requests("f") {
+			require.Equal(t, "low", request.Effort)
 			all := request.System + request.Text()
 			for _, sources := range []string{`seat "w"`, "Go on.", "HALF-TURN", "FOR-THE-SOURCE"} {
 				require.NotContains(t, all, sources)

@@ -169,9 +169,10 @@ func TestSlowSetUpMeetsAPauseATimeOutAndAClientThatGivesUp(t *testing.T) {
 	require.Contains(t, w.mail(1, "--as=boss")[0].Body, "did not finish within")
 
 	w.write(w.Home().Config, setUp)
+	require.NoError(t, os.Remove(w.Path("begun")))
 	hiring := w.Command("usher", "hire", "x", "--worktree", "--harness=command", "--", "touch", w.Path("started"))
 	require.NoError(t, hiring.Start())
-	w.until("its set-up to begin", func() bool { return w.read(w.Path("begun")) == "\n\n" })
+	w.await(w.Path("begun"))
 	w.usher("pause")
 	w.write(w.Path("go"), "")
 	require.NoError(t, hiring.Wait())

@@ -171,6 +171,8 @@ func (w *world) write(name, content string) string {
 
 func (w *world) program(name, script string) {
 	w.t.Helper()
+	syscall.ForkLock.RLock() // another test's child would hold it open for writing, and so keep it from running
+	defer syscall.ForkLock.RUnlock()
 	require.NoError(w.t, os.Chmod(w.write(w.Path("bin", name), "#!/bin/sh\n"+script+"\n"), 0o700))
 }
 

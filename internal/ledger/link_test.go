@@ -118,7 +118,7 @@ func TestADatabaseThatStopsAnsweringIsGivenUp(t *testing.T) {
 		return rows[int](tx, `SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND application_name = $1`, application)
 	})
 	for _, pid := range backends {
-		require.NoError(t, syscall.Kill(pid, syscall.SIGSTOP))
+		_ = syscall.Kill(pid, syscall.SIGSTOP) // the migration's may have just left
 		defer func() { _ = syscall.Kill(pid, syscall.SIGCONT) }()
 	}
 	var err error

@@ -129,14 +129,36 @@ const finding = `[...document.querySelectorAll(%s)].find(e => e.checkVisibility(
 // See waits for an element to show some words, or to have them in its label.
 func (b *Browser) See(selector, words string) error { return b.Await(finding, selector, words) }
 
+// aiming gives the middle of what See finds. The page may move before the click lands, so one that misses is swallowed.
+const aiming = `(find => {
+	window.missed = true;
+	window.aim?.abort();
+	window.aim = new AbortController();
+	addEventListener("click", event => {
+		window.missed = !find()?.contains(event.target);
+		if (window.missed) event.preventDefault(), event.stopPropagation();
+	}, {capture: true, once: true, signal: aim.signal});
+	find().scrollIntoView({block: "nearest"});
+	const r = find().getBoundingClientRect();
+	return [r.x + r.width/2, r.y + r.height/2];
+})(() => ` + finding + `)`
+
 // Click clicks what See finds, with the mouse.
 func (b *Browser) Click(selector, words string) error {
 	if err := b.See(selector, words); err != nil {
 		return err
 	}
-	at, err := Eval[[2]float64](b, `(e => { e.scrollIntoView({block: "nearest"}); const r = e.getBoundingClientRect(); return [r.x + r.width/2, r.y + r.height/2] })(`+finding+`)`, selector, words)
-	if err != nil {
-		return err
-	}
-	return chromedp.Do(b.ctx, chromedp.MouseClickXY(at[0], at[1]))
+	var last error
+	err := sandbox.Await(fmt.Sprintf("a click to land on %s %q", selector, words), func() bool {
+		var at [2]float64
+		if at, last = Eval[[2]float64](b, aiming, selector, words); last != nil {
+			return false
+		}
+		if last = chromedp.Do(b.ctx, chromedp.MouseClickXY(at[0], at[1])); last != nil {
+			return false
+		}
+		missed, _ := Eval[bool](b, "Boolean(window.missed)") // it fails only if the click led away
+		return !missed
+	})
+	return errors.Join(err, last)
 }

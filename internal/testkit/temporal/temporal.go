@@ -2,12 +2,15 @@
 package temporal
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -36,30 +39,40 @@ func ForTest(t testing.TB) *Server {
 	return s
 }
 
-// New starts a server with its store and log in dir, and returns once that listens.
+// New starts a server with its store and log in dir, and returns once that is up.
 func New(dir string) (*Server, error) {
 	s := &Server{dir: dir}
 	var err error
-	for range 3 { // another program may take the port first
+	for range 3 { // another program may have the port
+		// Below the ports that the system gives out by itself, so that it is still free after a Kill.
+		s.Address = net.JoinHostPort("127.0.0.1", strconv.Itoa(12000+rand.N(8000)))
 		var free net.Listener
-		if free, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
-			break
-		}
-		s.Address = free.Addr().String()
-		if err = errors.Join(free.Close(), s.Start()); err == nil {
-			break
+		if free, err = net.Listen("tcp", s.Address); err == nil {
+			if err = errors.Join(free.Close(), s.Start()); err == nil {
+				break
+			}
 		}
 	}
 	return s, err
 }
 
-// Start starts the server again after Kill.
-func (s *Server) Start() error {
+// Start starts the server again after Kill. On a loaded machine, one can give up its start after it has begun to listen.
+func (s *Server) Start() (err error) {
+	for range 3 {
+		if err = s.start(); err == nil {
+			break
+		}
+	}
+	return err
+}
+
+func (s *Server) start() error {
 	log, err := os.OpenFile(filepath.Join(s.dir, "temporal.log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
+	earlier, _ := os.ReadFile(log.Name())
 	host, port, _ := net.SplitHostPort(s.Address)
 	cmd := exec.Command(need.Temporal(), "server", "start-dev", "--headless", "--ip", host, "--port", port, "--db-filename", s.store(),
 		"--dynamic-config-value", "matching.numTaskqueueReadPartitions=1", "--dynamic-config-value", "matching.numTaskqueueWritePartitions=1")
@@ -74,8 +87,9 @@ func (s *Server) Start() error {
 		close(exited)
 	}()
 	for giveUp := time.After(time.Minute); ; {
-		if conn, err := net.Dial("tcp", s.Address); err == nil {
-			return conn.Close()
+		said, _ := os.ReadFile(log.Name())
+		if bytes.Contains(bytes.TrimPrefix(said, earlier), []byte("Server:  ")) {
+			return nil
 		}
 		select {
 		case <-time.After(50 * time.Millisecond):
@@ -84,12 +98,12 @@ func (s *Server) Start() error {
 		case <-giveUp:
 		}
 		s.Kill()
-		said, _ := os.ReadFile(log.Name())
+		said, _ = os.ReadFile(log.Name())
 		return fmt.Errorf("the Temporal server did not start: %s", said)
 	}
 }
 
-// Revive starts the server if it has exited. On a loaded machine, one can give up its start after it has begun to listen.
+// Revive starts the server if it has exited.
 func (s *Server) Revive() error {
 	select {
 	case <-s.exited:
