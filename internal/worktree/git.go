@@ -72,7 +72,8 @@ func (g git) command(ctx context.Context, argv ...string) (*exec.Cmd, error) {
 	cmd := exec.CommandContext(ctx, program, argv[1:]...)
 	if g.held != nil {
 		// A shell keeps the lock for the command, so that a server which the command leaves running does not.
-		cmd = exec.CommandContext(ctx, "/bin/sh", slices.Concat([]string{"-c", `"$@" 3>&-; exit $?`, "sh", program}, argv[1:])...)
+		// When both are asked to end, it leaves last.
+		cmd = exec.CommandContext(ctx, "/bin/sh", slices.Concat([]string{"-c", `trap : TERM; "$@" 3>&-; exit $?`, "sh", program}, argv[1:])...)
 		cmd.ExtraFiles = []*os.File{g.held}
 	}
 	cmd.Env, cmd.Dir, cmd.WaitDelay = g.env.With("PWD", g.dir), g.dir, stopGrace

@@ -126,6 +126,19 @@ func TestAFailedOrCancelledSetupRunsAgain(t *testing.T) {
 	require.NoError(t, Make(t.Context(), r.env, tree, Shell("false")))
 }
 
+func TestACancelledMakeWaitsForItsGitToLeave(t *testing.T) {
+	r := newRepo(t)
+	tree := r.choose("w", r.main)
+	r.beforeGit(`case "$*" in *"worktree add"*) trap 'sleep 0.3; touch ~/left; exit 1' TERM; touch ~/began; while :; do sleep 0.05; done;; esac`)
+	ctx, cancel := context.WithCancel(t.Context())
+	done := make(chan error)
+	go func() { done <- Make(ctx, r.env, tree, nil) }()
+	r.await("began")
+	cancel()
+	require.ErrorIs(t, <-done, context.Canceled)
+	require.FileExists(t, r.path("left"))
+}
+
 func TestWritableHoldsAllThatACommitWritesAndNoHooks(t *testing.T) {
 	r := newRepo(t)
 	tree := r.make("w")
