@@ -130,4 +130,5 @@ func TestWithoutUsher(t *testing.T) {
 	require.NoError(t, err)
 	require.Empty(t, listed.Tools)
 	_ = server.Close() // which fails if the script is slow to leave
+	m.run("mcp", "")
 }

@@ -13,7 +13,7 @@ import (
 // ServerName is what a harness calls Usher's MCP server.
 const ServerName = "usher"
 
-// UnlistedFile, in a launch's folder, is removed by its bridge once the harness has been given the list of tools.
+// UnlistedFile stays in a launch's folder until its bridge has given the harness the list of tools.
 const UnlistedFile = "unlisted"
 
 // FindProgram looks for name as the launch's own shell would.

@@ -10,10 +10,14 @@ import (
 	"time"
 )
 
+// lateOutput is how long a program's children may go on writing after it, as a wrapper's tee does.
+const lateOutput = 100 * time.Millisecond
+
 // Run is cmd.Run for a program that may leave behind a child which holds its output open. It returns when the program
 // ends, with all that the program wrote. WaitDelay cannot promise both: on a busy machine it cuts the output short.
 func Run(cmd *exec.Cmd) (err error) {
 	cmd.WaitDelay = cmp.Or(cmd.WaitDelay, time.Second) // for input that nothing reads
+	var ended time.Time
 	combined := cmd.Stdout == cmd.Stderr
 	for _, output := range []*io.Writer{&cmd.Stdout, &cmd.Stderr} {
 		if combined && output == &cmd.Stderr {
@@ -26,13 +30,14 @@ func Run(cmd *exec.Cmd) (err error) {
 		if pipeErr != nil {
 			return pipeErr
 		}
-		defer func() { err = cmp.Or(err, c.finish()) }()
+		defer func() { err = cmp.Or(err, c.finish(ended.Add(lateOutput))) }()
 		*output = c.in
 	}
-	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {
-		return err
+	err = cmd.Run()
+	if ended = time.Now(); errors.Is(err, exec.ErrWaitDelay) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 // collector copies a pipe to a writer.
@@ -58,12 +63,11 @@ func collect(to io.Writer) (*collector, error) {
 	return c, nil
 }
 
-// finish copies what is in the pipe now, and waits for no more.
-func (c *collector) finish() error {
+// finish copies until the pipe ends or the deadline comes, and then whatever the pipe still holds.
+func (c *collector) finish(deadline time.Time) error {
 	const largestPipe = 1 << 20
-	defer c.in.Close()
 	defer c.out.Close()
-	_ = c.out.SetReadDeadline(time.Now()) // it fails only if the copy has
+	_, _ = c.in.Close(), c.out.SetReadDeadline(deadline) // the copy may have ended already
 	if err := <-c.stopped; !errors.Is(err, os.ErrDeadlineExceeded) {
 		return err
 	}

@@ -21,7 +21,7 @@ func TestRunTakesAllOutputHoweverLateAndWaitsForNoChild(t *testing.T) {
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Nanosecond
 	var out, errOut strings.Builder
 	cmd.Stderr, cmd.Stdout = &errOut, writerFunc(func(p []byte) (int, error) {
-		time.Sleep(100 * time.Millisecond)
+		time.Sleep(3 * lateOutput)
 		return out.Write(p)
 	})
 	require.NoError(t, Run(cmd))
