@@ -88,7 +88,7 @@ func serveSeat(ctx context.Context, daemon *client.Client, seat string, guest, w
 		// The daemon is not asked anything yet: a slow start would miss the agent's first request.
 		daemon.Origin.Bridge, daemon.Origin.Secret = true, daemon.Env.Get(environ.Secret)
 		hooks.AddAfterListTools(func(context.Context, any, *mcp.ListToolsRequest, *mcp.ListToolsResult) {
-			_ = os.Remove(filepath.Join(daemon.Home.Launch(daemon.Origin.Launch), harness.UnlistedFile))
+			_ = os.WriteFile(filepath.Join(daemon.Home.Launch(daemon.Origin.Launch), harness.ListedFile), nil, 0o600)
 		})
 	default:
 		return schemas.Usage.Errorf("this MCP server has no seat to act for").

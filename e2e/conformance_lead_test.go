@@ -54,8 +54,8 @@ func TestSecondLeadGetsAFreshSeatAndClearKeepsIt(t *testing.T) {
 	onEachHarness(t, func(t *testing.T, w harnessWorld) {
 		w.lead("lead")
 		w.until("a first prompt to have nothing to wait for", func() bool {
-			unlisted, _ := filepath.Glob(w.Home().Path("launches", "*", harness.UnlistedFile))
-			return len(unlisted) == 0
+			listed, _ := filepath.Glob(w.Home().Path("launches", "*", harness.ListedFile))
+			return len(listed) == 1
 		})
 		w.refused(schemas.SeatOccupied, 1, w.harness, "--seat", "lead")
 		second := w.lead("lead-2")

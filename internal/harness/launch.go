@@ -13,8 +13,8 @@ import (
 // ServerName is what a harness calls Usher's MCP server.
 const ServerName = "usher"
 
-// UnlistedFile stays in a launch's folder until its bridge has given the harness the list of tools.
-const UnlistedFile = "unlisted"
+// ListedFile is written to a launch's folder when its bridge gives the harness the list of tools.
+const ListedFile = "listed"
 
 // FindProgram looks for name as the launch's own shell would.
 func (l Launch) FindProgram(name, remedy string) (string, error) {

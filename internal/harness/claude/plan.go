@@ -75,7 +75,7 @@ func (Harness) Plan(l harness.Launch) (plan harness.Plan, err error) {
 	}
 
 	plan.AddFile(l, bellFile, "")
-	plan.AddFile(l, harness.UnlistedFile, "")
+	plan.AddFile(l, unpromptedFile, "")
 	plan.Argv = slices.Concat([]string{
 		"claude",
 		// --mcp-config takes a list, so another flag follows it before the user's arguments do.

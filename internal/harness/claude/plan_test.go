@@ -5,8 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/synctest"
-	"time"
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
@@ -14,7 +12,6 @@ import (
 	"github.com/usher-fleet/usher/internal/environ"
 	"github.com/usher-fleet/usher/internal/harness"
 	"github.com/usher-fleet/usher/internal/home"
-	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -106,22 +103,5 @@ func FuzzSplitBrief(f *testing.F) {
 		for _, part := range parts {
 			require.True(t, part != "" && utf8.ValidString(part) && len(part) <= maxPartBytes && strings.Count(part, "\n") <= maxPartLines)
 		}
-	})
-}
-
-func TestOnlyTheFirstPromptWaitsForABridgeThatNeverStarts(t *testing.T) {
-	files := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(files, harness.UnlistedFile), nil, 0o600))
-	prompt := func() (waited time.Duration) {
-		began := time.Now()
-		Harness{}.Hook(harness.HookRun{Stdin: strings.NewReader(`{"hook_event_name":"UserPromptSubmit"}`), Files: files, Report: func(wire.HookEvent) wire.HookReply {
-			waited = time.Since(began)
-			return wire.HookReply{}
-		}})
-		return waited
-	}
-	synctest.Test(t, func(t *testing.T) {
-		require.Equal(t, 1500*time.Millisecond, prompt())
-		require.Zero(t, prompt())
 	})
 }

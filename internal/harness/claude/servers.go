@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/usher-fleet/usher/internal/environ"
 	"github.com/usher-fleet/usher/internal/harness"
@@ -24,18 +22,6 @@ func mcpConfig(l harness.Launch) string {
 	}
 	s := server{Command: l.Bridge, Args: l.BridgeArgs(), Env: map[string]string{environ.Secret: l.Secret}, AlwaysLoad: true}
 	return string(encode(map[string]map[string]server{"mcpServers": {harness.ServerName: s}}))
-}
-
-// awaitTools holds up a launch's first prompt while its bridge starts. In a pane, Claude Code itself waits for under a second.
-func awaitTools(files string) {
-	const patience = 1500 * time.Millisecond // what a hook has left beside its wait for the daemon
-	unlisted := filepath.Join(files, harness.UnlistedFile)
-	for began := time.Now(); time.Since(began) < patience; time.Sleep(10 * time.Millisecond) {
-		if _, err := os.Stat(unlisted); err != nil {
-			return
-		}
-	}
-	_ = os.Remove(unlisted) // later prompts do not wait
 }
 
 // serverList is anything that sets up MCP servers.
