@@ -42,16 +42,30 @@ func TestAPromptGoesOnWithoutABridgeThatNeverStarts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		files := t.TempDir()
 		require.NoError(t, os.WriteFile(filepath.Join(files, unpromptedFile), nil, 0o600))
-		require.Equal(t, toolsPatience, timePrompt(files))
+		require.Equal(t, 1750*time.Millisecond, timePrompt(files))
+		require.Zero(t, timePrompt(files))
 	})
 }
 
-func timePrompt(files string) time.Duration {
+func TestOnlyAPromptInAPaneIsHeld(t *testing.T) {
+	l := worker(t)
+	_, files := planned(t, l)
+	require.Contains(t, files, unpromptedFile)
+	l.Driven = true
+	_, files = planned(t, l)
+	require.NotContains(t, files, unpromptedFile)
+}
+
+// timePrompt is how long a prompt's hook waits before it reports.
+func timePrompt(files string) (waited time.Duration) {
 	began := time.Now()
 	Harness{}.Hook(harness.HookRun{
-		Stdin:  strings.NewReader(`{"hook_event_name":"UserPromptSubmit"}`),
-		Files:  files,
-		Report: func(wire.HookEvent) wire.HookReply { return wire.HookReply{} },
+		Stdin: strings.NewReader(`{"hook_event_name":"UserPromptSubmit"}`),
+		Files: files,
+		Report: func(wire.HookEvent) wire.HookReply {
+			waited = time.Since(began)
+			return wire.HookReply{}
+		},
 	})
-	return time.Since(began)
+	return waited
 }

@@ -75,7 +75,6 @@ func (Harness) Plan(l harness.Launch) (plan harness.Plan, err error) {
 	}
 
 	plan.AddFile(l, bellFile, "")
-	plan.AddFile(l, unpromptedFile, "")
 	plan.Argv = slices.Concat([]string{
 		"claude",
 		// --mcp-config takes a list, so another flag follows it before the user's arguments do.
@@ -94,6 +93,7 @@ func (Harness) Plan(l harness.Launch) (plan harness.Plan, err error) {
 	if l.Driven {
 		return driven(l, plan, user, prompt)
 	}
+	plan.AddFile(l, unpromptedFile, "")
 	if prompt != "" {
 		plan.Argv = append(plan.Argv, "--", prompt)
 	}
