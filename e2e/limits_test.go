@@ -130,6 +130,9 @@ instructions = "STANDING-FOR-REVIEWERS"
 	require.Equal(t, []string{"codex", "reviewer"}, []string{w.seat("r").Harness, w.seat("r").Role})
 	require.NotContains(t, w.model.Requests("sub")[0].Tools, "mcp__usher__hire_agent")
 	w.refused(schemas.InvalidArgument, 1, "hire", "x", "--brief=x", "--mcp-servers=nothing")
+	w.refused(schemas.InvalidArgument, 1, "claude", "--new", "--dry-run", "--mcp-servers=nothing")
+	w.refused(schemas.InvalidArgument, 1, "hire", "x", "--brief=x", "--profile=nobody")
+	require.Contains(t, w.usher("codex", "--new", "--dry-run", "--profile=reviewer", "--json"), "STANDING-FOR-REVIEWERS")
 	require.Regexp(t, `harness +codex +yes +0\.\d+\.\d+ +.*wake`, w.usher("adapters"))
 }
 

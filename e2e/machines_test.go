@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 
@@ -47,13 +46,7 @@ func TestMachinesWakeAnAgentAndWatchTheFleet(t *testing.T) {
 	w.Env = w.Env.With("DEPLOY_TOKEN", "PRIVATE-token-1234")
 	const settings = "webhooks.listen = 0\nnotify.command = 'cat; cat >&2; exit 1'\n"
 	w.write(w.Home().Config, settings)
-	followed, err := os.Create(w.inWork("followed"))
-	require.NoError(t, err)
-	defer followed.Close()
-	follower := w.Command("usher", "events", "--follow", "--json")
-	follower.Stdout = followed
-	require.NoError(t, follower.Start())
-	defer func() { _, _ = follower.Process.Kill(), follower.Wait() }()
+	w.follow("events", "--follow", "--json")
 
 	w.model.Queue("w", model.Say("PRIVATE-words"))
 	w.worker("w", "PRIVATE-brief")

@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
 	"syscall"
@@ -51,12 +50,7 @@ func TestTwoAgentsHoldThreeRoundsByWakesAlone(t *testing.T) {
 	second := get[schemas.Handoff](w, "handoff", "--seat=pong", "--thread=design", "--brief=Argue against it.")
 	require.Equal(t, first.ThreadID, second.ThreadID)
 
-	follow := w.Command("usher", "follow", "design")
-	followed, err := os.Create(w.inWork("followed"))
-	require.NoError(t, err)
-	follow.Stdout = followed
-	require.NoError(t, follow.Start())
-	t.Cleanup(func() { _, _ = follow.Process.Kill(), follow.Wait() })
+	w.follow("follow", "design")
 	for _, id := range []string{first.HandoffID, second.HandoffID} {
 		w.until("it to be accepted and acknowledged", func() bool {
 			h := get[schemas.Handoff](w, "handoff", "show", id)
@@ -184,4 +178,15 @@ func TestThreadAndRemindToolsOverMCP(t *testing.T) {
 
 	require.ErrorContains(t, a.Call(t.Context(), "thread", "", args{"action": "explode"}, nil), "no action")
 	require.ErrorContains(t, a.Call(t.Context(), "thread", "", args{"action": "join", "thread": "api", "body": "x"}, nil), `unknown field "body"`)
+}
+
+func TestFollowStartsAfterASeq(t *testing.T) {
+	w := newWorld(t)
+	w.usher("thread", "create", "api")
+	w.usher("send", "api", "--body=EARLIER")
+	w.usher("send", "api", "--body=LATER")
+	w.follow("follow", "api", "--after=1")
+
+	w.until("the second message", func() bool { return strings.Contains(w.read("followed"), "LATER") })
+	require.NotContains(t, w.read("followed"), "EARLIER")
 }

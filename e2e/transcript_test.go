@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -54,12 +53,7 @@ func TestLogTellsEachThingOnceWhateverBecomesOfTheSeat(t *testing.T) {
 		w.model.Queue("w", model.Bash("cat env; echo $SCRIPTED_KEY"), model.Delegate("SUB-TASK"), model.Say("FIRST-REPLY \x1b[2J"))
 		w.model.Queue("", model.Bash("echo SUB-COMMAND"))
 		p := w.worker("w", strings.Repeat("A briefing repeats only the start of this. ", 20)+"THE-BRIEF", w.freeShell...)
-		followed, err := os.Create(w.inWork("followed"))
-		require.NoError(t, err)
-		defer followed.Close()
-		follower := w.Command("usher", "log", "w", "--follow", "--json")
-		follower.Stdout = followed
-		require.NoError(t, follower.Start())
+		follower := w.follow("log", "w", "--follow", "--json")
 
 		w.untilLogged("w", "FIRST-REPLY")
 		w.untilLogged("w", "notification>")
@@ -156,5 +150,10 @@ func TestForkGoesOnFromTheLastWholeTurnAsItself(t *testing.T) {
 		close(lastTurn)
 		w.shownOnce("w", "FOR-THE-SOURCE")
 		require.NotContains(t, w.seen("w"), "FORKS-BRIEF")
+
+		w.model.Queue("g", model.Bash("pwd > where"))
+		w.write("elsewhere/.keep", "")
+		w.usher("fork", "w", "g", "--dir=elsewhere", "--brief=Go.")
+		w.until("a fork to work in its directory", func() bool { return w.read("elsewhere/where") == w.inWork("elsewhere")+"\n" })
 	})
 }

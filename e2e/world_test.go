@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -231,4 +232,17 @@ func (w *world) hold(step string) (held func() []string, release func()) {
 		return files
 	}
 	return held, func() { require.NoError(w.t, os.Remove(file)) }
+}
+
+// follow starts a command that goes on printing, into the file "followed".
+func (w *world) follow(args ...string) *exec.Cmd {
+	w.t.Helper()
+	followed, err := os.Create(w.inWork("followed"))
+	require.NoError(w.t, err)
+	defer followed.Close()
+	cmd := w.Command("usher", args...)
+	cmd.Stdout = followed
+	require.NoError(w.t, cmd.Start())
+	w.t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	return cmd
 }
