@@ -115,6 +115,10 @@ for_test() {
 		skip "the check of accessibility" "axe-core, which needs npm and Node.js 18"
 	has ntfy || package - - ntfy ||
 		skip "the tests of push messages" "ntfy's server"
+	has gitea || package - gitea 'gitea>=1.25,<1.26' ||
+		skip "the tests on Gitea" Gitea
+	npm_packages github ||
+		skip "the tests on the stand-in for GitHub" "GitHub's API description, which needs npm and Node.js 18"
 	has caddy || package - caddy caddy ||
 		skip "the test through a proxy" Caddy
 	get_goreleaser ||

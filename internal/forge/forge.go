@@ -20,7 +20,7 @@ type Forge interface {
 	Pulls(ctx context.Context, since time.Time) ([]Pull, error)
 	Pull(ctx context.Context, number int) (Pull, error)
 	// FindPull finds the pull request, in any state, from one of the repository's own branches into another.
-	// It is zero if there is none.
+	// Of several it gives the open one, or else the latest. It is zero if there is none.
 	FindPull(ctx context.Context, branch, base string) (Pull, error)
 	OpenPull(ctx context.Context, p NewPull) (Pull, error)
 	// Blocker says what the forge's own rules still want before a merge, in words that follow "it waits for",
@@ -39,8 +39,10 @@ type Forge interface {
 	// Comments lists the conversation of an issue or a pull request, oldest first.
 	Comments(ctx context.Context, number int) ([]Comment, error)
 	// Reviews lists a pull request's submitted reviews and their line comments, oldest first.
+	// A review that is nothing but its line comments has no entry of its own.
 	Reviews(ctx context.Context, number int) ([]Comment, error)
 	// Post adds a comment to the conversation or, given a line comment's Thread, to that. It returns its ID.
+	// While the person has a review of their own pending, a reply goes to the conversation instead.
 	Post(ctx context.Context, number int, thread, body string) (string, error)
 
 	// Issues lists the open issues that have a label, oldest first. Pull requests are not issues.
@@ -152,7 +154,8 @@ type Issue struct {
 type IssueHistory struct {
 	// Labelled lists each time that a label was added, oldest first.
 	Labelled []Labelling
-	// Edited is when its title or its body last changed, and is zero if neither has.
+	// Edited is when its title or its body last changed, and is zero if neither has. Gitea does not
+	// say, so there it is the latest time at which they can have changed.
 	Edited time.Time
 }
 

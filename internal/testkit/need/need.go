@@ -81,6 +81,17 @@ func Axe() string {
 // Ntfy is the path of ntfy, and empty if that is not installed.
 func Ntfy() string { return first("ntfy", filepath.Join(ToolsDir(), "conda/bin/ntfy")) }
 
+// Gitea is the path of Gitea, and empty if that is not installed.
+func Gitea() string { return first("gitea", filepath.Join(ToolsDir(), "conda/bin/gitea")) }
+
+// Octokit is the folder of GitHub's published descriptions of its API, and empty if those are not installed.
+func Octokit() string {
+	if _, err := os.Stat(filepath.Join(ToolsDir(), "github/installed.json")); err != nil {
+		return ""
+	}
+	return filepath.Join(ToolsDir(), "github/node_modules/@octokit")
+}
+
 // Caddy is the path of Caddy, and empty if that is not installed.
 func Caddy() string { return first("caddy", filepath.Join(ToolsDir(), "conda/bin/caddy")) }
 
