@@ -60,7 +60,7 @@ func TestMistakesAreRefusedWithTheirCause(t *testing.T) {
 		"send --seat w":              "the message is missing",
 		"report":                     "the message is missing",
 		"send w --body a --stdin":    "give only one of --body or --stdin",
-		"webhook add ci":             "give --seat or --thread",
+		"webhook add ci":             "give --seat, --thread or --service",
 		"codex --resume 1f2e":        "--resume takes no value",
 		"claude --seat":              "--seat needs a value",
 

@@ -28,7 +28,8 @@ var saveHistories = flag.Bool("save-histories", false, "save the workflows' hist
 func TestEveryWorkflowEnds(t *testing.T) {
 	w := newClaudeWorld(t)
 	w.repository()
-	w.gateWith("true", "[mail]\nhold = \"1s\"\n[threads]\narchive_after = \"2s\""+phone.ForTest(t).TOML())
+	w.gateWith("true", "[mail]\nhold = \"1s\"\n[threads]\narchive_after = \"2s\"\n"+
+		anyWebhookPort+phone.ForTest(t).TOML())
 	w.usher("seat", "create", "absent")
 	w.model.Queue("w", model.Escalate("touch x"), report(schemas.ReportDone, "x"))
 	w.usher("handoff", "--hire=w", "--brief=x", "--due=1h", "--permission-mode=manual")
@@ -41,6 +42,7 @@ func TestEveryWorkflowEnds(t *testing.T) {
 	w.send("absent", "x", "--require-ack=absent", "--deadline=1s")
 	w.send("absent", "x", "--occupant")
 	w.usher("remind", "in 1s", "x")
+	w.postSigned(get[schemas.WebhookResult](w, "webhook", "add", "ci", "--seat=owner", "--burst=1s").Secret, "x")
 	w.script("brief", "true")
 	w.untilState("brief", schemas.SeatOffline)
 	w.script("lands", `[ -z "$USHER_FEEDBACK_FILE" ] || { `+commit("a")+"; }", "--land")

@@ -113,6 +113,8 @@ for_test() {
 		skip "the test in Firefox" Firefox
 	npm_packages axe ||
 		skip "the check of accessibility" "axe-core, which needs npm and Node.js 18"
+	npm_packages webhooks ||
+		skip "the test of GitHub's sample events" "those, which need npm and Node.js 18"
 	has ntfy || package - - ntfy ||
 		skip "the tests of push messages" "ntfy's server"
 	has gitea || package - gitea 'gitea>=1.25,<1.26' ||

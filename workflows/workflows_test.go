@@ -25,6 +25,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/questions"
 	"github.com/usher-fleet/usher/internal/fleet/seats"
 	"github.com/usher-fleet/usher/internal/fleet/threads"
+	"github.com/usher-fleet/usher/internal/fleet/webhooks"
 	"github.com/usher-fleet/usher/internal/ledger"
 	. "github.com/usher-fleet/usher/internal/testkit/fleettest"
 	"github.com/usher-fleet/usher/internal/wire"
@@ -380,6 +381,18 @@ func TestReminderAndArchiveKeepTheirTimes(t *testing.T) {
 		s.at(30*time.Minute, func() { Do(s.Rig, "lead", mail.Send, schemas.SendRequest{Thread: "api", Body: "x"}) })
 		require.Equal(t, 90*time.Minute, s.run(core.ArchiveWork, thread.ThreadID))
 	})
+}
+
+func TestABurstIsSentAtItsFirstPause(t *testing.T) {
+	s := newSkipping(t)
+	Do(s.Rig, Owner, webhooks.Add, schemas.AddWebhookRequest{Name: "ci", Seat: "lead", Burst: "10s"})
+	hook := Must(webhooks.Find(t.Context(), s.Fleet, "ci"))
+	post := func(body string) { Must(webhooks.Receive(t.Context(), s.Fleet, hook, body, []byte(body))) }
+	post("one")
+	s.at(7*time.Second, func() { post("two") })
+	require.Equal(t, 17*time.Second, s.run(core.BurstWork, hook.SeatID))
+	require.Equal(t, "one\n\ntwo", Bodies(s.Mail("lead")))
+	s.told("SendBurst sent", `{"outcome": "sent"}`)
 }
 
 func TestLongHistoryContinuesAsNew(t *testing.T) {

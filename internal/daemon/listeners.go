@@ -6,8 +6,8 @@ import (
 
 	"github.com/usher-fleet/usher/internal/daemon/endpoint"
 	"github.com/usher-fleet/usher/internal/daemon/metrics"
-	"github.com/usher-fleet/usher/internal/fleet/access"
 	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/webhooks"
 	"github.com/usher-fleet/usher/internal/system/home"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -60,7 +60,7 @@ func (l *listeners) metricsURL() (string, error) {
 // webhooksURL keeps the webhook port open only while there is a webhook, and returns its URL. The
 // URL is empty while the port is closed.
 func (l *listeners) webhooksURL(ctx context.Context) (string, error) {
-	wanted, err := access.HasWebhooks(ctx, l.fleet)
+	wanted, err := webhooks.Exist(ctx, l.fleet)
 	switch {
 	case err != nil:
 		return "", err
@@ -86,7 +86,7 @@ func (l *listeners) showMetrics(_ context.Context, c core.Call, _ struct{}) (res
 func (l *listeners) addWebhook(
 	ctx context.Context, c core.Call, req schemas.AddWebhookRequest,
 ) (schemas.WebhookResult, error) {
-	res, err := access.AddWebhook(ctx, l.fleet, c, req)
+	res, err := webhooks.Add(ctx, l.fleet, c, req)
 	if err == nil {
 		l.setURL(ctx, &res.Webhook)
 	}
@@ -96,7 +96,7 @@ func (l *listeners) addWebhook(
 func (l *listeners) listWebhooks(
 	ctx context.Context, c core.Call, paging schemas.Paging,
 ) (schemas.Page[schemas.Webhook], error) {
-	page, err := access.ListWebhooks(ctx, l.fleet, c, paging)
+	page, err := webhooks.List(ctx, l.fleet, c, paging)
 	for i := range page.Items {
 		l.setURL(ctx, &page.Items[i])
 	}

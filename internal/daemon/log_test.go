@@ -10,12 +10,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/usher-fleet/usher/internal/fleet/access"
+	"github.com/usher-fleet/usher/internal/fleet/webhooks/signature"
 	"github.com/usher-fleet/usher/internal/system/home"
 )
 
 func TestAnErrorIsLoggedShortAndWithoutItsCredentials(t *testing.T) {
-	h, secret := home.Home{Dir: t.TempDir()}, access.NewWebhookSecret()
+	h, secret := home.Home{Dir: t.TempDir()}, signature.NewSecret()
 	openLog(h).With("url", "postgres://me:hunter2222@db/usher").Error("could not connect", "attempt", 3,
 		"error", errors.New("refused "+secret+"\n"+strings.Repeat("and so on ", 10_000)))
 

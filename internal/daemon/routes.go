@@ -16,6 +16,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/spending"
 	"github.com/usher-fleet/usher/internal/fleet/threads"
 	"github.com/usher-fleet/usher/internal/fleet/views"
+	"github.com/usher-fleet/usher/internal/fleet/webhooks"
 	"github.com/usher-fleet/usher/internal/node/planner"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
@@ -166,7 +167,7 @@ func (d *daemon) addRoutes(r *router) {
 	forProcess(r, wire.OwnGrant, withFleet(d.fleet, access.OwnGrant))
 	forCaller(r, schemas.AddWebhook, d.listeners.addWebhook)
 	forCaller(r, schemas.ListWebhooks, d.listeners.listWebhooks)
-	byRule(r, schemas.RemoveWebhook, access.RemoveWebhook)
+	byRule(r, schemas.RemoveWebhook, webhooks.Remove)
 
 	// The cluster.
 	byRule(r, schemas.ListNodes, cluster.ListNodes)

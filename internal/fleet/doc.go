@@ -19,7 +19,8 @@
 //	plans      tasks, their order, and their workers
 //	schedules  plans that run again and again, the owner's list
 //	sessions   hooks, inbox, briefing
-//	access     identity, grants, webhooks
+//	access     identity, grants
+//	webhooks   what trackers and CI post: filters, bursts
 //	cluster    nodes, forwarded requests, restore
 //	needs      what is moving, waiting or stuck, and who is told
 //	views      overview, history

@@ -11,11 +11,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/testkit/fleettest"
 	"github.com/usher-fleet/usher/schemas"
 )
 
 func TestAnOversizedBodyGets413EvenIfItsSenderReadsOnlyAfterWriting(t *testing.T) {
-	server := httptest.NewServer(Webhooks(nil, slog.Default(), func(schemas.Code) {}))
+	server := httptest.NewServer(Webhooks(fleettest.New(t).Fleet, slog.Default(), func(schemas.Code) {}))
 	defer server.Close()
 	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", server.Listener.Addr().String())
 	require.NoError(t, err)

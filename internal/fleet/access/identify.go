@@ -1,4 +1,4 @@
-// Package access decides whom a request acts for: by its process, a grant's token or a webhook's signature.
+// Package access decides whom a request acts for: by its process, or a grant's token.
 package access
 
 import (

@@ -19,6 +19,7 @@ var (
 	ScheduleWork   = declare(WorkKind{Name: "Schedule", Subject: OfSchedule})
 	SeatCallWork   = declare(WorkKind{Name: "SeatCall", Subject: OfCall})
 	ReminderWork   = declare(WorkKind{Name: "Reminder", Subject: OfReminder})
+	BurstWork      = declare(WorkKind{Name: "Burst", Subject: OfSeat})
 	HeldMailWork   = declare(WorkKind{Name: "HeldMail", Subject: OfMessage})
 	ReceiptWork    = declare(WorkKind{Name: "Receipt", Subject: OfMessage})
 	InvitationWork = declare(WorkKind{Name: "Invitation", Subject: OfInvitation})

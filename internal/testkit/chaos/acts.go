@@ -87,6 +87,7 @@ var acts = []act{
 		"set a reminder", 3, (*round).remind, "remind",
 		slices.Concat(around("remind"), []string{"relaying-reminder", "relayed-reminder"}),
 	},
+	{"post to a webhook", 4, (*round).postToWebhook, "add_webhook", posting},
 	{
 		"leave a run of an earlier epoch", 3, (*round).leaveOldRun, "remind",
 		[]string{"old-run-ending", "old-run-ended"},

@@ -32,6 +32,9 @@ workers = %d
 workers_per_lead = 64
 wakes = 100000
 
+[webhooks]
+listen = 0
+
 [notify]
 desktop = false
 

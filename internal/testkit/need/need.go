@@ -70,8 +70,13 @@ func Firefox() string {
 }
 
 // Axe is the path of axe-core's script, and empty if that is not installed.
-func Axe() string {
-	path := filepath.Join(ToolsDir(), "axe/node_modules/axe-core/axe.min.js")
+func Axe() string { return installed("axe/node_modules/axe-core/axe.min.js") }
+
+// GitHubEvents is the folder of GitHub's sample events, and empty if those are not installed.
+func GitHubEvents() string { return installed("webhooks/node_modules/@octokit/webhooks-examples") }
+
+func installed(name string) string {
+	path := filepath.Join(ToolsDir(), name)
 	if _, err := os.Stat(path); err != nil {
 		return ""
 	}

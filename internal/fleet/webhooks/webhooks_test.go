@@ -1,4 +1,4 @@
-package access_test
+package webhooks_test
 
 import (
 	"testing"
@@ -6,26 +6,26 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/usher-fleet/usher/internal/fleet/access"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
 	"github.com/usher-fleet/usher/internal/fleet/threads"
+	"github.com/usher-fleet/usher/internal/fleet/webhooks"
 	. "github.com/usher-fleet/usher/internal/testkit/fleettest"
 	"github.com/usher-fleet/usher/schemas"
 )
 
 func post(r *Rig, webhook, deliveryID, body string) (schemas.WebhookReply, error) {
-	return access.Receive(r.T.Context(), r.Fleet,
-		Must(access.FindWebhook(r.T.Context(), r.Fleet, webhook)), deliveryID, []byte(body))
+	return webhooks.Receive(r.T.Context(), r.Fleet,
+		Must(webhooks.Find(r.T.Context(), r.Fleet, webhook)), deliveryID, []byte(body))
 }
 
 func TestAWebhookStoresEachDeliveryOnce(t *testing.T) {
 	OnBoth(t, func(t *testing.T, r *Rig) {
 		r.Seats("lead")
 		add := schemas.AddWebhookRequest{Name: "CI", Seat: "lead"}
-		Refuse(r, schemas.NotAllowed, "lead", access.AddWebhook, add)
-		Refuse(r, schemas.NotAllowed, "lead", access.ListWebhooks, schemas.Paging{})
-		Do(r, Owner, access.AddWebhook, add)
-		Refuse(r, schemas.NameTaken, Owner, access.AddWebhook, add)
+		Refuse(r, schemas.NotAllowed, "lead", webhooks.Add, add)
+		Refuse(r, schemas.NotAllowed, "lead", webhooks.List, schemas.Paging{})
+		Do(r, Owner, webhooks.Add, add)
+		Refuse(r, schemas.NameTaken, Owner, webhooks.Add, add)
 
 		first := Must(post(r, "ci", "1", "\ufeffmain is red\r\n"))
 		require.False(t, first.Repeat)
@@ -50,22 +50,22 @@ func TestAWebhookStoresEachDeliveryOnce(t *testing.T) {
 		r.Pass(30 * 24 * time.Hour)
 		Must(post(r, "ci", "2", "main is green"))
 		require.Equal(t, "main is green", Bodies(r.Mail("lead")))
-		require.EqualValues(t, 2, Do(r, Owner, access.ListWebhooks, schemas.Paging{}).Items[0].Received)
+		require.EqualValues(t, 2, Do(r, Owner, webhooks.List, schemas.Paging{}).Items[0].Received)
 
-		checked := Must(access.FindWebhook(t.Context(), r.Fleet, "ci"))
-		Do(r, Owner, access.RemoveWebhook, schemas.WebhookRef{Name: "ci"})
-		require.Zero(t, Must(access.FindWebhook(t.Context(), r.Fleet, "ci")))
-		require.False(t, Must(access.HasWebhooks(t.Context(), r.Fleet)))
-		_, err = access.Receive(t.Context(), r.Fleet, checked, "3", []byte("in the instant of its removal"))
+		checked := Must(webhooks.Find(t.Context(), r.Fleet, "ci"))
+		Do(r, Owner, webhooks.Remove, schemas.WebhookRef{Name: "ci"})
+		require.Zero(t, Must(webhooks.Find(t.Context(), r.Fleet, "ci")))
+		require.False(t, Must(webhooks.Exist(t.Context(), r.Fleet)))
+		_, err = webhooks.Receive(t.Context(), r.Fleet, checked, "3", []byte("in the instant of its removal"))
 		require.Equal(t, schemas.EndedSeat, schemas.CodeOf(err))
-		require.NotEqual(t, checked.Secret, Do(r, Owner, access.AddWebhook, add).Secret)
+		require.NotEqual(t, checked.Secret, Do(r, Owner, webhooks.Add, add).Secret)
 	})
 }
 
 func TestAWebhookReopensItsQuietThread(t *testing.T) {
 	OnBoth(t, func(t *testing.T, r *Rig) {
 		thread := Group(r, "a", "b")
-		Do(r, Owner, access.AddWebhook, schemas.AddWebhookRequest{Name: "tracker", Thread: thread, Priority: 7})
+		Do(r, Owner, webhooks.Add, schemas.AddWebhookRequest{Name: "tracker", Thread: thread, Priority: 7})
 		archived := func() bool {
 			return Do(r, Owner, threads.ShowThread, schemas.ShowThreadRequest{ThreadRef: Ref(thread)}).Archived
 		}

@@ -1,4 +1,4 @@
-package access
+package signature
 
 import (
 	"testing"
@@ -22,11 +22,11 @@ const (
 var signedAt = time.Unix(1900000000, 0)
 
 func TestGitHubsFormIsKnownByItsBodyAlone(t *testing.T) {
-	first, err := CheckSignature(testSecret, headers{
+	first, err := Check(testSecret, headers{
 		"X-Hub-Signature-256": byGitHub, "X-Github-Delivery": "1",
 	}.get, []byte(body), signedAt)
 	require.NoError(t, err)
-	again, err := CheckSignature(testSecret, headers{
+	again, err := Check(testSecret, headers{
 		"X-Hub-Signature-256": byGitHub, "X-Github-Delivery": "2", "Webhook-Id": "2",
 	}.get, []byte(body), time.Now())
 	require.NoError(t, err)
@@ -34,15 +34,15 @@ func TestGitHubsFormIsKnownByItsBodyAlone(t *testing.T) {
 
 	for why, given := range map[string]struct{ testSecret, signature, body string }{
 		"another body":   {testSecret, byGitHub, body + "\n"},
-		"another secret": {NewWebhookSecret(), byGitHub, body},
+		"another secret": {NewSecret(), byGitHub, body},
 		"no secret":      {"", "sha256=fda0d57e245f1cd1d1675b8f810fa702ae2edf0a2abdb66c03be5c515101bfc3", body},
 		"no signature":   {testSecret, "", body},
 		"half of one":    {testSecret, byGitHub[:39], body},
 		"more than one":  {testSecret, byGitHub + "z", body},
 	} {
-		_, err := CheckSignature(given.testSecret,
+		_, err := Check(given.testSecret,
 			headers{"X-Hub-Signature-256": given.signature}.get, []byte(given.body), signedAt)
-		require.ErrorIs(t, err, errWrongSignature, why)
+		require.ErrorIs(t, err, ErrWrong, why)
 	}
 }
 
@@ -50,7 +50,7 @@ func TestTheStandardFormSignsItsIDAndItsTime(t *testing.T) {
 	check := func(header, value string, after time.Duration) (string, error) {
 		h := headers{"Webhook-Id": "msg_1", "Webhook-Timestamp": "1900000000", "Webhook-Signature": standard}
 		h[header] = value
-		return CheckSignature(testSecret, h.get, []byte(body), signedAt.Add(after))
+		return Check(testSecret, h.get, []byte(body), signedAt.Add(after))
 	}
 	id, err := check("Webhook-Signature", "v1,b2xk "+standard, tolerance)
 	require.NoError(t, err)
@@ -60,7 +60,7 @@ func TestTheStandardFormSignsItsIDAndItsTime(t *testing.T) {
 		"Webhook-Id": "msg_2", "Webhook-Timestamp": "1900000001", "Webhook-Signature": "v1,b2xk",
 	} {
 		_, err := check(header, value, 0)
-		require.ErrorIs(t, err, errWrongSignature, header)
+		require.ErrorIs(t, err, ErrWrong, header)
 	}
 	for _, after := range []time.Duration{tolerance + time.Second, -tolerance - time.Second} {
 		_, err := check("", "", after)

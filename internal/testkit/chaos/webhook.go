@@ -1,0 +1,59 @@
+package chaos
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/usher-fleet/usher/schemas"
+)
+
+var posting = slices.Concat(
+	[]string{"webhook-verified", "webhook-stored", "relaying-burst", "relayed-burst"}, aroundStep("send-burst"),
+)
+
+// postToWebhook posts a burst for an agent, and then its last delivery again.
+func (r *round) postToWebhook(ctx context.Context, s step) {
+	c, to := caller{machine: r.clientsMachine(s), as: owner, id: s.token + "-add"}, r.seatOf(s.agent)
+	hook, err := persist[schemas.WebhookResult](ctx, c, "webhook add", "hook-"+s.token, "--seat", to, "--burst=1s")
+	if err != nil {
+		r.told(c, err, "")
+		return
+	}
+	for _, body := range []string{"A build has begun.", note + " " + s.token, note + " " + s.token} {
+		for !c.post(ctx, hook, body) {
+			if !pause(ctx, retryAfter) {
+				return
+			}
+		}
+	}
+	c.id = s.token
+	r.told(c, nil, "", to)
+	r.awaitShown(ctx, s.token)
+	c.id += "-remove"
+	_, _ = persist[schemas.WebhookResult](ctx, c, "webhook remove", hook.Name) // the round may be over
+}
+
+// post reports whether a webhook took a body. It asks for the URL, since each daemon has a port of its own.
+func (m *machine) post(ctx context.Context, hook schemas.WebhookResult, body string) bool {
+	page, err := look(ctx, m, schemas.ListWebhooks, schemas.Paging{})
+	i := slices.IndexFunc(page.Items, func(w schemas.Webhook) bool { return w.Name == hook.Name })
+	if err != nil || i < 0 {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, effectTimeout)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, page.Items[i].URL, strings.NewReader(body))
+	if err != nil {
+		return false
+	}
+	mac := hmac.New(sha256.New, []byte(hook.Secret))
+	mac.Write([]byte(body))
+	req.Header.Set("X-Hub-Signature-256", fmt.Sprintf("sha256=%x", mac.Sum(nil)))
+	res, err := http.DefaultClient.Do(req)
+	return err == nil && res.Body.Close() == nil && res.StatusCode == http.StatusAccepted
+}
