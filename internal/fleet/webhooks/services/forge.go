@@ -193,19 +193,22 @@ func (p *forgePayload) ofRun() summary {
 
 // ofAnything words any other event, known or not, from the fields that most have.
 func (p *forgePayload) ofAnything() summary {
-	person := cmp.Or(p.Member, p.BlockedUser)
+	person := cmp.Or(p.Member, p.BlockedUser, p.Membership.User, p.Invitation)
 	of := cmp.Or(p.topic(), p.Release, p.Alert, p.Advisory, p.Package, p.Project, p.Column, p.Forkee, p.Label,
 		p.Milestone, p.Rule, p.Key, p.Pages[0], p.WorkflowRun, item{Name: person.Login, Page: person.Page}, p.Team)
 	title := cmp.Or(of.Title, of.FullName, of.Name, of.Tag,
 		of.Summary, of.Advisory.Summary, of.Rule.Description, of.Affected)
-	what := join(" ", cmp.Or(term(p.event), "an unnamed"), "event")
+	what := cmp.Or(term(p.event), "an unnamed") + " event"
+	if p.event == "gollum" {
+		what = "wiki event"
+	}
 	if p.Action != "" {
 		what += " (" + term(p.Action) + ")"
 	}
 	return summary{
 		what: join(" ", what, after("by ", name(p.Sender.Login)),
 			after("about ", join(" ", number(of.Number), quoted(title, maxTitle)))),
-		link: link(of.Page),
+		link: link(of.Page, of.References[0].URL),
 	}
 }
 

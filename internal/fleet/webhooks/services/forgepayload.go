@@ -62,6 +62,8 @@ type forgePayload struct {
 	Pages       [1]item `json:"pages"`
 	Member      account `json:"member"`
 	BlockedUser account `json:"blocked_user"`
+	Membership  item    `json:"membership"`
+	Invitation  account `json:"invitation"`
 }
 
 type account struct {
@@ -105,7 +107,10 @@ type item struct {
 	Environment string `json:"environment"`
 	TargetURL   string `json:"target_url"`
 
-	// Of an alert.
+	// Of an alert, or an advisory.
+	References [1]struct {
+		URL string `json:"url"`
+	} `json:"references"`
 	Advisory struct {
 		Summary string `json:"summary"`
 	} `json:"security_advisory"`
