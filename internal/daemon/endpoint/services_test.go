@@ -59,7 +59,10 @@ func (h hook) post(body io.Reader, headers ...string) (status int, reply schemas
 	for i := 0; i < len(headers); i += 2 {
 		req.Header.Set(headers[i], headers[i+1])
 	}
-	res := Must(http.DefaultClient.Do(req))
+	res, err := http.DefaultClient.Do(req)
+	if !assert.NoError(h.T, err) {
+		return 0, reply
+	}
 	assert.NoError(h.T, json.NewDecoder(res.Body).Decode(&reply))
 	assert.NoError(h.T, res.Body.Close())
 	return res.StatusCode, reply
@@ -99,7 +102,6 @@ func TestEachOfGitHubsSampleEventsIsALineOrTwo(t *testing.T) {
 }
 
 func requireTellsOf(t *testing.T, sample []byte, said string) {
-	t.Log(said)
 	require.Regexp(t, `^[^\n]{10,400}(\n[^\n]+ wrote: "[^\n]{1,450}")?$`, said)
 	line, _, _ := strings.Cut(said, "\n")
 	require.NotRegexp(t, `  |""|\(\)|%!|Someone|unnamed|[ :]$`, line)
@@ -107,7 +109,7 @@ func requireTellsOf(t *testing.T, sample []byte, said string) {
 	var fields map[string]json.RawMessage
 	require.NoError(t, json.Unmarshal(sample, &fields))
 	// The link is to the first of these that the event has.
-	for _, field := range strings.Fields(`comment review pull_request issue discussion release alert
+	for field := range strings.FieldsSeq(`comment review pull_request issue discussion release alert
 		package forkee repository`) {
 		var it struct {
 			Page string `json:"html_url"`
@@ -135,13 +137,16 @@ func TestGitHubsEventsInWords(t *testing.T) {
 	for _, test := range [][3]string{
 		{"pull_request", `"action": "closed", ` + pull7, `alice merged pull request #7 "Retry" https://forge.test/7`},
 		{
-			"pull_request_review", `"action": "submitted", "review": {"state": "changes_requested", "body": "No"}, ` + pull7,
+			"pull_request_review",
+			`"action": "submitted", "review": {"state": "changes_requested", "body": "No"}, ` + pull7,
 			`alice asked for changes to pull request #7 "Retry" https://forge.test/7` + "\n" + `alice wrote: "No"`,
 		},
 		{
 			"pull_request_review_comment",
-			`"action": "edited", "comment": {"path": "a.go", "line": 3, "body": "Why?", "user": {"login": "bob"}}, ` + pull7,
-			`alice edited a comment on pull request #7 "Retry" at a.go:3 https://forge.test/7` + "\n" + `bob wrote: "Why?"`,
+			`"action": "edited", "comment": {"path": "a.go", "line": 3, "body": "Why?",
+				"user": {"login": "bob"}}, ` + pull7,
+			`alice edited a comment on pull request #7 "Retry" at a.go:3 https://forge.test/7` +
+				"\n" + `bob wrote: "Why?"`,
 		},
 		{
 			"workflow_run",
@@ -253,7 +258,8 @@ func TestTheLargestPayloadIsTakenAndOneByteMoreIsNot(t *testing.T) {
 	require.Equal(t, strings.Repeat("|alice pushed 2 commits to branch main, now at 1", 3)[1:], h.read())
 
 	over := []byte(push(limit + 1))
-	for _, body := range []io.Reader{bytes.NewReader(over), io.MultiReader(bytes.NewReader(over))} { // The second has no length.
+	ofUnknownLength := io.MultiReader(bytes.NewReader(over))
+	for _, body := range []io.Reader{bytes.NewReader(over), ofUnknownLength} {
 		status, _ := h.post(body)
 		require.Equal(t, http.StatusRequestEntityTooLarge, status)
 	}

@@ -25,7 +25,7 @@ func draft(req schemas.AddWebhookRequest) (w ledger.Webhook, err error) {
 	switch _, known := services.Named(w.Service); {
 	case req.Service != "" && !known:
 		return w, schemas.InvalidArgument.Errorf("Usher cannot read the events of %.40q", req.Service).
-			WithHint("Give %s. With no service, a request's body is passed on as it is.", text.Choices(services.Names()))
+			WithHint("Give %s. With none, a request's body is passed on as it is.", text.Choices(services.Names()))
 	case !known && hasFilter(req):
 		return w, schemas.InvalidArgument.Errorf("only a service's events can be filtered").
 			WithHint("Give --service too: %s.", text.Choices(services.Names()))

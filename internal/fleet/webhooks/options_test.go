@@ -80,8 +80,10 @@ func TestAFilterSaysWhatItLeftOut(t *testing.T) {
 		{filter{Actors: list("octo")}, "actor"},
 		{filter{IgnoreActors: list("OCTOCAT")}, "actor"},
 	} {
-		Do(r, Owner, webhooks.Add, request{Name: "gh", Seat: "lead", Service: "github", Burst: "0", Filter: test.filter})
-		reply := Must(webhooks.ReceiveEvent(t.Context(), r.Fleet, Must(webhooks.Find(t.Context(), r.Fleet, "gh")), event))
+		add := request{Name: "gh", Seat: "lead", Service: "github", Burst: "0", Filter: test.filter}
+		Do(r, Owner, webhooks.Add, add)
+		hook := Must(webhooks.Find(t.Context(), r.Fleet, "gh"))
+		reply := Must(webhooks.ReceiveEvent(t.Context(), r.Fleet, hook, event))
 		require.Equal(t, test.part, strings.TrimPrefix(reply.Ignored, "the webhook's filter leaves out its "), test)
 		require.Equal(t, test.part == "", len(r.Mail("lead")) == 1, test)
 		removed := Do(r, Owner, webhooks.Remove, schemas.WebhookRef{Name: "gh"})

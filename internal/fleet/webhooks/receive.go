@@ -25,7 +25,7 @@ func ReceiveEvent(
 ) (schemas.WebhookReply, error) {
 	why, err := core.Write(ctx, f, func(tx *core.Tx) (string, error) {
 		w := tx.Webhook(w.SeatID)
-		why := whyIgnored(tx, w, e)
+		why := whyIgnored(w, e)
 		if why != "" {
 			w.Ignored, w.LastAt = w.Ignored+1, tx.Now()
 			tx.PutWebhook(w)
@@ -39,7 +39,7 @@ func ReceiveEvent(
 	return store(ctx, f, callOf(w, e.ID, nil), e.Text)
 }
 
-func whyIgnored(tx *core.Tx, w ledger.Webhook, e services.Event) string {
+func whyIgnored(w ledger.Webhook, e services.Event) string {
 	switch part := filteredBy(w.Filter.V, e); {
 	case e.IsPing:
 		return "it is a ping, and the webhook works"

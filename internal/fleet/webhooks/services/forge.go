@@ -57,11 +57,7 @@ func (p *forgePayload) summary() summary {
 	case "check_run", "check_suite", "workflow_run", "workflow_job":
 		return p.ofRun()
 	case "status":
-		return summary{
-			what:   join(" ", "status", quoted(p.Context, maxTitle), "of commit", shortCommit(p.SHA), "is", term(p.State)),
-			link:   link(p.TargetURL, p.Repository.Page+"/commit/"+p.SHA),
-			author: p.actor(), words: quoted(p.Description, maxWords),
-		}
+		return p.ofStatus()
 	case "deployment", "deployment_status":
 		return summary{
 			what: join(": ", join(" to ", "deployment", name(p.Deployment.Environment)), p.progress()),
@@ -188,6 +184,14 @@ func (p *forgePayload) ofRun() summary {
 		after("on ", name(run.HeadBranch)), after("at ", shortCommit(run.HeadSHA)))
 	return summary{
 		what: join(": ", what, p.progress()), link: link(run.Page, p.Repository.Page+"/commit/"+run.HeadSHA),
+	}
+}
+
+func (p *forgePayload) ofStatus() summary {
+	what := join(" ", "status", quoted(p.Context, maxTitle), after("at ", shortCommit(p.SHA)))
+	return summary{
+		what: join(": ", what, term(p.State)), link: link(p.TargetURL, p.Repository.Page+"/commit/"+p.SHA),
+		author: p.actor(), words: quoted(p.Description, maxWords),
 	}
 }
 

@@ -85,7 +85,9 @@ func linearID(body []byte) (string, error) {
 	return signature.BodyID(rest), err
 }
 
-var linearVerbs = map[string]string{"create": "created", "update": "updated", "remove": "removed", "restore": "restored"}
+var linearVerbs = map[string]string{
+	"create": "created", "update": "updated", "remove": "removed", "restore": "restored",
+}
 
 func (p *linearPayload) summary() summary {
 	it, actor := p.Data, name(cmp.Or(p.Actor.Name, p.Actor.Service))
