@@ -11,7 +11,7 @@ import (
 const blowsPerStep = 3
 
 // QuickSeed suits a short round with one agent: its first steps aim a kill at each kind of process.
-const QuickSeed = 51812
+const QuickSeed = 1990
 
 // step is one act of a client's.
 type step struct {

@@ -16,7 +16,8 @@ var posting = slices.Concat(
 	[]string{"webhook-verified", "webhook-stored", "relaying-burst", "relayed-burst"}, aroundStep("send-burst"),
 )
 
-// postToWebhook posts a burst for an agent, and then its last delivery again.
+// postToWebhook posts a burst for an agent, in which the first delivery comes twice.
+// The token must begin a message, or the checker would not find it.
 func (r *round) postToWebhook(ctx context.Context, s step) {
 	c, to := caller{machine: r.clientsMachine(s), as: owner, id: s.token + "-add"}, r.seatOf(s.agent)
 	hook, err := persist[schemas.WebhookResult](ctx, c, "webhook add", "hook-"+s.token, "--seat", to, "--burst=1s")
@@ -24,7 +25,7 @@ func (r *round) postToWebhook(ctx context.Context, s step) {
 		r.told(c, err, "")
 		return
 	}
-	for _, body := range []string{"A build has begun.", note + " " + s.token, note + " " + s.token} {
+	for _, body := range []string{note + " " + s.token, "The build has ended.", note + " " + s.token} {
 		for !c.post(ctx, hook, body) {
 			if !pause(ctx, retryAfter) {
 				return
