@@ -47,6 +47,8 @@ ENABLED = false
 ISSUE_INDEXER_TYPE = db
 [queue]
 TYPE = channel
+[webhook]
+ALLOWED_HOST_LIST = loopback
 [cron.update_checker]
 ENABLED = false
 [log]

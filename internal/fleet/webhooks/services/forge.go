@@ -116,7 +116,11 @@ func (p *forgePayload) verb() string {
 func (p *forgePayload) ofTopic() summary {
 	topic := p.topic()
 	s := summary{what: join(" ", p.actor(), p.verb(), p.topicName()), link: link(topic.Page)}
-	if with := name(cmp.Or(p.Label.Name, p.Assignee.Login, p.Reviewer.Login, p.Milestone.Title)); with != "" {
+	with := name(cmp.Or(p.Label.Name, p.Assignee.Login, p.Reviewer.Login, p.Milestone.Title))
+	if p.Action == "label_updated" { // Gitea does not say which label, so these are all that it has now.
+		with = labelNames(topic.Labels)
+	}
+	if with != "" {
 		s.what += " (" + with + ")"
 	}
 	if p.Action == "opened" || p.Action == "created" {
@@ -214,6 +218,14 @@ func (p *forgePayload) ofAnything() summary {
 			after("about ", join(" ", number(of.Number), quoted(title, maxTitle)))),
 		link: link(of.Page, of.References[0].URL),
 	}
+}
+
+func labelNames(labels [maxLabels]label) string {
+	var names []string
+	for _, l := range labels {
+		names = append(names, name(l.Name))
+	}
+	return cmp.Or(join(", ", names...), "none")
 }
 
 func number(n int) string {

@@ -66,6 +66,13 @@ type forgePayload struct {
 	Invitation  account `json:"invitation"`
 }
 
+// maxLabels is how many of a topic's labels are read.
+const maxLabels = 6
+
+type label struct {
+	Name string `json:"name"`
+}
+
 type account struct {
 	Login string `json:"login"`
 	Page  string `json:"html_url"`
@@ -86,6 +93,8 @@ type item struct {
 	User     account `json:"user"`
 	Author   account `json:"author"`
 	State    string  `json:"state"`
+
+	Labels [maxLabels]label `json:"labels"`
 
 	// AsPull is set in an issue that is a pull request.
 	AsPull *struct{} `json:"pull_request"`

@@ -43,15 +43,15 @@ type linearRef struct {
 
 type linearItem struct {
 	linearRef
-	Body        string       `json:"body"`
-	Description string       `json:"description"`
-	Priority    string       `json:"priorityLabel"`
-	User        linearPerson `json:"user"`
-	Assignee    linearPerson `json:"assignee"`
-	State       linearRef    `json:"state"`
-	Issue       linearRef    `json:"issue"`
-	Project     linearRef    `json:"project"`
-	Labels      []linearRef  `json:"labels"`
+	Body        string           `json:"body"`
+	Description string           `json:"description"`
+	Priority    string           `json:"priorityLabel"`
+	User        linearPerson     `json:"user"`
+	Assignee    linearPerson     `json:"assignee"`
+	State       linearRef        `json:"state"`
+	Issue       linearRef        `json:"issue"`
+	Project     linearRef        `json:"project"`
+	Labels      [maxLabels]label `json:"labels"`
 }
 
 func readLinear(r Request, secret string) (Event, error) {
@@ -128,11 +128,7 @@ func (p *linearPayload) changes() string {
 		case field == "priority":
 			changes = append(changes, "priority is now "+cmp.Or(name(p.Data.Priority), "another"))
 		case field == "labelIds":
-			var labels []string
-			for _, label := range p.Data.Labels[:min(len(p.Data.Labels), most)] {
-				labels = append(labels, name(label.Name))
-			}
-			changes = append(changes, "labels are now "+cmp.Or(join(", ", labels...), "none"))
+			changes = append(changes, "labels are now "+labelNames(p.Data.Labels))
 		case !isBookkeeping(field):
 			changes = append(changes, term(field)+" changed")
 		}
