@@ -90,3 +90,21 @@ func TestABurstWakesAnAgentOnce(t *testing.T) {
 	require.Len(t, w.events("w", "rung"), woken+1)
 	require.Equal(t, 5, strings.Count(w.usher("read", "@w", "--as=gh"), "alice opened issue"))
 }
+
+func TestASecretFileIsReadHoweverItWasSaved(t *testing.T) {
+	w := newWorld(t)
+	w.write(w.Home().Config, anyWebhookPort)
+	for how, content := range map[string]string{
+		"bare": "pé x", "by echo": "pé x\n", "by Notepad": "\ufeffpé x\r\n", "on an old Mac": "pé x\r",
+		"pasted": "\n \tpé x\u00a0\n\n", "by PowerShell": "\xff\xfep\x00\xe9\x00 \x00x\x00\r\x00\n\x00",
+	} {
+		w.usher("webhook", "add", "gh", "--service=github", "--secret-file", w.write(w.Path("secret"), content))
+		require.True(t, w.openIssue("pé x", 1), how)
+		w.usher("webhook", "remove", "gh")
+	}
+	for content, cause := range map[string]string{"": "empty", "p\xe9 x": "save it as UTF-8", "a\nb": "one line"} {
+		refusal := w.refused(schemas.InvalidArgument, 1,
+			"webhook", "add", "gh", "--service=github", "--secret-file", w.write(w.Path("secret"), content))
+		require.Contains(t, refusal.Message, cause)
+	}
+}
