@@ -11,6 +11,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/node"
+	"github.com/usher-fleet/usher/internal/node/forgework"
 	"github.com/usher-fleet/usher/internal/node/lander"
 	"github.com/usher-fleet/usher/internal/node/planner"
 )
@@ -22,12 +23,15 @@ type Activities struct {
 	fleet   *core.Fleet
 	node    *node.Node
 	lander  lander.Lander
+	forges  forgework.Runner
 	planner planner.Planner
 }
 
 // New returns the activities of one node.
 func New(n *node.Node) *Activities {
-	return &Activities{fleet: n.Fleet, node: n, lander: n.Lander(), planner: planner.Planner{Node: n}}
+	return &Activities{
+		fleet: n.Fleet, node: n, lander: n.Lander(), forges: n.Forges(), planner: planner.Planner{Node: n},
+	}
 }
 
 // CloseWork lets a workflow end, unless something has happened since it last looked.

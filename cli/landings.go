@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -67,6 +68,7 @@ func (a *app) revertCommand() *cobra.Command {
 
 func landFlags(cmd *cobra.Command, opt *schemas.LandOptions) {
 	cmd.Flags().BoolVar(&opt.Land, "land", false, "check and merge its commits once it is done; implies a worktree")
+	cmd.Flags().BoolVar(&opt.PR, "pr", false, "land by a pull request, whatever landing.via says; implies --land")
 	cmd.Flags().StringVar(&opt.Into, "into", "", "the `branch` to land on (default: the one you are on)")
 	cmd.Flags().BoolVar(&opt.Review, "review", false, "have a fresh agent approve the work before it lands")
 	cmd.Flags().StringVar(&opt.Reviewer, "reviewer", "", "the reviewer's `profile`, or owner for you; implies --review")
@@ -84,13 +86,17 @@ func renderLandings(s *screen, page schemas.Page[schemas.LandingStatus]) {
 			if l.Held != "" {
 				state += " (held: " + string(l.Held) + ")"
 			}
-			return []string{l.Seat, state, ago(l.Since), l.Into, fmt.Sprint(l.Attempts), fmt.Sprintf("%.10s", l.Commit)}
+			where := cmp.Or(fmt.Sprintf("%.10s", l.Commit), l.URL)
+			return []string{l.Seat, state, ago(l.Since), l.Into, fmt.Sprint(l.Attempts), where}
 		})
 	s.more(page.NextCursor)
 }
 
 func renderLanding(s *screen, l schemas.LandingStatus) {
 	s.guidance(l.Guidance)
+	if l.URL != "" {
+		s.line("Pull request: %s", l.URL)
+	}
 	if l.HeldLog != "" {
 		s.line("Log: %s", text.FileName(l.HeldLog))
 	}

@@ -93,6 +93,7 @@ func planFlags(cmd *cobra.Command, req *schemas.RunPlanRequest) {
 	flags.StringVar(&req.PermissionMode, "permission-mode", "", "the harness's permission `mode`")
 	flags.StringVar(&req.TimeLimit, "time-limit", "", "stop each worker after this `time`, such as 2h")
 	flags.BoolVar(&req.Unattended, "unattended", false, "deny at once what only you could allow")
+	flags.BoolVar(&req.PR, "pr", false, "land each task by a pull request, whatever landing.via says")
 	flags.StringVar(&req.Into, "into", "", "the `branch` to land on (default: the one you are on)")
 	flags.BoolVar(&req.Review, "review", false, "have a fresh agent approve each task before it lands")
 	flags.StringVar(&req.Reviewer, "reviewer", "", "the reviewer's `profile`, or owner for you; implies --review")

@@ -111,7 +111,8 @@ func (a *app) root() *cobra.Command {
 	section("Agents", append(a.leadCommands(), a.hireCommand(), a.seatsCommand(), a.attachCommand(),
 		a.peekCommand(), a.resumeCommand(), a.dismissCommand(), a.seatCommand())...)
 	section("Work", a.handoffCommand(), a.waitCommand(), a.reportCommand(),
-		a.diffCommand(), a.landCommand(), a.landingsCommand(), a.revertCommand(), a.tidyCommand())
+		a.diffCommand(), a.landCommand(), a.landingsCommand(), a.revertCommand(), a.tidyCommand(),
+		a.forgeCommand())
 	section("Plans", a.planCommand(), a.digestCommand(), a.costCommand(), a.scheduleCommand(), a.todoCommand())
 	section("Questions", a.questionCommands()...)
 	section("Workers with no terminal", a.drivingCommands()...)

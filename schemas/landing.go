@@ -11,7 +11,7 @@ var (
 	ListLandings = Op[ListLandingsRequest, Page[LandingStatus]]{Name: "list_landings"}
 	ShowLanding  = Op[HandoffRef, LandingStatus]{Name: "show_landing"}
 	RetryLanding = Op[HandoffRef, LandingStatus]{
-		Name: "retry_landing", Changes: true, Traits: trait.Set{OpenToDashboard: true},
+		Name: "retry_landing", Changes: true, Traits: trait.Set{NeedsEnv: true, OpenToDashboard: true},
 	}
 	ApproveLanding = Op[ApproveLandingRequest, LandingStatus]{
 		Name: "approve_landing", Changes: true, Traits: trait.Set{OpenToDashboard: true},
@@ -33,12 +33,23 @@ const NoCheck Code = "no_check"
 // LandOptions asks Usher to check a worker's commits and merge them, once it reports done.
 type LandOptions struct {
 	Land bool   `json:"land,omitempty" jsonschema:"check and merge its commits; it is done only once landed"`
+	PR   bool   `json:"pr,omitempty" jsonschema:"land by a pull request"`
 	Into string `json:"into,omitempty" jsonschema:"the branch to land on (default: yours)"`
 	Keep bool   `json:"keep,omitempty" jsonschema:"do not dismiss it once landed"`
 
 	Review   bool   `json:"review,omitempty" jsonschema:"a fresh agent must approve it first"`
 	Reviewer string `json:"reviewer,omitempty" jsonschema:"its profile, or owner"`
 }
+
+// LandingVia is the way in which checked work reaches its branch.
+type LandingVia string
+
+// The ways to land.
+const (
+	ViaLocal       LandingVia = "local"        // Usher moves the branch in this repository
+	ViaPush        LandingVia = "push"         // Usher pushes to the remote's branch
+	ViaPullRequest LandingVia = "pull_request" // Usher opens a pull request, and it has landed once that is merged
+)
 
 // LandingStage is how far work has come on its way into a branch.
 type LandingStage string
@@ -50,9 +61,11 @@ const (
 	StageReviewing LandingStage = "reviewing"
 	StageQueued    LandingStage = "queued"
 	StageMerging   LandingStage = "merging"
-	StageLanded    LandingStage = "landed"
-	StageGaveUp    LandingStage = "gave_up"
-	StageCancelled LandingStage = "cancelled"
+	// StagePullRequest says that its pull request is open, and has all of the work.
+	StagePullRequest LandingStage = "pull_request"
+	StageLanded      LandingStage = "landed"
+	StageGaveUp      LandingStage = "gave_up"
+	StageCancelled   LandingStage = "cancelled"
 )
 
 // LandingFault is why work goes back to its worker.
@@ -65,6 +78,7 @@ const (
 	FaultConflict         LandingFault = "conflict"
 	FaultCheckFailed      LandingFault = "check_failed"
 	FaultChangesRequested LandingFault = "changes_requested"
+	FaultCIFailed         LandingFault = "ci_failed" // a job has failed on its pull request
 )
 
 // HoldReason is why work waits for the owner, through no fault of its worker.
@@ -78,6 +92,7 @@ const (
 	HeldTargetRed   HoldReason = "target_red"    // the target fails the check without it
 	HeldCheckout    HoldReason = "checkout"      // the target is checked out, and that is in the way
 	HeldGitFailed   HoldReason = "git_failed"    // as when a hook or the signing of a commit fails
+	HeldAttempts    HoldReason = "attempts"      // its pull request needs more work, and it has no attempt left
 )
 
 // Verdict is what a check says of one tree.
@@ -99,6 +114,8 @@ type LandingStatus struct {
 	State      LandingStage     `json:"state"`
 	Since      time.Time        `json:"since"`
 	Into       string           `json:"into"`
+	Via        LandingVia       `json:"via"`
+	URL        string           `json:"url,omitempty" jsonschema:"its pull request's, once that has been opened"`
 	Attempts   int              `json:"attempts" jsonschema:"how often its worker has said that it was ready"`
 	Commit     string           `json:"commit,omitempty" jsonschema:"once landed, the target's commit with this work in it"`
 	Undoes     string           `json:"undoes,omitempty" jsonschema:"for a revert, the handoff whose work it undoes"`

@@ -24,24 +24,26 @@ const (
 	NeedSettings    NeedKind = "settings" // the settings file has a mistake, and is not in force
 	NeedTrust       NeedKind = "trust"    // a project file is new, has changed or has a mistake, so nothing lands
 	NeedQuestion    NeedKind = "question"
-	NeedAsked       NeedKind = "asked"       // a seat has reported a question, and has had no answer
-	NeedBlocked     NeedKind = "blocked"     // a hire or a seat is stopped at a dialog, for which no question waits
-	NeedFailed      NeedKind = "failed"      // a handoff, a hire or a plan has failed, and nobody has acted on that
-	NeedLanding     NeedKind = "landing"     // work cannot land, through no fault of its worker
-	NeedBudget      NeedKind = "budget"      // work waits at or near a budget, or for a model's price
-	NeedApproval    NeedKind = "approval"    // a task waits for the owner to approve it
-	NeedSchedule    NeedKind = "schedule"    // a schedule's file has changed, or its plan was refused
-	NeedStopped     NeedKind = "stopped"     // an agent crashed, was killed or left, with work open
-	NeedAPIError    NeedKind = "api_error"   // a turn ended in an error, and no other has begun
-	NeedHooks       NeedKind = "hooks"       // a seat's hooks are refused, so it gets no mail
-	NeedStalled     NeedKind = "stalled"     // a worker shows no sign of life, or repeats one failing call
-	NeedIdle        NeedKind = "idle"        // a seat has work open, and nothing will start its next turn
-	NeedUnreachable NeedKind = "unreachable" // a seat has work open on a node that is silent
-	NeedQueue       NeedKind = "queue"       // hires wait for room that nothing will free
-	NeedPaused      NeedKind = "paused"      // work waits for the fleet to be unpaused, or its plan to be resumed
-	NeedAssigned    NeedKind = "assigned"    // a handoff was given to the owner
-	NeedMissed      NeedKind = "missed"      // a deadline has passed, and what was due is still owed
-	NeedUncertain   NeedKind = "uncertain"   // mail of the last hour may not have been shown, and was not sent again
+	NeedAsked       NeedKind = "asked"        // a seat has reported a question, and has had no answer
+	NeedBlocked     NeedKind = "blocked"      // a hire or a seat is stopped at a dialog, for which no question waits
+	NeedFailed      NeedKind = "failed"       // a handoff, a hire or a plan has failed, and nobody has acted on that
+	NeedLanding     NeedKind = "landing"      // work cannot land, through no fault of its worker
+	NeedForge       NeedKind = "forge"        // a forge's token is missing or expired, or the forge keeps failing
+	NeedBudget      NeedKind = "budget"       // work waits at or near a budget, or for a model's price
+	NeedApproval    NeedKind = "approval"     // a task waits for the owner to approve it
+	NeedSchedule    NeedKind = "schedule"     // a schedule's file has changed, or its plan was refused
+	NeedStopped     NeedKind = "stopped"      // an agent crashed, was killed or left, with work open
+	NeedAPIError    NeedKind = "api_error"    // a turn ended in an error, and no other has begun
+	NeedHooks       NeedKind = "hooks"        // a seat's hooks are refused, so it gets no mail
+	NeedStalled     NeedKind = "stalled"      // a worker shows no sign of life, or repeats one failing call
+	NeedIdle        NeedKind = "idle"         // a seat has work open, and nothing will start its next turn
+	NeedUnreachable NeedKind = "unreachable"  // a seat has work open on a node that is silent
+	NeedQueue       NeedKind = "queue"        // hires wait for room that nothing will free
+	NeedPullRequest NeedKind = "pull_request" // a pull request waits for people
+	NeedPaused      NeedKind = "paused"       // work waits for the fleet to be unpaused, or its plan to be resumed
+	NeedAssigned    NeedKind = "assigned"     // a handoff was given to the owner
+	NeedMissed      NeedKind = "missed"       // a deadline has passed, and what was due is still owed
+	NeedUncertain   NeedKind = "uncertain"    // mail of the last hour may not have been shown, and was not sent again
 )
 
 // Need is one thing that waits for the owner.
@@ -55,6 +57,7 @@ type Need struct {
 	About  string    `json:"about" jsonschema:"on one line; it may hold an agent's words"`
 	Next   string    `json:"next" jsonschema:"the command that deals with it"`
 	PlanID string    `json:"planId,omitempty" jsonschema:"set if it is about a whole plan"`
+	URL    string    `json:"url,omitempty" jsonschema:"the page on which to deal with it, if it is on a forge"`
 
 	Question *Question   `json:"question,omitempty"`
 	Missed   *Obligation `json:"missed,omitempty"`

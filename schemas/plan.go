@@ -66,6 +66,7 @@ type PlanDefaults struct {
 	Args           []string `json:"args,omitempty"`
 	TimeLimit      string   `json:"timeLimit,omitempty"`
 	Unattended     bool     `json:"unattended,omitempty"`
+	PR             bool     `json:"pr,omitempty"`
 	Into           string   `json:"into,omitempty"`
 	Review         bool     `json:"review,omitempty"`
 	Reviewer       string   `json:"reviewer,omitempty"`
@@ -182,6 +183,7 @@ type Task struct {
 	Faults    []LandingFault `json:"faults,omitempty" jsonschema:"why attempts of its latest worker were sent back"`
 	Review    bool           `json:"review,omitempty" jsonschema:"it lands only with a reviewer's approval"`
 	Commit    string         `json:"commit,omitempty"`
+	URL       string         `json:"url,omitempty" jsonschema:"its pull request's"`
 	StartedAt time.Time      `json:"startedAt,omitzero"`
 	EndedAt   time.Time      `json:"endedAt,omitzero"`
 	Cost      Cost           `json:"cost,omitzero"`

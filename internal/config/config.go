@@ -63,6 +63,7 @@ type Config struct {
 		LockFiles []string `toml:"lock_files"`
 	} `toml:"worktree"`
 	Landing   Landing            `toml:"landing"`
+	Forge     Forge              `toml:"forge"`
 	Needs     Needs              `toml:"needs"`
 	Questions Questions          `toml:"questions"`
 	Summaries Summaries          `toml:"summaries"`
@@ -95,7 +96,7 @@ func Default() Config {
 	c.Notify.Desktop = true
 	c.Worktree.SetupTimeout.Duration = 30 * time.Minute
 	c.Worktree.CheckTimeout.Duration = 30 * time.Minute
-	c.Landing = defaultLanding()
+	c.Landing, c.Forge = defaultLanding(), defaultForge()
 	c.Seats.RetireAfter.Duration = 7 * 24 * time.Hour
 	c.Limits = Limits{
 		WorkersPerLead: 8, Workers: 64, Depth: 1, Wakes: 40,
@@ -170,7 +171,7 @@ func (c *Config) check() (err error) {
 	if err := cmp.Or(c.Questions.check(), c.Landing.checkGate(), c.checkCluster(), c.Prices.Check()); err != nil {
 		return err
 	}
-	if err := cmp.Or(c.Landing.Style().Check(), c.Notify.Ntfy.check()); err != nil {
+	if err := cmp.Or(c.Landing.check(), c.Forge.check(), c.Notify.Ntfy.check()); err != nil {
 		return err
 	}
 	seen := map[string]bool{}

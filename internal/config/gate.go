@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/usher-fleet/usher/schemas"
 )
 
 // alwaysProtected are the files that say what is checked: the project's own, and those of the usual CI services.
@@ -15,7 +17,7 @@ var alwaysProtected = []string{
 	ProjectFile, ".github/workflows", ".gitea/workflows", ".forgejo/workflows", ".gitlab-ci.yml", ".circleci",
 }
 
-func defaultLanding() Landing { return Landing{Attempts: 3, Batch: 8} }
+func defaultLanding() Landing { return Landing{Via: schemas.ViaLocal, Attempts: 3, Batch: 8} }
 
 // Protects reports whether a change to a file, given by its path from the repository's top, waits for the owner.
 func (l Landing) Protects(file string) bool {

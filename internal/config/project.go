@@ -15,7 +15,7 @@ import (
 const ProjectFile = ".usher.toml"
 
 // projectTables may be given whole, and each of their keys replaces the owner's.
-var projectTables = []string{"worktree", "landing"}
+var projectTables = []string{"worktree", "landing", "forge"}
 
 // projectRules are the keys of [questions] that a project may give. They add to the owner's.
 var projectRules = []string{"questions.allow", "questions.allow_in_worktree", "questions.deny"}

@@ -87,7 +87,8 @@ func TestAProjectGivesOnlyTheSharedSettings(t *testing.T) {
 	sample.Profiles = map[string]Profile{"p": {}}
 	for _, s := range sample.List() {
 		table, _, _ := strings.Cut(s.Key, ".")
-		shared := table == "worktree" || table == "landing" || table == "profiles" && s.Key != "profiles.p.account" ||
+		shared := table == "worktree" || table == "landing" || table == "forge" ||
+			table == "profiles" && s.Key != "profiles.p.account" ||
 			strings.HasPrefix(s.Key, "questions.allow") || s.Key == "questions.deny"
 		var outcomes []string
 		for _, value := range []string{fmt.Sprintf("%q", s.Value), s.Value, "[]", `"1"`} {

@@ -4,6 +4,7 @@ import (
 	"github.com/usher-fleet/usher/internal/daemon/backup"
 	"github.com/usher-fleet/usher/internal/fleet/access"
 	"github.com/usher-fleet/usher/internal/fleet/cluster"
+	"github.com/usher-fleet/usher/internal/fleet/forges"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
 	"github.com/usher-fleet/usher/internal/fleet/landing"
 	"github.com/usher-fleet/usher/internal/fleet/mail"
@@ -116,11 +117,15 @@ func (d *daemon) addRoutes(r *router) {
 	forCaller(r, schemas.Land, n.Land)
 	forCaller(r, wire.FollowLand, n.Lander().Follow)
 	byRule(r, schemas.CancelLanding, landing.Cancel)
-	byRule(r, schemas.RetryLanding, landing.Retry)
+	forCaller(r, schemas.RetryLanding, n.RetryLanding)
 	byRule(r, schemas.ApproveLanding, landing.Approve)
 	forCaller(r, schemas.Revert, n.Revert)
 	byRule(r, wire.Worktrees, landing.Worktrees)
 	byRule(r, wire.NoteWorktrees, landing.NoteWorktrees)
+
+	// Forges.
+	byRule(r, schemas.ListForges, forges.List)
+	forCaller(r, schemas.RetryForges, n.RetryForges)
 
 	// Plans, and what they spend.
 	forCaller(r, schemas.RunPlan, plan.Run)

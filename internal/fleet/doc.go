@@ -12,10 +12,12 @@
 //	questions  permission prompts, answers, rules
 //	trust      the project files that the owner has accepted
 //	seats      seats, launches, capacity
+//	forges     when a forge is asked for news, its failures, and what Usher posts there
 //	gate       where a handoff opens, submits to and closes its landing
 //	hiring     hire, handoff, report, resume, dismiss
 //	landing    worktrees, jobs, attempts, checks, the merge queue
 //	landcall   a call of land, and its result
+//	pulls      a landing's pull request: its feedback, its replies, its merge
 //	plans      tasks, their order, and their workers
 //	schedules  plans that run again and again, the owner's list
 //	sessions   hooks, inbox, briefing

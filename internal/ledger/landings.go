@@ -1,7 +1,10 @@
 package ledger
 
 import (
+	"path"
+
 	"github.com/usher-fleet/usher/internal/agent/host"
+	"github.com/usher-fleet/usher/internal/forge"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -13,6 +16,9 @@ type Landing struct {
 	QueueID string `db:"queue_id"`
 	// Into is the branch that is to take the work, in the repository of the seat's worktree.
 	Into string `db:"target"`
+	// Via is empty for that repository's own branch. Otherwise the branch is the one on Remote.
+	Via    schemas.LandingVia `db:"via"`
+	Remote string             `db:"remote"`
 	// Keep says that the worker and its worktree stay once the work has landed.
 	Keep bool `db:"keep"`
 	// OwnCheck is its task's, if that has one. It must pass besides the project's.
@@ -50,6 +56,20 @@ func (l Landing) HasWorker() bool { return l.Undoes == "" && l.CallID == "" }
 
 // AtGate reports whether the work is out of its worker's hands, and has yet to land.
 func (l Landing) AtGate() bool { return l.Open() && l.State != schemas.StageWorking }
+
+// ByPullRequest reports whether it has a [Pull], and lands only when that is merged.
+func (l Landing) ByPullRequest() bool { return l.Via == schemas.ViaPullRequest }
+
+// Target names the branch that is to take the work, as git does here: main, or origin/main.
+func (l Landing) Target() string { return path.Join(l.Remote, l.Into) }
+
+// Destination says on which remote work lands, and how. It is zero for work that lands in its own repository.
+type Destination struct {
+	Via    schemas.LandingVia `json:"via,omitempty"`
+	Remote string             `json:"remote,omitempty"`
+	// Forge is set for a pull request.
+	Forge forge.Repo `json:"forge,omitzero"`
+}
 
 // Merges is a target branch's commit, and then each commit that merging one more branch makes of it.
 type Merges []Merge
@@ -173,6 +193,13 @@ func (tx *Tx) Landings(partyID string, ended bool, after int64, limit int) []Lan
 // LandingsBoundFor lists the open landings that have come to the gate of one queue, in their turn.
 func (tx *Tx) LandingsBoundFor(queueID string) []Landing {
 	return landings.all(tx, `queue_id = $1 AND ended_at = 0 AND turn > 0 ORDER BY turn`, queueID)
+}
+
+// HasPushed reports whether a merge queue has pushed a commit, or is pushing it.
+func (tx *Tx) HasPushed(commit string) bool {
+	return scalar[bool](tx, `SELECT EXISTS (SELECT 1 FROM landings WHERE via = 'push' AND commit_id = $1)
+		OR EXISTS (SELECT 1 FROM merge_queues WHERE moving > 0 AND merges LIKE $2 ESCAPE '!')`,
+		commit, containing(commit))
 }
 
 // LandingAttempt finds one of a landing's attempts, which count from 1.

@@ -18,6 +18,8 @@ type LaunchSpec struct {
 	MayHire  bool   `json:"mayHire,omitempty"`
 	// Check is the project's at the hire, to tell a worker whose work is to land.
 	Check string `json:"check,omitempty"`
+	// Destination is fixed at the hire too.
+	Destination Destination `json:"destination,omitzero"`
 	// EnvNames names the variables that the hire set. Their values are only in the occupant's private file.
 	EnvNames []string `json:"envNames,omitempty"`
 	// Mode covers all that it may do unasked, its arguments included.

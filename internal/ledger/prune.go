@@ -66,6 +66,12 @@ var mailPrunings = []pruning{
 		table: "task_specs", key: "id", least: "",
 		due: `(SELECT ended_at FROM tasks WHERE tasks.id = task_specs.id AND state = 'done') BETWEEN 1 AND $1`,
 	},
+	{
+		table: "feedback", key: "seq", least: 0,
+		due: `(SELECT ended_at FROM landings WHERE landings.id = pull_id AND state <> 'gave_up') BETWEEN 1 AND $1`,
+	},
+	// A post keeps its row, so that it is known as Usher's own and is never made again.
+	{table: "forge_posts", key: "id", least: "", set: `body = ''`, due: `body <> '' AND ended_at BETWEEN 1 AND $1`},
 	{table: "jobs", key: "id", least: "", due: `ended_at BETWEEN 1 AND $1 AND ` + seatLongEnded},
 	{table: "checks", key: "id", least: "", due: `cleared AND ended_at BETWEEN 1 AND $1
 		AND (SELECT finished FROM landings WHERE landings.id = landing_id)`},

@@ -64,6 +64,7 @@ func (tx *Tx) MoveLaunches(from, to string) {
 	tx.exec(`UPDATE launches SET node = $2 WHERE node = $1`, from, to)
 	tx.exec(`UPDATE plans SET node = $2 WHERE node = $1`, from, to)
 	tx.exec(`UPDATE schedules SET node = $2 WHERE node = $1`, from, to)
+	tx.exec(`UPDATE forges SET node = $2 WHERE node = $1`, from, to)
 	tx.exec(`UPDATE outbox SET node = $2 WHERE node = $1 AND id <> node`, from, to)
 }
 

@@ -53,6 +53,7 @@ func (n *Node) accept(ctx context.Context, c core.Call, req schemas.HireRequest)
 	if err != nil {
 		return err
 	}
+	req.Land = req.Land || req.PR
 	env, req.Env = env.Merge(own), nil // the ledger keeps the request, and a value may be a secret
 	prepare := n.prepareHire
 	if req.Fork != "" {

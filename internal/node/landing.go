@@ -6,10 +6,12 @@ import (
 	"strings"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/gate"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
 	"github.com/usher-fleet/usher/internal/fleet/landcall"
 	"github.com/usher-fleet/usher/internal/fleet/landing"
 	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/node/lander"
 	"github.com/usher-fleet/usher/internal/system/environ"
 	"github.com/usher-fleet/usher/internal/system/home"
 	"github.com/usher-fleet/usher/internal/worktree"
@@ -23,16 +25,17 @@ func (n *Node) HandOff(ctx context.Context, c core.Call, req schemas.HandoffRequ
 		return hiring.HandOff(ctx, n.Fleet, c, req)
 	}
 	defer n.Lander().RemoveUnusedEnv(context.WithoutCancel(ctx), c.ID)
-	review, err := n.prepareHandoffToLand(ctx, c, &req)
+	req.Land = req.Land || req.PR
+	terms, err := n.prepareHandoffToLand(ctx, c, &req)
 	if err != nil {
 		return schemas.Handoff{}, err
 	}
-	return hiring.HandOffForReview(ctx, n.Fleet, c, req, review)
+	return hiring.HandOffToLand(ctx, n.Fleet, c, req, terms)
 }
 
 func (n *Node) prepareHandoffToLand(
 	ctx context.Context, c core.Call, req *schemas.HandoffRequest,
-) (none ledger.Review, _ error) {
+) (none gate.Terms, _ error) {
 	// A resend gets the first result, even if the checks would fail now.
 	if arrived, err := core.Arrived(ctx, n.Fleet, c); arrived || err != nil {
 		return none, err
@@ -49,13 +52,17 @@ func (n *Node) prepareHandoffToLand(
 	if w.BaseRef == "" && w.BaseSeatID == "" { // It began on the branch that its hire was made on.
 		lastInto = cmp.Or(lastInto, strings.TrimPrefix(w.Tree.V.From, git.Heads))
 	}
-	if req.Into, err = chooseTarget(ctx, env, w.BaseDir, cmp.Or(req.Into, lastInto)); err != nil {
+	req.Into = cmp.Or(req.Into, lastInto)
+	choice, err := n.chooseTarget(ctx, env, w.BaseDir, req.LandOptions)
+	if err != nil {
 		return none, err
 	}
-	return n.prepareLanding(ctx, c, req.LandOptions, worker.Spec, env)
+	req.Into, worker.Spec.Destination = choice.Into, choice.Destination
+	review, err := n.prepareLanding(ctx, c, req.LandOptions, worker.Spec, env)
+	return gate.Terms{Destination: choice.Destination, Review: review}, err
 }
 
-// prepareLanding plans any review, and keeps the environment for the landing's git and checks.
+// prepareLanding plans any review, and keeps the landing's environment.
 func (n *Node) prepareLanding(
 	ctx context.Context, c core.Call, opt schemas.LandOptions, worker ledger.LaunchSpec, env environ.Env,
 ) (ledger.Review, error) {
@@ -66,7 +73,34 @@ func (n *Node) prepareLanding(
 	if err != nil {
 		return review, err
 	}
-	return review, n.Lander().SaveEnv(c.ID, env)
+	return review, n.saveLandingEnv(ctx, c.ID, worker.Destination, env)
+}
+
+// saveLandingEnv keeps an environment for a landing's git and checks, and for any forge that it goes to.
+func (n *Node) saveLandingEnv(ctx context.Context, id string, to ledger.Destination, env environ.Env) error {
+	if to.Via == schemas.ViaPullRequest {
+		if err := n.Forges().KeepToken(ctx, to.Forge, env); err != nil {
+			return err
+		}
+	}
+	return n.Lander().SaveEnv(id, env)
+}
+
+// RetryLanding tries a landing again. From the owner's shell, it also renews the login of work that is pushed.
+func (n *Node) RetryLanding(ctx context.Context, c core.Call, req schemas.HandoffRef) (schemas.LandingStatus, error) {
+	if env := c.Peer.Environment(); c.IsOwner() && c.IsPerson() && !c.Peer.SignedIn && len(env) > 0 {
+		return n.Forges().RetryLanding(ctx, c, req, env)
+	}
+	return landing.Retry(ctx, n.Fleet, c, req)
+}
+
+// RetryForges offers the caller's token to this node's forges.
+func (n *Node) RetryForges(ctx context.Context, c core.Call, _ struct{}) (schemas.Guidance, error) {
+	env, err := n.InheritedEnv(c)
+	if err != nil {
+		return schemas.Guidance{}, err
+	}
+	return n.Forges().RetryAll(ctx, c, env)
 }
 
 // Revert keeps the caller's environment, and starts the undoing of a landing.
@@ -94,8 +128,12 @@ func (n *Node) prepareHireToLand(ctx context.Context, c core.Call, r *hiring.Rec
 		return schemas.InvalidArgument.Errorf("a replacement takes on its seat's landing, and cannot have a new one").
 			WithHint("Replace it first, then hand off to the seat with land.")
 	}
-	if r.Spec.Into, err = chooseTarget(ctx, env, r.Worktree.BaseDir, r.Spec.Into); err != nil {
+	choice, err := n.chooseTarget(ctx, env, r.Worktree.BaseDir, r.Spec.LandOptions)
+	if err != nil {
 		return err
+	}
+	if r.Spec.Into, r.Spec.Destination = choice.Into, choice.Destination; r.Spec.Base == "" {
+		r.Worktree.Warning = strings.TrimSpace(r.Worktree.Warning + " " + choice.Warning)
 	}
 	startFromTarget(r)
 	r.Review, err = n.prepareLanding(ctx, c, r.Spec.LandOptions, r.Spec, env)
@@ -106,7 +144,7 @@ func (n *Node) prepareHireToLand(ctx context.Context, c core.Call, r *hiring.Rec
 // whatever work it came after.
 func startFromTarget(r *hiring.Recruit) {
 	if r.Spec.Base == "" {
-		r.Worktree.BaseRef = git.Heads + r.Spec.Into
+		r.Worktree.BaseRef = worktree.Target{Branch: r.Spec.Into, Remote: r.Spec.Destination.Remote}.Ref()
 		r.Worktree.Tree.V.From = r.Worktree.BaseRef
 	}
 }
@@ -119,23 +157,15 @@ func checkLandOptions(opt schemas.LandOptions) error {
 	return nil
 }
 
-// chooseTarget checks the branch that was asked for, or else gives the one that is checked out in dir.
-func chooseTarget(ctx context.Context, env environ.Env, dir, into string) (string, error) {
-	checkout, err := worktree.Inspect(ctx, env, dir)
+// chooseTarget works out where work lands, by the settings of the checkout that it is given from.
+func (n *Node) chooseTarget(
+	ctx context.Context, env environ.Env, dir string, opt schemas.LandOptions,
+) (lander.Choice, error) {
+	settings, err := n.settingsFor(ctx, home.Workspace(dir))
 	if err != nil {
-		return "", err
+		return lander.Choice{}, err
 	}
-	if into = cmp.Or(into, checkout.Branch); into == "" {
-		return "", schemas.NotOnBranch.Errorf("%s is on no branch for the work to land on", checkout.Top).
-			WithHint("Name one with into, or check one out.")
-	}
-	// Git would also take a name such as main~1, which is no branch.
-	_, err = worktree.Resolve(ctx, env, checkout, git.Heads+into)
-	if err != nil || worktree.FullRef(ctx, env, checkout, git.Heads+into) != git.Heads+into {
-		return "", schemas.UnknownBase.Errorf("there is no branch %.200q with a commit in %s", into, checkout.Top).
-			WithHint("Make that branch, or land on another.")
-	}
-	return into, nil
+	return lander.Choose(ctx, env, dir, opt, settings)
 }
 
 // Land puts workers' branches in the queue of the caller's branch, to be merged and checked in its environment.

@@ -126,7 +126,7 @@ func launchOf(spec ledger.LaunchSpec, lead string, env environ.Env) harness.Laun
 			"matches this JSON Schema: " + string(spec.ResultSchema)
 	}
 	if spec.Land {
-		spec.Standing += "\n" + gate.Instructions(spec.Into, spec.Check)
+		spec.Standing += "\n" + gate.Instructions(spec.Destination, spec.Into, spec.Check)
 	}
 	return harness.Launch{
 		Seat: spec.Name, Role: spec.Role, Lead: lead, Brief: spec.Brief, Dir: spec.WorkingDirectory, Env: env,

@@ -18,8 +18,10 @@ import (
 	"github.com/usher-fleet/usher/internal/agent/launcher"
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/seats"
+	"github.com/usher-fleet/usher/internal/forge/connect"
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/node/forgework"
 	"github.com/usher-fleet/usher/internal/node/jobs"
 	"github.com/usher-fleet/usher/internal/node/lander"
 	"github.com/usher-fleet/usher/internal/system/home"
@@ -42,6 +44,7 @@ type Node struct {
 	// watching holds the ids of the launches whose prompts are being watched.
 	watching sync.Map
 	projects projectFiles
+	forges   connect.Pool
 }
 
 // Jobs runs this machine's set-ups and checks.
@@ -50,6 +53,11 @@ func (n *Node) Jobs() jobs.Runner { return jobs.Runner{Home: n.Home, Fleet: n.Fl
 // Lander takes the steps of landings that need this machine's repositories.
 func (n *Node) Lander() lander.Lander {
 	return lander.Lander{Home: n.Home, Fleet: n.Fleet, Jobs: n.Jobs()}
+}
+
+// Forges takes the steps that need a forge.
+func (n *Node) Forges() forgework.Runner {
+	return forgework.Runner{Lander: n.Lander(), Pool: &n.forges}
 }
 
 // ID returns the node's id, which is made at its first start.

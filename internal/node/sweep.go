@@ -19,9 +19,10 @@ func (n *Node) removeUnusedEnv(ctx context.Context, occupantID string) {
 	}
 }
 
-// SweepEnvs removes every saved environment and brief that no occupant or landing uses any more.
+// SweepEnvs removes every saved environment and brief that no occupant, landing or forge uses any more.
 func (n *Node) SweepEnvs(ctx context.Context) {
 	n.Lander().SweepEnvs(ctx)
+	n.Forges().SweepEnvs(ctx)
 	for _, entry := range leftovers.List(n.Home.Path("occupants"), n.Fleet.Ledger) {
 		occupantID, _, _ := strings.Cut(entry.Name(), ".")
 		o, err := seats.ReadOccupant(ctx, n.Fleet, occupantID)

@@ -2,10 +2,12 @@ package node
 
 import (
 	"context"
+	"strings"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
 	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/node/lander"
 	"github.com/usher-fleet/usher/internal/system/environ"
 	"github.com/usher-fleet/usher/internal/worktree"
 	"github.com/usher-fleet/usher/schemas"
@@ -47,19 +49,20 @@ func (n *Node) FreezeHire(
 	return w, nil
 }
 
-// CheckWorktree refuses a frozen hire whose worktree could not be made. It gives any branch that it is to land on.
+// CheckWorktree refuses a frozen hire whose worktree could not be made. It says where any work is to land.
 func (n *Node) CheckWorktree(
 	ctx context.Context, c core.Caller, req schemas.HireRequest, env environ.Env,
-) (into, warning string, _ error) {
+) (choice lander.Choice, _ error) {
 	env = worktree.Unbound(env)
 	w, err := n.chooseWorktree(ctx, c, req, env)
 	if err != nil {
-		return "", "", err
+		return choice, err
 	}
 	if req.Land {
-		into, err = chooseTarget(ctx, env, w.BaseDir, req.Into)
+		choice, err = n.chooseTarget(ctx, env, w.BaseDir, req.LandOptions)
 	}
-	return into, w.Warning, err
+	choice.Warning = strings.TrimSpace(w.Warning + " " + choice.Warning)
+	return choice, err
 }
 
 // HireFrozen gives a frozen hire a launch and a worktree, and saves its environment around store.
@@ -84,7 +87,7 @@ func (n *Node) HireFrozen(
 	if r.Spec.Land {
 		startFromTarget(&r)
 		defer n.Lander().RemoveUnusedEnv(context.WithoutCancel(ctx), c.ID)
-		if err := n.Lander().SaveEnv(c.ID, env); err != nil {
+		if err := n.saveLandingEnv(ctx, c.ID, r.Spec.Destination, env); err != nil {
 			return err
 		}
 	}

@@ -22,6 +22,9 @@ import (
 // inspectTimeout limits the time spent on a worktree whose state only adds detail to another answer.
 const inspectTimeout = 3 * time.Second
 
+// fetchTimeout is how long a new worktree waits for its remote.
+const fetchTimeout = time.Minute
+
 // chooseWorktree picks a hire's branch and folder, and checks its base. Nothing is made until its launch.
 func (n *Node) chooseWorktree(
 	ctx context.Context, c core.Caller, req schemas.HireRequest, env environ.Env,
@@ -69,6 +72,7 @@ func (n *Node) MakeWorktree(ctx context.Context, h hiring.Details) error {
 	}
 	tree, wanted := h.Worktree.Tree.V, h.Worktree.Tree.V
 	if wanted.Base == "" {
+		refreshBase(ctx, h, env)
 		if wanted.Base, err = n.resolveBase(ctx, h.Worktree, env); err != nil {
 			return err
 		}
@@ -131,6 +135,18 @@ func (n *Node) chooseAgain(
 	tree, err := worktree.Choose(ctx, env, checkout, n.Home.Worktrees(), h.Seat.Name, taken.Base)
 	tree.From = taken.From
 	return tree, err
+}
+
+// refreshBase fetches the remote's branch that a worktree is to start from. With no network, it starts from the
+// last fetch, which has all that Usher has landed.
+func refreshBase(ctx context.Context, h hiring.Details, env environ.Env) {
+	tree := h.Worktree.Tree.V
+	target := worktree.Target{Repo: tree.Repo, Main: tree.Main, Branch: h.Spec.Into, Remote: h.Spec.Destination.Remote}
+	if target.Remote != "" && h.Worktree.BaseRef == target.Ref() {
+		ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+		defer cancel()
+		_, _ = target.Fetch(ctx, env)
+	}
 }
 
 func (n *Node) resolveBase(ctx context.Context, w ledger.Worktree, env environ.Env) (string, error) {

@@ -42,6 +42,7 @@ type Options struct {
 	Place            string            `toml:"place" json:"place,omitempty"`
 	Tab              string            `toml:"tab" json:"tab,omitempty"`
 	Space            string            `toml:"space" json:"space,omitempty"`
+	PR               *bool             `toml:"pr" json:"pr,omitempty"`
 	Into             string            `toml:"into" json:"into,omitempty"`
 	Keep             *bool             `toml:"keep" json:"keep,omitempty"`
 	Review           *bool             `toml:"review" json:"review,omitempty"`
@@ -65,7 +66,7 @@ func optionsOf(d schemas.PlanDefaults) Options {
 	return Options{
 		Profile: d.Profile, Harness: d.Harness, Host: d.Host, Model: d.Model, PermissionMode: d.PermissionMode,
 		Args: d.Args, TimeLimit: word{d.TimeLimit}, Unattended: ifSet(d.Unattended),
-		Into: d.Into, Review: ifSet(d.Review), Reviewer: d.Reviewer,
+		PR: ifSet(d.PR), Into: d.Into, Review: ifSet(d.Review), Reviewer: d.Reviewer,
 	}
 }
 
@@ -78,6 +79,7 @@ func (o Options) or(defaults Options) Options {
 	// Nor do the options of a landing to a task that has none, or a reviewer to one with no review.
 	if o.Land != nil && !*o.Land {
 		defaults.Check, defaults.Into, defaults.Keep, defaults.Review, defaults.Reviewer = "", "", nil, nil, ""
+		defaults.PR = nil
 	} else if o.Review != nil && !*o.Review {
 		defaults.Reviewer = ""
 	}
@@ -115,7 +117,7 @@ func (o Options) hire(v vars) (req schemas.HireRequest, err error) {
 		Unattended: isTrue(o.Unattended), Isolated: isTrue(o.Isolated), Sandbox: isTrue(o.Sandbox),
 		Place: o.Place, Tab: v.fill(o.Tab), Space: v.fill(o.Space),
 		LandOptions: schemas.LandOptions{
-			Land: o.Land == nil || *o.Land, Into: v.fill(o.Into), Keep: isTrue(o.Keep),
+			Land: o.Land == nil || *o.Land, PR: isTrue(o.PR), Into: v.fill(o.Into), Keep: isTrue(o.Keep),
 			Review: isTrue(o.Review), Reviewer: v.fill(o.Reviewer),
 		},
 	}
@@ -126,7 +128,7 @@ func (o Options) hire(v vars) (req schemas.HireRequest, err error) {
 		req.Env[name] = v.fill(value)
 	}
 	if !req.Land && (o.Check != "" || req.LandOptions != schemas.LandOptions{}) {
-		return req, errors.New("check, into, keep, review and reviewer are for a task that lands")
+		return req, errors.New("check, pr, into, keep, review and reviewer are for a task that lands")
 	}
 	if o.ResultSchema != "" {
 		if err := text.DecodeJSON([]byte(o.ResultSchema), &req.ResultSchema); err != nil {

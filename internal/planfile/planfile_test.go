@@ -138,7 +138,7 @@ func TestAMistakeIsRefusedWithItsLine(t *testing.T) {
 		{task("a", "each = ['x', 'y']"), "line 1: two of its items are both named a"},
 		{task("a b", ""), `line 1: "a b" is not a task's name`},
 		{task("a", "brief_file = 'gone.md'"), "line 1: brief_file: file does not exist"},
-		{task("a", "land = false\nreview = true"), "line 1: check, into, keep, review and reviewer are for"},
+		{task("a", "land = false\nreview = true"), "line 1: check, pr, into, keep, review and reviewer are for"},
 		{"\nbudget = 40\n" + task("a", ""), `line 2: "40" is not a budget`},
 		{"parallel = 0\n" + task("a", ""), "line 1: parallel is"},
 		{task("a", "brief = 'open"), "line 3"},

@@ -35,5 +35,5 @@ func (t Target) Patch(
 
 // ChangedBy lists the files that a commit has changed since it left the branch.
 func (t Target) ChangedBy(ctx context.Context, env environ.Env, tip string) ([]string, error) {
-	return git.New(env, t.Repo).Bare(t.Repo).Changed(ctx, git.Heads+t.Branch+"..."+tip)
+	return git.New(env, t.Repo).Bare(t.Repo).Changed(ctx, t.Ref()+"..."+tip)
 }

@@ -89,6 +89,9 @@ func (s Scratch) newStacker(ctx context.Context, g git.Runner, style Style) (st 
 	if st.habits, err = s.target.habits(ctx, g); err != nil {
 		return st, err
 	}
+	if st.Join {
+		st.Strategy, st.neverFastForward = Merge, false
+	}
 	if st.Strategy == "" && st.onlyFastForward {
 		st.Strategy = Rebase
 	}
@@ -108,7 +111,9 @@ func (s Scratch) newStacker(ctx context.Context, g git.Runner, style Style) (st 
 func (s stacker) add(ctx context.Context, onto string, c Change) (res Stacked, err error) {
 	res = Stacked{State: StackAlready, Onto: onto, Commit: onto}
 	repo, has := s.g.Bare(s.target.Repo), false
-	if c.UndoTo == "" {
+	if s.Join {
+		has, err = repo.IsAncestor(ctx, c.Tip, onto)
+	} else if c.UndoTo == "" {
 		has, err = repo.Merged(ctx, c.Tip, onto)
 	}
 	if !has && err == nil {
@@ -144,7 +149,11 @@ func (s stacker) apply(ctx context.Context, c Change, res *Stacked) error {
 		}
 		if len(conflicts) > 0 {
 			res.State, res.Conflicts = StackConflict, git.FirstFiles(conflicts)
-			res.Others, err = s.commitsTo(ctx, res.Conflicts, c.Tip+".."+res.Onto)
+			theirs := c.Tip + ".." + res.Onto
+			if s.Join { // It is the others' work that is being merged in.
+				theirs = res.Onto + ".." + c.Tip
+			}
+			res.Others, err = s.commitsTo(ctx, res.Conflicts, theirs)
 			return err
 		}
 		if err := s.notItsFault(ctx, failed); err != nil {

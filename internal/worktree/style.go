@@ -30,6 +30,9 @@ type Style struct {
 	Message string
 	// Trial says that the commits are only to show what would conflict, so they need no hooks and no signature.
 	Trial bool
+	// Join merges whatever is not in the history, even if its changes are there, and adds no commit that is
+	// not needed. It is for a pull request's branch, on which the forge sees only history.
+	Join bool
 }
 
 // Check names the setting that is wrong, if one is.

@@ -18,16 +18,33 @@ type Target struct {
 	// Checkout, if it is set, is the top of a checkout that must stay on the branch. Otherwise the
 	// branch may be checked out anywhere, or nowhere.
 	Checkout string `json:"checkout,omitempty"`
+	// Remote, if it is set, says that the branch is that remote's, and not this repository's.
+	Remote string `json:"remote,omitempty"`
 }
 
-// Head returns the commit that the branch is at now, or refuses with UnknownBase if it is gone.
+// Ref is the full name of the branch, or of this repository's copy of a remote's.
+func (t Target) Ref() string {
+	if t.Remote != "" {
+		return git.Remotes + t.Remote + "/" + t.Branch
+	}
+	return git.Heads + t.Branch
+}
+
+func (t Target) local() move.Target {
+	return move.Target{Repo: t.Repo, Main: t.Main, Branch: t.Branch, Checkout: t.Checkout}
+}
+
+// Head returns the commit that the branch is at now, or refuses if it is gone. A remote is asked.
 func (t Target) Head(ctx context.Context, env environ.Env) (string, error) {
-	return move.Target(t).Head(ctx, env)
+	if t.Remote != "" {
+		return t.remoteHead(ctx, env)
+	}
+	return t.local().Head(ctx, env)
 }
 
 // CheckOnBranch refuses unless the target's Checkout is on its branch, and in the middle of nothing.
 func (t Target) CheckOnBranch(ctx context.Context, env environ.Env) error {
-	_, err := move.Target(t).CheckOnBranch(ctx, git.New(env, t.Checkout))
+	_, err := t.local().CheckOnBranch(ctx, git.New(env, t.Checkout))
 	return err
 }
 
@@ -48,12 +65,18 @@ const (
 // Move takes the branch from one commit to a descendant of it, by one compare-and-swap. Where the
 // branch is checked out, the files follow, and nothing uncommitted is overwritten.
 func (t Target) Move(ctx context.Context, env environ.Env, from, to string) (Move, error) {
-	return move.Target(t).Move(ctx, env, from, to)
+	if t.Remote != "" {
+		return t.Push(ctx, env, from, to)
+	}
+	return t.local().Move(ctx, env, from, to)
 }
 
 // PlanMove says what Move would meet now, so that a long check need not come before a refusal.
 func (t Target) PlanMove(ctx context.Context, env environ.Env, from, to string) (Move, error) {
-	return move.Target(t).Plan(ctx, env, from, to)
+	if t.Remote != "" {
+		return Move{State: MoveReady}, nil
+	}
+	return t.local().Plan(ctx, env, from, to)
 }
 
 // Has reports whether all of a commit's work is on the branch: as an ancestor, squashed or rebased.

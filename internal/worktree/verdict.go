@@ -14,7 +14,7 @@ import (
 
 // PlanRemoval says what Remove would do with a tree that nothing runs in, and why. It changes no
 // checkout and no ref. Work counts as merged if it is in the main checkout's HEAD, or in the branch
-// into, which may be empty.
+// into, which may be empty, or in the remote's branch that it began from.
 func PlanRemoval(ctx context.Context, env environ.Env, t Tree, into string) (schemas.TidyVerdict, error) {
 	verdict, _, err := planRemoval(ctx, git.New(env, t.Repo), t, into)
 	return verdict, err
@@ -35,6 +35,9 @@ func planRemoval(
 	c := removalCheck{Tree: t, g: g.Bare(t.Repo), into: []string{"HEAD"}}
 	if into != "" && into != t.Branch {
 		c.into = append(c.into, git.Heads+into)
+	}
+	if strings.HasPrefix(t.From, git.Remotes) {
+		c.into = append(c.into, t.From)
 	}
 	if c.branchTip, err = t.tip(ctx, g); err != nil {
 		return v, "", err

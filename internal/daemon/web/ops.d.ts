@@ -80,7 +80,7 @@ declare namespace usher {
   interface HistoryLine { at: string; source: string; kind: string; id?: string; seat?: string; detail?: string; seq: number; bad?: boolean; from?: string; words?: string; }
   interface HistoryRequest { of: string; cursor?: string; limit?: number; }
   interface LandingAttempt { number: number; at: string; commit?: string; fault?: string; reason?: string; verdict?: string; retries?: number; reviewed?: boolean; findings?: string; log?: string; }
-  interface LandingStatus { handoffId?: string; callId?: string; seat: string; workspace?: string; state: string; since: string; into: string; attempts: number; commit?: string; undoes?: string; held?: string; heldLog?: string; attemptLog?: usher.LandingAttempt[]; summary: string; next?: string; }
+  interface LandingStatus { handoffId?: string; callId?: string; seat: string; workspace?: string; state: string; since: string; into: string; via: string; url?: string; attempts: number; commit?: string; undoes?: string; held?: string; heldLog?: string; attemptLog?: usher.LandingAttempt[]; summary: string; next?: string; }
   interface Lane { seat: string; seatId: string; leadId: string; spans: usher.Span[]; marks: usher.Mark[]; cut: boolean; }
   interface LanesResult { owner: usher.Lane; lanes: usher.Lane[]; more: boolean; }
   interface LedgerHistoryRequest { of: string; cursor?: string; limit?: number; newestFirst?: boolean; }
@@ -95,7 +95,7 @@ declare namespace usher {
   interface Member { seat: string; workspace?: string; seatId: string; membership: string; required?: boolean; state: string; }
   interface Message { messageId: string; threadId: string; seq: number; kind: string; status?: string; from: string; fromKind: string; priority: number; sentAt: string; thread?: string; invitationId?: string; handoffId?: string; relaysUser?: boolean; ackDueAt?: string; body: string; truncated?: boolean; worktree?: usher.WorktreeStatus; }
   interface MessageIDs { ids: string[]; }
-  interface Need { key: string; kind: string; id: string; seat: string; seatId: string; since: string; about: string; next: string; planId?: string; question?: usher.Question; missed?: usher.Obligation; message?: usher.Message; }
+  interface Need { key: string; kind: string; id: string; seat: string; seatId: string; since: string; about: string; next: string; planId?: string; url?: string; question?: usher.Question; missed?: usher.Obligation; message?: usher.Message; }
   interface Obligation { kind: string; seat: string; workspace?: string; from: string; state: string; delivery?: string; messageId?: string; invitationId?: string; handoffId?: string; threadId?: string; dueAt?: string; recordedAt?: string; detail?: string; settledAt?: string; }
   interface Option { label: string; description?: string; }
   interface OverviewRequest { unlike?: string; }
@@ -131,7 +131,7 @@ declare namespace usher {
   interface StartRequest { workspace: string; profile?: string; text: string; backlog?: boolean; review?: boolean; ownerReviews?: boolean; parallel?: number; budget?: string; }
   interface Subagent { id: string; name?: string; parent: string; depth: number; }
   interface Tally { needs: number; working: number; seats: number; paused?: boolean; }
-  interface Task { name: string; title?: string; state: string; after?: string[]; step?: number; land?: boolean; approve?: boolean; earlier?: boolean; stage?: string; detail?: string; result?: string; seat?: string; handoffId?: string; attempts?: number; faults?: string[]; review?: boolean; commit?: string; startedAt?: string; endedAt?: string; cost?: usher.Cost; }
+  interface Task { name: string; title?: string; state: string; after?: string[]; step?: number; land?: boolean; approve?: boolean; earlier?: boolean; stage?: string; detail?: string; result?: string; seat?: string; handoffId?: string; attempts?: number; faults?: string[]; review?: boolean; commit?: string; url?: string; startedAt?: string; endedAt?: string; cost?: usher.Cost; }
   interface TaskAttempt { number: number; at: string; commit?: string; fault?: string; reason?: string; verdict?: string; retries?: number; reviewed?: boolean; findings?: string; log?: string; report?: usher.Markup[]; checkId?: string; checking?: boolean; }
   interface TaskDetail { id: string; name: string; title: string; stage: string; label?: string; reason?: string; forYou?: boolean; workspace: string; planId?: string; plan?: string; attempts?: number; cost?: usher.Cost; dueAt?: string; endedAt?: string; after?: string[]; brief: usher.Markup[]; check?: string; result?: usher.Markup[]; needs: usher.Need[]; worker?: usher.TaskWorker; earlierWorkers?: usher.Card[]; landing?: usher.LandingStatus; reviewer?: string; reviewerId?: string; attemptLog: usher.TaskAttempt[]; before: usher.Card[]; behind: usher.Card[]; actions: string[]; }
   interface TaskRef { task: string; }

@@ -9,27 +9,29 @@ import (
 // The kinds of workflow, one to a row. Reconciling a call shows the first of its open workflows, in this order.
 // A name is part of every workflow id of its kind, so it never changes.
 var (
-	HandoffWork    = declare(WorkKind{Name: "Handoff", Subject: OfHandoff, Urgent: true})
-	HireWork       = declare(WorkKind{Name: "Hire", Subject: OfHire, Urgent: true})
-	LandCallWork   = declare(WorkKind{Name: "LandCall", Subject: OfLandCall, Urgent: true})
-	LandingWork    = declare(WorkKind{Name: "Landing", Subject: OfLanding, Urgent: true})
-	MergeQueueWork = declare(WorkKind{Name: "MergeQueue", Subject: OfQueue, Urgent: true})
-	CheckWork      = declare(WorkKind{Name: "Check", Subject: OfCheck, Urgent: true})
-	PlanWork       = declare(WorkKind{Name: "Plan", Subject: OfPlan, Urgent: true})
-	ScheduleWork   = declare(WorkKind{Name: "Schedule", Subject: OfSchedule})
-	SeatCallWork   = declare(WorkKind{Name: "SeatCall", Subject: OfCall})
-	ReminderWork   = declare(WorkKind{Name: "Reminder", Subject: OfReminder})
-	BurstWork      = declare(WorkKind{Name: "Burst", Subject: OfSeat})
-	HeldMailWork   = declare(WorkKind{Name: "HeldMail", Subject: OfMessage})
-	ReceiptWork    = declare(WorkKind{Name: "Receipt", Subject: OfMessage})
-	InvitationWork = declare(WorkKind{Name: "Invitation", Subject: OfInvitation})
-	QuestionWork   = declare(WorkKind{Name: "Question", Subject: OfQuestion, Urgent: true})
-	ArchiveWork    = declare(WorkKind{Name: "Archive", Subject: OfThread})
-	WakeWork       = declare(WorkKind{Name: "Wake", Subject: OfSeat, Urgent: true})
-	RetireWork     = declare(WorkKind{Name: "Retire", Subject: OfSeat})
-	NeedWork       = declare(WorkKind{Name: "Need", Subject: OfNeed})
-	NotifyWork     = declare(WorkKind{Name: "Notify", Subject: OfNode, Urgent: true})
-	PushWork       = declare(WorkKind{Name: "Push", Subject: OfNode, Urgent: true})
+	HandoffWork     = declare(WorkKind{Name: "Handoff", Subject: OfHandoff, Urgent: true})
+	HireWork        = declare(WorkKind{Name: "Hire", Subject: OfHire, Urgent: true})
+	LandCallWork    = declare(WorkKind{Name: "LandCall", Subject: OfLandCall, Urgent: true})
+	LandingWork     = declare(WorkKind{Name: "Landing", Subject: OfLanding, Urgent: true})
+	PullRequestWork = declare(WorkKind{Name: "PullRequest", Subject: OfLanding, Urgent: true})
+	ForgeWork       = declare(WorkKind{Name: "Forge", Subject: OfForge, Urgent: true})
+	MergeQueueWork  = declare(WorkKind{Name: "MergeQueue", Subject: OfQueue, Urgent: true})
+	CheckWork       = declare(WorkKind{Name: "Check", Subject: OfCheck, Urgent: true})
+	PlanWork        = declare(WorkKind{Name: "Plan", Subject: OfPlan, Urgent: true})
+	ScheduleWork    = declare(WorkKind{Name: "Schedule", Subject: OfSchedule})
+	SeatCallWork    = declare(WorkKind{Name: "SeatCall", Subject: OfCall})
+	ReminderWork    = declare(WorkKind{Name: "Reminder", Subject: OfReminder})
+	BurstWork       = declare(WorkKind{Name: "Burst", Subject: OfSeat})
+	HeldMailWork    = declare(WorkKind{Name: "HeldMail", Subject: OfMessage})
+	ReceiptWork     = declare(WorkKind{Name: "Receipt", Subject: OfMessage})
+	InvitationWork  = declare(WorkKind{Name: "Invitation", Subject: OfInvitation})
+	QuestionWork    = declare(WorkKind{Name: "Question", Subject: OfQuestion, Urgent: true})
+	ArchiveWork     = declare(WorkKind{Name: "Archive", Subject: OfThread})
+	WakeWork        = declare(WorkKind{Name: "Wake", Subject: OfSeat, Urgent: true})
+	RetireWork      = declare(WorkKind{Name: "Retire", Subject: OfSeat})
+	NeedWork        = declare(WorkKind{Name: "Need", Subject: OfNeed})
+	NotifyWork      = declare(WorkKind{Name: "Notify", Subject: OfNode, Urgent: true})
+	PushWork        = declare(WorkKind{Name: "Push", Subject: OfNode, Urgent: true})
 )
 
 // WorkKind describes a kind of workflow.
@@ -49,6 +51,7 @@ type Subject string
 const (
 	OfCall       Subject = "call"
 	OfCheck      Subject = "check"
+	OfForge      Subject = "forge"
 	OfHandoff    Subject = "handoff"
 	OfHire       Subject = "hire"
 	OfInvitation Subject = "invitation"

@@ -5,6 +5,7 @@ package gate
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -20,12 +21,18 @@ import (
 )
 
 // Instructions tells a worker how its work reaches a branch. check is from CheckToName.
-func Instructions(into, check string) string {
+func Instructions(to ledger.Destination, into, check string) string {
 	if check != "" {
 		check = " with `" + check + "`"
 	}
+	if to.Via == schemas.ViaPullRequest {
+		return fmt.Sprintf("Once you report done, Usher checks your commits%s and opens a pull request for %s, "+
+			"or sends them back to you with the reason. Your report is shown in the pull request, so write it "+
+			"for reviewers. Push nothing and post nothing yourself: Usher brings you any failed CI job or comment.",
+			check, into)
+	}
 	return fmt.Sprintf("Once you report done, Usher checks your commits%s and merges them into %s, "+
-		"or sends them back to you with the reason. Leave %[2]s to Usher.", check, into)
+		"or sends them back to you with the reason. Leave %[2]s to Usher.", check, path.Join(to.Remote, into))
 }
 
 // CheckToName is a project's check, if that is short enough to tell a worker.
@@ -37,8 +44,16 @@ func CheckToName(settings config.Config) string {
 	return ""
 }
 
+// Terms are what a node has worked out for a landing, besides its options.
+type Terms struct {
+	Destination ledger.Destination
+	Review      ledger.Review
+	// Check is its task's own, if that has one.
+	Check string
+}
+
 // Open gives the handoff that a call has made its landing, if it asks for one. The options have their target filled in.
-func Open(tx *core.Tx, c core.Call, opt schemas.LandOptions, review ledger.Review, check string) error {
+func Open(tx *core.Tx, c core.Call, opt schemas.LandOptions, terms Terms) error {
 	if !opt.Land {
 		return nil
 	}
@@ -56,17 +71,24 @@ func Open(tx *core.Tx, c core.Call, opt schemas.LandOptions, review ledger.Revie
 		}
 	}
 	l := ledger.Landing{
-		ID: h.ID, Seq: tx.Next(), SeatID: seat.ID, Into: opt.Into, Keep: opt.Keep, OwnCheck: check,
-		QueueID: QueueID(tx, seat.ID, opt.Into), Allowed: tx.SettingsFor(seat.Workspace).Landing.Attempts,
+		ID: h.ID, Seq: tx.Next(), SeatID: seat.ID, Into: opt.Into, Keep: opt.Keep, OwnCheck: terms.Check,
+		Via: terms.Destination.Via, Remote: terms.Destination.Remote,
+		Allowed: tx.SettingsFor(seat.Workspace).Landing.Attempts,
 	}
-	l.Review.V = review
-	Move(tx, &l, schemas.StageWorking, "to land on "+l.Into)
+	if l.QueueID, l.Review.V = QueueID(tx, l), terms.Review; l.ByPullRequest() {
+		addPull(tx, l, terms.Destination.Forge)
+	}
+	Move(tx, &l, schemas.StageWorking, "to land on "+l.Target())
 	return nil
 }
 
-// QueueID names the queue of a branch in the repository of a seat's worktree.
-func QueueID(tx *core.Tx, seatID, into string) string {
-	return ids.Derive("queue", tx.NodeID(), tx.Worktree(seatID).Tree.V.Repo, into)
+// QueueID names the queue of a landing's target. Each way to reach a branch has its own.
+func QueueID(tx *core.Tx, l ledger.Landing) string {
+	parts := []string{tx.NodeID(), tx.Worktree(l.SeatID).Tree.V.Repo, l.Into}
+	if l.Remote != "" {
+		parts = append(parts, l.Remote, string(l.Via))
+	}
+	return ids.Derive("queue", parts...)
 }
 
 // CheckInForce refuses unless a workspace's settings are in force, since those that are not may hold the check.
@@ -95,13 +117,13 @@ func Explain(tx *core.Tx, h ledger.Handoff) {
 	}
 	body := fmt.Sprintf("The handoff %s is to land. ", h.ID)
 	if len(tx.Prerequisites(h.ID)) > 0 {
-		body += fmt.Sprintf("First run `git merge %s`, to get the work that came before it. ", l.Into)
+		body += fmt.Sprintf("First run `git merge %s`, to get the work that came before it. ", l.Target())
 	}
 	if last := LastLanded(tx, h.SeatID); last.Undoes != "" {
 		body += "Your earlier work has been reverted. " + HowToRestore(last) + " "
 	}
 	check := CheckToName(tx.SettingsFor(tx.Seat(h.SeatID).Workspace))
-	mail.Notify(tx, h.SeatID, mail.Quiet, body+Instructions(l.Into, check))
+	mail.Notify(tx, h.SeatID, mail.Quiet, body+Instructions(ledger.Destination{Via: l.Via, Remote: l.Remote}, l.Into, check))
 }
 
 // LastLanded is the latest of a seat's landings that has landed. It may be the revert of an earlier one.
@@ -117,7 +139,7 @@ func LastLanded(tx *core.Tx, seatID string) (last ledger.Landing) {
 // HowToRestore says how reverted work can land again. Git counts its commits as merged, and would leave them out.
 func HowToRestore(revert ledger.Landing) string {
 	return fmt.Sprintf("To bring it back, run `git merge %s` and `git revert %.10s` on its branch.",
-		revert.Into, revert.Commit)
+		revert.Target(), revert.Commit)
 }
 
 // Submit brings work to the gate. If it is there already, the new attempt takes the place of that one,
@@ -127,7 +149,7 @@ func Submit(tx *core.Tx, l ledger.Landing, reportID string) {
 	if l.AtGate() && last.Fault == "" {
 		l.Allowed++
 	}
-	mail.Withdraw(tx, last.FeedbackID)
+	WithdrawFeedback(tx, l)
 	if l.Attempts++; l.Turn == 0 {
 		l.Turn = tx.Next()
 	}
@@ -193,7 +215,7 @@ func Close(tx *core.Tx, h ledger.Handoff) {
 	if h.State == schemas.HandoffCancelled || tx.Seat(h.SeatID).EndedAt != 0 {
 		stage = schemas.StageCancelled
 	}
-	mail.Withdraw(tx, tx.LandingAttempt(l.ID, l.Attempts).FeedbackID)
+	WithdrawFeedback(tx, l)
 	Move(tx, &l, stage, h.Detail)
 }
 
@@ -232,8 +254,12 @@ func Move(tx *core.Tx, l *ledger.Landing, to schemas.LandingStage, why string) {
 	moved := core.Signal("landing_"+string(to), l.SeatID, l.ID)
 	Prompt(tx, *l, moved)
 	PromptChecks(tx, was.Merges.V, moved)
-	// A task gives up its place while it waits for a person, or in the queue.
-	if to == schemas.StageReviewing || was.State == schemas.StageReviewing || InQueue(*l) && !InQueue(was) {
+	if l.ByPullRequest() {
+		promptPull(tx, *l, moved)
+	}
+	// A task gives up its place while it waits for a person, in the queue, or on a forge.
+	if to == schemas.StageReviewing || was.State == schemas.StageReviewing || InQueue(*l) && !InQueue(was) ||
+		OnForge(*l) {
 		core.SignalPlan(tx, l.SeatID, moved.Event, l.ID)
 	}
 	if l.CallID != "" && !l.Open() {
@@ -247,9 +273,9 @@ func Move(tx *core.Tx, l *ledger.Landing, to schemas.LandingStage, why string) {
 	}
 }
 
-// InQueue reports whether work has passed the gate, and has yet to land.
+// InQueue reports whether work has passed the gate, and a merge queue has yet to land it.
 func InQueue(l ledger.Landing) bool {
-	return l.State == schemas.StageQueued || l.State == schemas.StageMerging
+	return !l.ByPullRequest() && (l.State == schemas.StageQueued || l.State == schemas.StageMerging)
 }
 
 // Prompt asks for a landing's workflow, which runs beside its worker.

@@ -18,12 +18,12 @@ const maxPrerequisites = 20
 
 // HandOff accepts a handoff to a seat that exists. Its workflow does the rest.
 func HandOff(ctx context.Context, f *core.Fleet, c core.Call, req schemas.HandoffRequest) (schemas.Handoff, error) {
-	return HandOffForReview(ctx, f, c, req, ledger.Review{})
+	return HandOffToLand(ctx, f, c, req, gate.Terms{})
 }
 
-// HandOffForReview is HandOff for work that may have a reviewer before it lands.
-func HandOffForReview(
-	ctx context.Context, f *core.Fleet, c core.Call, req schemas.HandoffRequest, review ledger.Review,
+// HandOffToLand is HandOff for work that is to land.
+func HandOffToLand(
+	ctx context.Context, f *core.Fleet, c core.Call, req schemas.HandoffRequest, terms gate.Terms,
 ) (schemas.Handoff, error) {
 	_, err := core.Once(ctx, f, c, func(tx *core.Tx) (res schemas.Handoff, ref string, err error) {
 		if err := core.CheckMayHire(tx, c.Caller); err != nil {
@@ -37,7 +37,7 @@ func HandOffForReview(
 			err = newHandoff(tx, c, seat, req.Assignment, req.HandoffOptions)
 		}
 		if err == nil {
-			err = gate.Open(tx, c, req.LandOptions, review, "")
+			err = gate.Open(tx, c, req.LandOptions, terms)
 		}
 		return res, c.ID, err
 	})

@@ -72,6 +72,8 @@ func HandoffView(tx *core.Tx, h ledger.Handoff) schemas.Handoff {
 	switch {
 	case h.State == schemas.HandoffWaiting:
 		view.Summary = fmt.Sprintf("The handoff to %s waits for %s.", view.Seat, AwaitedPrerequisites(tx, h))
+	case view.Stage == schemas.StagePullRequest:
+		view.Summary = fmt.Sprintf("The work of %s is in a pull request: %s", view.Seat, tx.Pull(h.ID).URL)
 	case tx.Landing(h.ID).AtGate():
 		view.Summary = fmt.Sprintf("%s has reported done, and its work has yet to land (%s).", view.Seat, view.Stage)
 	case h.State == schemas.HandoffAssigned:

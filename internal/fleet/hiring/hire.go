@@ -110,7 +110,8 @@ func Enlist(tx *core.Tx, c core.Call, r Recruit) error {
 	if err := handOver(tx, c, seat, r.Spec.HireRequest); err != nil {
 		return err
 	}
-	return gate.Open(tx, c, r.Spec.LandOptions, r.Review, r.Check)
+	terms := gate.Terms{Destination: r.Spec.Destination, Review: r.Review, Check: r.Check}
+	return gate.Open(tx, c, r.Spec.LandOptions, terms)
 }
 
 // seatFor makes a hire's seat, or finds the one that it is to take over.

@@ -20,7 +20,14 @@ func submitReport(tx *core.Tx, l ledger.Landing, m ledger.Message) schemas.SendR
 		return res
 	}
 	gate.Submit(tx, l, m.ID)
-	res.Summary = "Usher now checks your work, and merges it into " + l.Into + "."
+	switch {
+	case tx.Pull(l.ID).Number != 0:
+		res.Summary = "Usher now checks your work, pushes it to its pull request, and posts your replies."
+	case l.ByPullRequest():
+		res.Summary = "Usher now checks your work, and opens a pull request for it."
+	default:
+		res.Summary = "Usher now checks your work, and merges it into " + l.Target() + "."
+	}
 	if l.Review.V.Wanted {
 		res.Summary += " It must pass a review first."
 	}
@@ -56,10 +63,9 @@ func Reopen(tx *core.Tx, h ledger.Handoff, by ledger.Seat) {
 	}
 }
 
-// DismissIfSpare ends the seat of a worker whose work has landed, unless anything more is asked of it.
+// DismissIfSpare ends the seat of a worker whose landing is over, unless anything more is asked of it.
 // Its lead has been told already.
-func DismissIfSpare(tx *core.Tx, seat ledger.Seat) {
-	const why = "its work has landed"
+func DismissIfSpare(tx *core.Tx, seat ledger.Seat, why string) {
 	if seat.EndedAt == 0 && !hasDuties(tx, seat) && tx.Backlog(seat.ID).FirstUrgent == 0 {
 		Vacate(tx, seat, why)
 		endSeat(tx, seat, why, ledger.UsherID)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/gate"
 	"github.com/usher-fleet/usher/internal/fleet/mail"
 	"github.com/usher-fleet/usher/internal/fleet/seats"
 	"github.com/usher-fleet/usher/internal/fleet/spending"
@@ -14,7 +15,7 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
-// ParkingDue says that a worker has finished, and a queued hire waits for its room.
+// ParkingDue says that a worker has finished, and that its room is wanted or its pull request is open.
 const ParkingDue core.Due = "parking"
 
 // Why a finished worker keeps its room.
@@ -43,8 +44,7 @@ func IsSpare(tx *core.Tx, l ledger.Launch) bool {
 
 // awaitParking adds to a running hire's progress when its worker is to be parked, if it is.
 func awaitParking(tx *core.Tx, p core.Progress, h ledger.Hire, l ledger.Launch) core.Progress {
-	if l.State != schemas.SeatIdle || !seats.ReadRoom(tx).Wants(tx.Seat(h.SeatID)) ||
-		!IsSpare(tx, l) || core.Paused(tx) {
+	if l.State != schemas.SeatIdle || whyPark(tx, h) == "" || !IsSpare(tx, l) || core.Paused(tx) {
 		return p
 	}
 	recheck := min(max(l.KeptAt.Sub(l.Since)/4, minKeptRecheck), maxKeptRecheck)
@@ -52,7 +52,18 @@ func awaitParking(tx *core.Tx, p core.Progress, h ledger.Hire, l ledger.Launch) 
 	if h.Kind == ledger.Resumption && tx.Occupant(l.OccupantID).ReportedAt < h.StartedAt {
 		due = max(due, h.StartedAt.Add(resumedGrace))
 	}
-	return p.AwaitingTime("the time to park it, since a hire waits for its room", due.Sub(tx.Now()), ParkingDue)
+	return p.AwaitingTime("the time to park it, "+whyPark(tx, h), due.Sub(tx.Now()), ParkingDue)
+}
+
+// whyPark is empty if a worker that has nothing to do may go on running.
+func whyPark(tx *core.Tx, h ledger.Hire) string {
+	switch {
+	case gate.Current(tx, h.SeatID).State == schemas.StagePullRequest:
+		return "while its pull request is open"
+	case seats.ReadRoom(tx).Wants(tx.Seat(h.SeatID)):
+		return "to make room for a queued hire"
+	}
+	return ""
 }
 
 // askForRoom prompts the workers that could be parked for the hires that wait.
@@ -82,7 +93,7 @@ func Park(ctx context.Context, f *core.Fleet, id, keptFor string) (HireStatus, e
 		}
 		l.Parked = true
 		tx.SaveLaunch(l)
-		moveHire(tx, h, schemas.HireEnded, "", "was parked, to make room for a queued hire")
+		moveHire(tx, h, schemas.HireEnded, "", "was parked, "+whyPark(tx, *h))
 	})
 }
 

@@ -5,8 +5,10 @@ package landcall
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 
+	"github.com/usher-fleet/usher/internal/config"
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/gate"
 	"github.com/usher-fleet/usher/internal/fleet/landing"
@@ -30,12 +32,12 @@ type Branch struct {
 	Changed []string
 }
 
-// Find finds the branches that a call names, and the style of their commits, unless it may not land them.
+// Find finds the branches that a call names, and the settings for them, unless it may not land them.
 func Find(
 	ctx context.Context, f *core.Fleet, c core.Call, req schemas.LandRequest, into string,
-) (branches []Branch, style worktree.Style, err error) {
+) (branches []Branch, settings config.Config, err error) {
 	if len(req.Seats) == 0 {
-		return nil, style, schemas.InvalidArgument.Errorf("say whose work to land").
+		return nil, settings, schemas.InvalidArgument.Errorf("say whose work to land").
 			WithHint("Name one worker or more, in order.")
 	}
 	err = core.Check(ctx, f, func(tx *core.Tx) error {
@@ -43,10 +45,10 @@ func Find(
 		for _, w := range found {
 			branches = append(branches, Branch{Seat: tx.Seat(w.SeatID).Name, SeatID: w.SeatID, Tree: w.Tree.V})
 		}
-		style = tx.SettingsFor(c.Peer.Workspace).Landing.Style()
+		settings = tx.SettingsFor(c.Peer.Workspace)
 		return err
 	})
-	return branches, style, err
+	return branches, settings, err
 }
 
 // LandingID is the id of the landing of a call's branch, which counts from 0.
@@ -63,7 +65,8 @@ func Accept(
 			return res, "", err
 		}
 		call := ledger.LandCall{
-			ID: c.ID, FromID: c.Seat.ID, Into: to.Branch, Checkout: to.Checkout, Batch: req.Batch, NoWait: req.NoWait,
+			ID: c.ID, FromID: c.Seat.ID, Into: path.Join(to.Remote, to.Branch), Checkout: to.Checkout,
+			Batch: req.Batch, NoWait: req.NoWait,
 		}
 		if settings := tx.SettingsFor(c.Peer.Workspace); settings.HasCheck() {
 			call.CheckTitle = fmt.Sprintf("%.*s", checkTitleBytes, settings.Worktree.Check)
@@ -73,7 +76,7 @@ func Accept(
 				return res, "", err
 			}
 			heed(tx, b.SeatID)
-			call.Items.V = append(call.Items.V, enqueue(tx, call, i, b))
+			call.Items.V = append(call.Items.V, enqueue(tx, call, to, i, b))
 		}
 		if call.Told = isOver(tx, call); !call.Told {
 			first := tx.Seat(branches[0].SeatID)
@@ -97,7 +100,7 @@ func checkUnprotected(tx *core.Tx, c core.Call, b Branch) error {
 		b.Seat, text.FileName(b.Changed[at])).WithHint("Ask the owner to run `usher land %s`.", b.Seat)
 }
 
-func enqueue(tx *core.Tx, call ledger.LandCall, index int, b Branch) ledger.LandItem {
+func enqueue(tx *core.Tx, call ledger.LandCall, to worktree.Target, index int, b Branch) ledger.LandItem {
 	item := ledger.LandItem{
 		Landing: schemas.Landing{Seat: b.Seat, Branch: b.Tree.Branch, State: schemas.NothingToLand}, SeatID: b.SeatID,
 	}
@@ -105,11 +108,15 @@ func enqueue(tx *core.Tx, call ledger.LandCall, index int, b Branch) ledger.Land
 		return item
 	}
 	l := ledger.Landing{
-		ID: LandingID(call.ID, index), Seq: tx.Next(), SeatID: b.SeatID, CallID: call.ID, Into: call.Into,
-		QueueID: gate.QueueID(tx, b.SeatID, call.Into), Attempts: 1, Allowed: 1, Turn: tx.Next(),
+		ID: LandingID(call.ID, index), Seq: tx.Next(), SeatID: b.SeatID, CallID: call.ID, Into: to.Branch,
+		Attempts: 1, Allowed: 1, Turn: tx.Next(),
 	}
+	if to.Remote != "" {
+		l.Via, l.Remote = schemas.ViaPush, to.Remote
+	}
+	l.QueueID = gate.QueueID(tx, l)
 	tx.PutLandingAttempt(ledger.LandingAttempt{LandingID: l.ID, Number: 1, At: tx.Now(), Tip: b.Tip})
-	gate.Move(tx, &l, schemas.StageQueued, "for "+l.Into)
+	gate.Move(tx, &l, schemas.StageQueued, "for "+l.Target())
 	item.LandingID, item.State = l.ID, schemas.LandQueued
 	return item
 }

@@ -143,7 +143,7 @@ func landBatch(tx *core.Tx, q ledger.MergeQueue) {
 		} else if l.Attempts == m.Attempt || !l.Open() {
 			noteCheck(tx, l, pass.ID)
 			l.Onto = merges[i].Commit
-			markLanded(tx, l, m.Commit, pass)
+			MarkLanded(tx, l, m.Commit, pass)
 		}
 	}
 	if found.culprit == q.Moving+1 && stillMerging(tx, merges[found.culprit]) {

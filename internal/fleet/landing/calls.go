@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/forges"
 	"github.com/usher-fleet/usher/internal/fleet/gate"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
 	"github.com/usher-fleet/usher/internal/ids"
@@ -111,8 +112,13 @@ func Retry(ctx context.Context, f *core.Fleet, c core.Call, req schemas.HandoffR
 		case held == schemas.HeldProtected:
 			err = schemas.NotAllowed.Errorf("the work of %s waits for the owner's approval", seat.Name).
 				WithHint("The owner gives that with `usher landings approve %s`.", seat.Name)
+		case held == schemas.HeldAttempts:
+			l.Allowed = l.Attempts + settingsOf(tx, l).Landing.Attempts
+			gate.Move(tx, &l, l.State, "it was given more attempts by "+c.Seat.Name)
 		case held != "":
 			releaseAll(tx, c.Seat, l)
+		case l.Open() && l.ByPullRequest():
+			forges.Retry(tx, tx.Forge(tx.Pull(l.ID).ForgeID), c.Seat)
 		default:
 			err = schemas.AlreadySettled.Errorf("the landing of %s is %s, and is not held", seat.Name, l.State).
 				WithHint("Only one that has given up, or is held, can be retried.")

@@ -55,7 +55,7 @@ func ReadCheck(ctx context.Context, f *core.Fleet, id string) (CheckDetails, err
 	return core.Read(ctx, f, func(tx *core.Tx) (CheckDetails, error) {
 		c := tx.Check(id)
 		return CheckDetails{
-			Work: workOf(tx, tx.Landing(c.LandingID)), Check: c, Job: tx.Job(c.JobID), Status: checkStatus(tx, id),
+			Work: WorkOf(tx, tx.Landing(c.LandingID)), Check: c, Job: tx.Job(c.JobID), Status: checkStatus(tx, id),
 		}, nil
 	})
 }

@@ -16,33 +16,36 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
-// markLanded ends a landing whose work is in commit, tells its giver, and dismisses a worker that was hired for it.
+// MarkLanded ends a landing whose work is in commit, tells its giver, and dismisses a worker that was hired for it.
 // pass is zero if the work was there already.
-func markLanded(tx *core.Tx, l ledger.Landing, commit string, pass ledger.Check) {
+func MarkLanded(tx *core.Tx, l ledger.Landing, commit string, pass ledger.Check) {
 	h, seat, report := tx.Handoff(l.ID), tx.Seat(l.SeatID), tx.Message(attemptOf(tx, l).ReportID)
 	l.Commit = commit
-	gate.Move(tx, &l, schemas.StageLanded, fmt.Sprintf("on %s, as %s", l.Into, short(commit)))
+	gate.Move(tx, &l, schemas.StageLanded, fmt.Sprintf("on %s, as %s", l.Target(), short(commit)))
 	if isDirect(l) {
 		noteLanded(tx, l, pass)
 		return
 	}
 
-	news := fmt.Sprintf("The %s has landed on %s, as %s.", titleOf(tx, l), l.Into, short(commit))
+	news := fmt.Sprintf("The %s has landed on %s, as %s.", titleOf(tx, l), l.Target(), short(commit))
+	if url := tx.Pull(l.ID).URL; url != "" {
+		news = fmt.Sprintf("%s, by %s.", strings.TrimSuffix(news, "."), url)
+	}
 	if pass.Failures > 0 {
 		news += fmt.Sprintf(" The check is flaky: it failed %s before it passed.", text.Count(pass.Failures, "time"))
 	}
 	if !h.Open() {
-		tellGiver(tx, h, fmt.Sprintf("%s It was too late to stop that when %s.", news, h.Detail))
+		TellGiver(tx, h, fmt.Sprintf("%s It was too late to stop that when %s.", news, h.Detail))
 		return
 	}
 	dismisses := !l.Keep && tx.Hire(l.ID).ID != ""
 	if dismisses {
 		news += " Usher dismisses it and removes its worktree, unless it has more to do."
 	}
-	noticeID := tellGiver(tx, h, news+core.Quoted("Its report", report.Body))
-	hiring.Conclude(tx, h, schemas.HandoffDone, "it has landed on "+l.Into, cmp.Or(report.ID, noticeID))
+	noticeID := TellGiver(tx, h, news+core.Quoted("Its report", report.Body))
+	hiring.Conclude(tx, h, schemas.HandoffDone, "it has landed on "+l.Target(), cmp.Or(report.ID, noticeID))
 	if dismisses {
-		hiring.DismissIfSpare(tx, seat)
+		hiring.DismissIfSpare(tx, seat, "its work has landed")
 	}
 }
 
@@ -54,14 +57,14 @@ func GiveUp(ctx context.Context, f *core.Fleet, id string) (Status, error) {
 		gate.Move(tx, &l, schemas.StageGaveUp, why)
 
 		var b strings.Builder
-		fmt.Fprintf(&b, "The %s has not landed on %s, and Usher has given up.", titleOf(tx, l), l.Into)
+		fmt.Fprintf(&b, "The %s has not landed on %s, and Usher has given up.", titleOf(tx, l), l.Target())
 		for _, a := range tx.LandingAttempts(id) {
 			if a.Fault != "" {
 				fmt.Fprintf(&b, "\nAttempt %d: %s.", a.Number, reasonOf(a))
 			}
 		}
-		b.WriteString("\n" + adviceOnGivingUp(tx, l, tx.Seat(giverOf(tx, h))))
-		hiring.Conclude(tx, h, schemas.HandoffFailed, why, tellGiver(tx, h, b.String()))
+		b.WriteString("\n" + adviceOnGivingUp(tx, l, tx.Seat(GiverOf(tx, h))))
+		hiring.Conclude(tx, h, schemas.HandoffFailed, why, TellGiver(tx, h, b.String()))
 	})
 }
 
@@ -77,16 +80,17 @@ func adviceOnGivingUp(tx *core.Tx, l ledger.Landing, giver ledger.Seat) string {
 		tx.Worktree(l.SeatID).Tree.V.Branch, retry)
 }
 
-// giverOf is the seat that awaits a handoff: the one that gave it, unless that has ended.
-func giverOf(tx *core.Tx, h ledger.Handoff) string {
+// GiverOf is the seat that awaits a handoff: the one that gave it, unless that has ended.
+func GiverOf(tx *core.Tx, h ledger.Handoff) string {
 	if tx.Seat(h.FromID).EndedAt == 0 {
 		return h.FromID
 	}
 	return core.LeadOf(tx, tx.Seat(h.SeatID))
 }
 
-func tellGiver(tx *core.Tx, h ledger.Handoff, body string) (noticeID string) {
-	to := giverOf(tx, h)
+// TellGiver gives news of a handoff to whoever awaits it, and wakes an agent.
+func TellGiver(tx *core.Tx, h ledger.Handoff, body string) (noticeID string) {
+	to := GiverOf(tx, h)
 	return mail.Notify(tx, to, mail.UrgentForAgents(to), body)
 }
 

@@ -2,6 +2,7 @@ package landing
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
@@ -27,7 +28,7 @@ func hold(tx *core.Tx, l ledger.Landing, at schemas.LandingStage, h ledger.Hold)
 func holdForCheck(tx *core.Tx, l ledger.Landing, target ledger.Merge, c ledger.Check) {
 	h := ledger.Hold{Reason: schemas.HeldCouldNotRun, Detail: c.Detail, CheckID: c.ID, Target: target.Commit}
 	if c.Verdict == schemas.VerdictFailed {
-		h.Reason, h.Detail = schemas.HeldTargetRed, l.Into+" fails by itself: "+c.Detail
+		h.Reason, h.Detail = schemas.HeldTargetRed, l.Target()+" fails by itself: "+c.Detail
 	}
 	if isDirect(l) {
 		stopForCheck(tx, l, c, h.Reason, h.Detail)
@@ -70,7 +71,7 @@ func LookAgain(ctx context.Context, f *core.Fleet, id, target string) (Status, e
 	return step(ctx, f, id, LookDue, func(tx *core.Tx, l ledger.Landing) {
 		switch h := &l.Hold.V; {
 		case h.Target != target:
-			gate.Move(tx, &l, schemas.StageChecking, l.Into+" has moved")
+			gate.Move(tx, &l, schemas.StageChecking, l.Target()+" has moved")
 		case h.Commands != commandsOf(settingsOf(tx, l)):
 			gate.Move(tx, &l, schemas.StageChecking, "the set-up or the check has changed")
 		default:
@@ -84,6 +85,10 @@ func LookAgain(ctx context.Context, f *core.Fleet, id, target string) (Status, e
 func HoldOn(tx *core.Tx, l ledger.Landing) ledger.Hold {
 	if gate.InQueue(l) && !isDirect(l) {
 		return tx.MergeQueue(l.QueueID).Hold.V
+	}
+	if isSpent(tx, l) {
+		return ledger.Hold{Reason: schemas.HeldAttempts, Since: l.Since, Detail: fmt.Sprintf(
+			"it has had %s, and %s", text.Count(l.Attempts, "attempt"), whatIsLeft(tx, l))}
 	}
 	return l.Hold.V
 }

@@ -25,6 +25,8 @@ type Inspection struct {
 	// Target is the target's own commit, and Stacked is the work merged onto that.
 	Target  ledger.Merge
 	Stacked worktree.Stacked
+	// ConflictsWith names the branch that Stacked has a conflict with, if that is not the target.
+	ConflictsWith string
 	// Changed lists the files that the merge changes.
 	Changed []string
 	// Failure is set if git could not say.
@@ -59,6 +61,8 @@ func RecordInspection(ctx context.Context, f *core.Fleet, w Work, seen Inspectio
 			blame(tx, l, schemas.FaultNoCommits, w.Tree.Branch+" has no commits of its own")
 		case already && l.HasWorker() && gate.LastLanded(tx, l.SeatID).ID != "":
 			blame(tx, l, schemas.FaultNoCommits, w.Tree.Branch+" has no commits besides those that have landed before")
+		case seen.ConflictsWith != "":
+			blameForConflict(tx, l, seen.ConflictsWith, seen.Stacked)
 		case !toCheck:
 			settleUnstacked(tx, l, seen.Target, seen.Stacked)
 		default:
@@ -83,9 +87,9 @@ func settleUnstacked(tx *core.Tx, l ledger.Landing, target ledger.Merge, s workt
 		failCall(tx, l.CallID, schemas.AlreadySettled.Errorf("the work of %s has landed, and was reverted by %s",
 			tx.Seat(l.SeatID).Name, short(last.Commit)).WithHint("%s", gate.HowToRestore(last)))
 	case s.State == worktree.StackAlready:
-		markLanded(tx, l, target.Commit, ledger.Check{})
+		MarkLanded(tx, l, target.Commit, ledger.Check{})
 	case s.State == worktree.StackConflict:
-		blameForConflict(tx, l, s)
+		blameForConflict(tx, l, l.Target(), s)
 	default:
 		holdForGit(tx, l, target, s.Refusal)
 	}
@@ -130,7 +134,7 @@ func passGate(tx *core.Tx, l ledger.Landing) {
 				", which only the owner may let through; `git diff %s %s` shows how", short(a.Onto), short(a.Merged)),
 		})
 	default:
-		gate.Move(tx, &l, schemas.StageQueued, "for "+l.Into)
+		gate.Move(tx, &l, schemas.StageQueued, "for "+l.Target())
 	}
 }
 

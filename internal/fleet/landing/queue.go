@@ -44,10 +44,10 @@ func ReadQueue(ctx context.Context, f *core.Fleet, id string) (QueueDetails, err
 		switch d.Status.Due {
 		case BatchDue:
 			for _, l := range nextBatch(tx, q) {
-				d.Next = append(d.Next, workOf(tx, l))
+				d.Next = append(d.Next, WorkOf(tx, l))
 			}
 		case MoveDue:
-			d.First, d.From, d.To = workOf(tx, firstOf(tx, q)), q.Merges.V[0].Commit, q.Merges.V[q.Moving].Commit
+			d.First, d.From, d.To = WorkOf(tx, firstOf(tx, q)), q.Merges.V[0].Commit, q.Merges.V[q.Moving].Commit
 		}
 		return d, nil
 	})
@@ -63,7 +63,7 @@ func queued(tx *core.Tx, id string) []ledger.Landing {
 func inTurn(tx *core.Tx, q ledger.MergeQueue) []ledger.Landing {
 	waiting := queued(tx, q.ID)
 	direct := slices.IndexFunc(waiting, isDirect)
-	if direct >= 0 && (q.Hold.V.Reason != "" || awaitOpenGate(tx, core.Progress{}, waiting[0]).Waiting()) {
+	if direct >= 0 && (q.Hold.V.Reason != "" || AwaitOpenGate(tx, core.Progress{}, waiting[0]).Waiting()) {
 		return waiting[direct:]
 	}
 	return waiting
@@ -125,7 +125,7 @@ func nextInQueue(tx *core.Tx, q ledger.MergeQueue) core.Progress {
 		p.Standing = drained
 		return p
 	}
-	switch closed := awaitOpenGate(tx, p, waiting[0]); {
+	switch closed := AwaitOpenGate(tx, p, waiting[0]); {
 	case len(batch) > 0 && isDirect(firstOf(tx, q)):
 		if checkSettingsOf(tx, firstOf(tx, q)) != nil {
 			p.Due = DecisionDue

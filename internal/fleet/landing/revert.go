@@ -34,6 +34,7 @@ func Revert(ctx context.Context, f *core.Fleet, c core.Call, req schemas.Handoff
 		})
 		l := ledger.Landing{
 			ID: c.ID, Seq: tx.Next(), SeatID: seat.ID, QueueID: undone.QueueID, Into: undone.Into,
+			Via: undone.Via, Remote: undone.Remote,
 			Undoes: undone.ID, Attempts: 1, Allowed: 1, Turn: tx.Next(),
 		}
 		tx.PutLandingAttempt(ledger.LandingAttempt{LandingID: l.ID, Number: 1, At: tx.Now(), Tip: undone.Commit})
@@ -63,6 +64,9 @@ func findLanded(tx *core.Tx, c core.Caller, ref string) (ledger.Landing, error) 
 	case l.State != schemas.StageLanded:
 		return l, schemas.NotFound.Errorf("the work of %s has not landed", name).
 			WithHint("`usher handoff cancel %s` keeps work that is open from landing.", name)
+	case tx.Pull(l.ID).Number != 0:
+		return l, schemas.Unsupported.Errorf("the work of %s was merged by its pull request", name).
+			WithHint("Revert it at %s, or hire a worker to undo it.", tx.Pull(l.ID).URL)
 	case l.Onto == "":
 		return l, schemas.NotFound.Errorf("the work of %s was on %s already, so Usher merged nothing", name, l.Into).
 			WithHint("Undo its commits with git revert.")

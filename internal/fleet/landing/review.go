@@ -54,7 +54,7 @@ func nextInReview(tx *core.Tx, p core.Progress, l ledger.Landing) core.Progress 
 	case r.Attempt == l.Attempts:
 		p.Due = ReviewEndDue
 	default:
-		if p = awaitOpenGate(tx, p, l); !p.Waiting() {
+		if p = AwaitOpenGate(tx, p, l); !p.Waiting() {
 			p.Due = ReviewDue
 		}
 	}
@@ -108,10 +108,14 @@ func AskForReview(ctx context.Context, f *core.Fleet, d Details, m ReviewMateria
 }
 
 func ownersPrompt(l ledger.Landing, m ReviewMaterial) schemas.Prompt {
+	goal := "land on " + l.Target()
+	if l.ByPullRequest() {
+		goal = "be pushed, as a pull request for " + l.Into
+	}
 	return schemas.Prompt{
 		Kind: schemas.PromptEdit, Tool: "land", Paths: m.Files, Detail: m.Patch, Truncated: m.Truncated,
-		Caveat: fmt.Sprintf("This is its finished work, which has passed the check. Allow it to land on %s, "+
-			"or deny it with a reason to send it back.", l.Into),
+		Caveat: fmt.Sprintf("This is its finished work, which has passed the check. Allow it to %s, "+
+			"or deny it with a reason to send it back.", goal),
 	}
 }
 

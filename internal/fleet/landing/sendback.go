@@ -27,14 +27,14 @@ func blame(tx *core.Tx, l ledger.Landing, fault schemas.LandingFault, detail str
 
 func blameForFailure(tx *core.Tx, l ledger.Landing, failure ledger.Check) {
 	noteCheck(tx, l, failure.ID)
-	blame(tx, l, schemas.FaultCheckFailed, fmt.Sprintf("once it was merged into %s, %s", l.Into, failure.Detail))
+	blame(tx, l, schemas.FaultCheckFailed, fmt.Sprintf("once it was merged into %s, %s", l.Target(), failure.Detail))
 	if isDirect(l) {
 		stopForCheck(tx, l, failure, "", failure.Detail)
 	}
 }
 
-func blameForConflict(tx *core.Tx, l ledger.Landing, s worktree.Stacked) {
-	detail := fmt.Sprintf("it conflicts with %s in %s", l.Into, text.FileNames(s.Conflicts))
+func blameForConflict(tx *core.Tx, l ledger.Landing, with string, s worktree.Stacked) {
+	detail := fmt.Sprintf("it conflicts with %s in %s", with, text.FileNames(s.Conflicts))
 	blame(tx, l, schemas.FaultConflict, detail+core.Quoted("What landed there", strings.Join(s.Others, "\n")))
 	if isDirect(l) {
 		outcome := schemas.Landing{State: schemas.LandConflict, Conflicts: s.Conflicts}
@@ -57,21 +57,45 @@ type Output struct {
 // SendBack returns an attempt that has a fault to its worker, with all that the worker needs to mend it.
 func SendBack(ctx context.Context, f *core.Fleet, w Work, output Output) (Status, error) {
 	return step(ctx, f, w.Landing.ID, SendBackDue, func(tx *core.Tx, l ledger.Landing) {
-		a, seat := attemptOf(tx, l), tx.Seat(l.SeatID)
-		if a.Number != w.Attempt.Number {
-			return
+		if a := attemptOf(tx, l); a.Number == w.Attempt.Number {
+			Return(tx, l, a, feedback(tx, l, a, output))
 		}
-		a.SentTo, a.FeedbackID = seat.LaunchID, mail.Deliver(tx, seat.ID, ledger.Message{
-			SenderID: ledger.UsherID, Kind: schemas.KindNotice, Priority: mail.Urgent, Ref: l.ID,
-			Body: feedback(l, a, output, tx.Launch(seat.LaunchID).Wakeable),
-		}).ID
-		tx.PutLandingAttempt(a)
-		mail.NoteRequest(tx, seat)
-		gate.Move(tx, &l, schemas.StageWorking, fmt.Sprintf("attempt %d was sent back: %s", a.Number, a.Fault))
 	})
 }
 
-func feedback(l ledger.Landing, a ledger.LandingAttempt, output Output, toAgent bool) string {
+// Return stores an attempt with its fault, and gives the work back to its worker with a message.
+func Return(tx *core.Tx, l ledger.Landing, a ledger.LandingAttempt, body string) (messageID string) {
+	a.SentTo, a.FeedbackID = tx.Seat(l.SeatID).LaunchID, TellWorker(tx, l, body)
+	tx.PutLandingAttempt(a)
+	gate.Move(tx, &l, schemas.StageWorking, fmt.Sprintf("attempt %d was sent back: %s", a.Number, a.Fault))
+	return a.FeedbackID
+}
+
+// TellWorker wakes a landing's worker with something to mend and report on.
+func TellWorker(tx *core.Tx, l ledger.Landing, body string) (messageID string) {
+	mail.NoteRequest(tx, tx.Seat(l.SeatID))
+	return mail.Deliver(tx, l.SeatID, ledger.Message{
+		SenderID: ledger.UsherID, Kind: schemas.KindNotice, Priority: mail.Urgent, Ref: l.ID, Body: body,
+	}).ID
+}
+
+// HowToCatchUp gives the commands that bring into a worker's branch all that its work is merged with.
+func HowToCatchUp(tx *core.Tx, l ledger.Landing) string {
+	if p := tx.Pull(l.ID); p.Pushed != "" && p.Seen.V.Head != attemptOf(tx, l).Tip {
+		return fmt.Sprintf("`git merge %s/%s` and `git merge %s`", l.Remote, p.Branch, l.Target())
+	}
+	return "`git merge " + l.Target() + "`"
+}
+
+// HowToReportAgain says how a worker hands its work back.
+func HowToReportAgain(tx *core.Tx, l ledger.Landing) string {
+	if gate.LaunchOf(tx, l).Wakeable {
+		return "Then report done again with message_lead, or report failed if it cannot be done."
+	}
+	return "Then exit with status 0."
+}
+
+func feedback(tx *core.Tx, l ledger.Landing, a ledger.LandingAttempt, output Output) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "Your work has not landed: %s.", reasonOf(a))
 	b.WriteString(strings.TrimPrefix(a.Detail, reasonOf(a)))
@@ -79,19 +103,15 @@ func feedback(l ledger.Landing, a ledger.LandingAttempt, output Output, toAgent 
 	if output.Log != "" {
 		b.WriteString("\nThe whole log is " + text.FileName(output.Log))
 	}
+	catchUp := HowToCatchUp(tx, l)
 	mend := map[schemas.LandingFault]string{
 		schemas.FaultUncommitted:      "Commit on your own branch what belongs to the task, and remove the rest.",
 		schemas.FaultNoCommits:        "Commit your work on your own branch.",
-		schemas.FaultConflict:         fmt.Sprintf("Run `git merge %s`, resolve the conflicts, and commit.", l.Into),
+		schemas.FaultConflict:         "Run " + catchUp + ", resolve the conflicts, and commit.",
 		schemas.FaultChangesRequested: "Mend each and commit, or say in your report why one needs no change.",
-		schemas.FaultCheckFailed: fmt.Sprintf(
-			"Mend it, and commit. If it passes for you, run `git merge %s` first.", l.Into),
+		schemas.FaultCheckFailed:      "Mend it, and commit. If it passes for you, run " + catchUp + " first.",
 	}[a.Fault]
-	again := "Then exit with status 0."
-	if toAgent {
-		again = "Then report done again with message_lead, or report failed if it cannot be done."
-	}
-	fmt.Fprintf(&b, "\n%s %s", mend, again)
+	fmt.Fprintf(&b, "\n%s %s", mend, HowToReportAgain(tx, l))
 	if byOwner := a.Fault == schemas.FaultChangesRequested && l.Review.V.Reviewer == nil; !byOwner {
 		fmt.Fprintf(&b, " You have %s left.", text.Count(l.Allowed-l.Attempts, "attempt"))
 	}

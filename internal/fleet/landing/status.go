@@ -48,18 +48,30 @@ type Work struct {
 	Checkout string
 	Tree     worktree.Tree
 	Settings config.Config
+	// Pull is set for a landing by pull request.
+	Pull ledger.Pull
 }
 
 // Target is the branch that is to take the work.
 func (w Work) Target() worktree.Target {
-	return worktree.Target{Repo: w.Tree.Repo, Main: w.Tree.Main, Branch: w.Landing.Into, Checkout: w.Checkout}
+	return worktree.Target{
+		Repo: w.Tree.Repo, Main: w.Tree.Main, Branch: w.Landing.Into, Checkout: w.Checkout, Remote: w.Landing.Remote,
+	}
 }
 
-func workOf(tx *core.Tx, l ledger.Landing) Work {
+// PullBranch is the remote's branch that its pull request is from.
+func (w Work) PullBranch() worktree.Target {
+	t := w.Target()
+	t.Branch = w.Pull.Branch
+	return t
+}
+
+// WorkOf reads all that git needs to know of a landing.
+func WorkOf(tx *core.Tx, l ledger.Landing) Work {
 	return Work{
 		Landing: l, Attempt: attemptOf(tx, l), Seat: tx.Seat(l.SeatID).Name,
 		UndoTo: tx.Landing(l.Undoes).Onto, Tree: tx.Worktree(l.SeatID).Tree.V,
-		Checkout: tx.LandCall(l.CallID).Checkout, Settings: settingsOf(tx, l),
+		Checkout: tx.LandCall(l.CallID).Checkout, Settings: settingsOf(tx, l), Pull: tx.Pull(l.ID),
 	}
 }
 
@@ -80,7 +92,7 @@ type Details struct {
 // ReadLanding reads a landing.
 func ReadLanding(ctx context.Context, f *core.Fleet, id string) (Details, error) {
 	return core.Read(ctx, f, func(tx *core.Tx) (Details, error) {
-		d := Details{Work: workOf(tx, tx.Landing(id)), Status: statusOf(tx, id)}
+		d := Details{Work: WorkOf(tx, tx.Landing(id)), Status: statusOf(tx, id)}
 		if d.HasReviewer = hasReviewer(tx, d.Landing); d.Attempt.Fault == schemas.FaultCheckFailed {
 			d.FailedJob = tx.Check(d.Attempt.CheckID).JobID
 		}
@@ -108,12 +120,16 @@ func statusOf(tx *core.Tx, id string) Status {
 		p.Due = SigningDue
 	case l.State == schemas.StageWorking:
 		p.WaitingFor = "the report of " + tx.Seat(l.SeatID).Name
+	case isSpent(tx, l):
+		p.Standing, p.WaitingFor = core.Blocked, "the owner: "+string(schemas.HeldAttempts)
 	case a.Fault != "" && l.Attempts >= l.Allowed:
 		p.Due = GiveUpDue
 	case a.Fault != "":
 		p.Due = SendBackDue
 	case gate.InQueue(l):
-		p.WaitingFor = "the queue for " + l.Into
+		p.WaitingFor = "the queue for " + l.Target()
+	case gate.OnForge(l):
+		p.WaitingFor = "its pull request"
 	case hold.Reason != "" && l.State == schemas.StageReviewing:
 		p.Standing, p.WaitingFor = core.Blocked, "the owner: "+string(hold.Reason)
 	case hold.Reason != "":
@@ -127,7 +143,7 @@ func statusOf(tx *core.Tx, id string) Status {
 }
 
 func nextAtGate(tx *core.Tx, p core.Progress, l ledger.Landing) core.Progress {
-	if closed := awaitOpenGate(tx, p, l); closed.Waiting() {
+	if closed := AwaitOpenGate(tx, p, l); closed.Waiting() {
 		return closed
 	}
 	if len(l.Merges.V) == 0 {
@@ -137,8 +153,8 @@ func nextAtGate(tx *core.Tx, p core.Progress, l ledger.Landing) core.Progress {
 	return awaitVerdict(p, judgeFor(tx, l, l.Merges.V))
 }
 
-// awaitOpenGate adds a wait if nothing may be merged or checked for a landing now.
-func awaitOpenGate(tx *core.Tx, p core.Progress, l ledger.Landing) core.Progress {
+// AwaitOpenGate adds a wait if nothing may be merged or checked for a landing now.
+func AwaitOpenGate(tx *core.Tx, p core.Progress, l ledger.Landing) core.Progress {
 	switch {
 	case core.Paused(tx):
 		return p.Awaiting("`usher unpause`", 0)

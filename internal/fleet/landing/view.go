@@ -23,9 +23,11 @@ func List(
 	})
 }
 
-// Show describes a landing with each of its attempts. logOf gives the path of a job's log on this machine.
+// Show describes a landing with each of its attempts. logOf gives the path of a job's log on this machine,
+// and describe says all that is known of a pull request.
 func Show(
 	ctx context.Context, f *core.Fleet, c core.Caller, ref string, logOf func(jobID string) string,
+	describe func(*core.Tx, ledger.Landing) string,
 ) (schemas.LandingStatus, error) {
 	return core.Read(ctx, f, func(tx *core.Tx) (schemas.LandingStatus, error) {
 		l, err := findLanding(tx, c, ref)
@@ -36,6 +38,9 @@ func Show(
 			return logOf(check.JobID)
 		}
 		status := View(tx, c, l)
+		if l.ByPullRequest() {
+			status.Summary = fmt.Sprintf("%s %s.", status.Seat, describe(tx, l))
+		}
 		status.HeldLog = logOfCheck(tx.Check(l.Hold.V.CheckID))
 		for _, a := range tx.LandingAttempts(l.ID) {
 			attempt := AttemptView(tx, a)
@@ -69,6 +74,7 @@ func View(tx *core.Tx, c core.Caller, l ledger.Landing) schemas.LandingStatus {
 	return schemas.LandingStatus{
 		HandoffID: tx.Handoff(l.ID).ID, CallID: l.CallID,
 		Seat: seat.Name, Workspace: c.Elsewhere(seat.Workspace), State: l.State, Since: l.Since.Time(),
+		Via: cmp.Or(l.Via, schemas.ViaLocal), URL: tx.Pull(l.ID).URL,
 		Into: l.Into, Attempts: l.Attempts, Commit: l.Commit, Undoes: l.Undoes, Held: HoldOn(tx, l).Reason,
 		Guidance: schemas.Guidance{Summary: fmt.Sprintf("%s %s.", subject, Describe(tx, l)), Next: nextFor(tx, l)},
 	}
@@ -78,25 +84,29 @@ func View(tx *core.Tx, c core.Caller, l ledger.Landing) schemas.LandingStatus {
 func Describe(tx *core.Tx, l ledger.Landing) string {
 	switch h, held := tx.Handoff(l.ID), HoldOn(tx, l); {
 	case l.State == schemas.StageLanded:
-		return fmt.Sprintf("has landed on %s, as %s", l.Into, short(l.Commit))
+		return fmt.Sprintf("has landed on %s, as %s", l.Target(), short(l.Commit))
 	case !l.Open():
-		return "will not land: " + cmp.Or(h.Detail, reasonOf(attemptOf(tx, l)))
+		return "will not land: " + cmp.Or(h.Detail, reasonOf(attemptOf(tx, l))) + stillOpen(tx, l)
 	case held.Reason != "":
-		return fmt.Sprintf("cannot land on %s yet: %s", l.Into, held.Detail)
+		return fmt.Sprintf("cannot land on %s yet: %s", l.Target(), held.Detail)
 	case h.State == schemas.HandoffWaiting:
 		return "waits for " + hiring.AwaitedPrerequisites(tx, h)
 	case l.State == schemas.StageWorking && l.Attempts > 0:
 		return "was sent back: " + reasonOf(attemptOf(tx, l))
 	case l.State == schemas.StageWorking:
-		return "is at work, for " + l.Into
+		return "is at work, for " + l.Target()
 	case attemptOf(tx, l).Fault != "":
 		return "is being sent back"
 	case l.State == schemas.StageReviewing:
 		return "waits for its review"
 	case l.State == schemas.StageMerging:
-		return "is being merged into " + l.Into
+		return "is being merged into " + l.Target()
+	case l.State == schemas.StagePullRequest:
+		return "has a pull request for " + l.Into
+	case gate.OnForge(l):
+		return "has passed its check, and is being pushed"
 	case gate.InQueue(l):
-		return "is in the queue for " + l.Into
+		return "is in the queue for " + l.Target()
 	}
 	return "is being checked"
 }
@@ -108,10 +118,12 @@ func nextFor(tx *core.Tx, l ledger.Landing) string {
 		a := attemptOf(tx, l) // Its worktree may hold something else by now.
 		return fmt.Sprintf("The owner reads `git diff %s %s`, and lets it through with `%s`.",
 			short(a.Onto), short(a.Merged), ApproveCommand(tx, l, name))
+	case schemas.HeldAttempts:
+		return fmt.Sprintf("`usher landings retry %s` gives it more, or people finish it on the forge.", name)
 	case schemas.HeldCheckout:
 		return "It goes on by itself once the owner has put that checkout right."
 	case schemas.HeldTargetRed:
-		return "It goes on by itself once " + l.Into + " has moved. Work that mends the check can land."
+		return "It goes on by itself once " + l.Target() + " has moved. Work that mends the check can land."
 	case schemas.HeldCouldNotRun, schemas.HeldGitFailed, schemas.HeldNoReview:
 		return fmt.Sprintf("The owner mends that, and runs `usher landings retry %s`.", name)
 	}

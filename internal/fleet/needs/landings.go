@@ -19,7 +19,7 @@ type holdCause struct {
 func (s *Survey) addLandings() {
 	firstHeld := map[holdCause]ledger.Seat{}
 	for _, l := range s.tx.UnfinishedLandings() {
-		if l.AtGate() || l.Hold.V.Reason != "" {
+		if l.AtGate() || l.Hold.V.Reason != "" || l.Open() && s.tx.Pull(l.ID).Failing.V.Count > 0 {
 			s.add(s.judgeLanding(l, firstHeld))
 		}
 	}
@@ -38,6 +38,10 @@ func (s *Survey) judgeLanding(l ledger.Landing, firstHeld map[holdCause]ledger.S
 	it, about := Item{id: l.ID, seat: seat}, landing.Describe(s.tx, l)
 	cause := holdCause{l.QueueID, hold.Reason}
 	node, unsettled := core.OtherNode(s.tx, gate.LaunchOf(s.tx, l)), gate.CheckSettings(s.tx, seat.Workspace)
+	var onForge Item
+	if l.ByPullRequest() {
+		onForge = s.judgePull(it, l)
+	}
 	switch {
 	case core.IsSilent(s.tx, node):
 		return it.stuckAs(schemas.NeedUnreachable, node.SeenAt,
@@ -45,6 +49,9 @@ func (s *Survey) judgeLanding(l ledger.Landing, firstHeld map[holdCause]ledger.S
 	case l.CallID != "": // Nothing holds it: it lands or fails.
 	case hold.Reason == schemas.HeldProtected:
 		return it.stuckAs(schemas.NeedLanding, hold.Since, about, landing.ApproveCommand(s.tx, l, s.nameOf(seat)))
+	case hold.Reason == schemas.HeldAttempts:
+		it = onPage(it, s.tx.Pull(l.ID).URL)
+		return it.stuckAs(schemas.NeedLanding, hold.Since, about, "usher landings retry "+s.nameOf(seat))
 	case hold.Reason != "" && firstHeld[cause].ID != "":
 		return it.waitingBehind([]string{firstHeld[cause].ID}, "is held with "+firstHeld[cause].Name, nil)
 	case hold.Reason != "":
@@ -54,6 +61,8 @@ func (s *Survey) judgeLanding(l ledger.Landing, firstHeld map[holdCause]ledger.S
 		return it.waitingUntil(0, about)
 	case l.State == schemas.StageReviewing && s.tx.Handoff(l.Review.V.HandoffID).Open():
 		return it.waitingBehind([]string{l.Review.V.SeatID}, about, nil)
+	case onForge.state != "":
+		return onForge
 	case core.Paused(s.tx):
 		return it.waitingForUnpause()
 	case node.ID != "": // Its settings are that node's to judge.

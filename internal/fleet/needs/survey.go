@@ -19,10 +19,10 @@ import (
 var Kinds = []schemas.NeedKind{
 	schemas.NeedDaemon, schemas.NeedSettings, schemas.NeedTrust,
 	schemas.NeedQuestion, schemas.NeedAsked, schemas.NeedBlocked, schemas.NeedFailed, schemas.NeedLanding,
-	schemas.NeedBudget, schemas.NeedApproval, schemas.NeedSchedule,
+	schemas.NeedForge, schemas.NeedBudget, schemas.NeedApproval, schemas.NeedSchedule,
 	schemas.NeedStopped, schemas.NeedAPIError, schemas.NeedHooks, schemas.NeedStalled,
-	schemas.NeedIdle, schemas.NeedUnreachable, schemas.NeedQueue, schemas.NeedPaused, schemas.NeedAssigned,
-	schemas.NeedMissed, schemas.NeedUncertain,
+	schemas.NeedIdle, schemas.NeedUnreachable, schemas.NeedQueue, schemas.NeedPullRequest, schemas.NeedPaused,
+	schemas.NeedAssigned, schemas.NeedMissed, schemas.NeedUncertain,
 }
 
 // Survey is how all open work stands. It can be used only within the transaction that took it.
@@ -88,6 +88,7 @@ func Take(tx *core.Tx) *Survey {
 	s.addQuestions()
 	s.addSeats()
 	s.addLandings()
+	s.addForges()
 	s.findDeadEnds()
 	s.addPlans()
 	s.addFailures()

@@ -112,12 +112,13 @@ func placesTaken(tx *core.Tx, running []ledger.Task) (places int) {
 	return places + len(queues)
 }
 
-// holdsPlace is false for a task that waits for a person's word on it alone, or for its provider's limit.
+// holdsPlace is false for a task that waits for a person's word on it alone, on a forge, or for its provider's limit.
 func holdsPlace(tx *core.Tx, l ledger.Launch, work ledger.Landing) bool {
 	asks := l.State == schemas.SeatBlocked && l.Bound != "" || tx.Occupant(l.OccupantID).UnansweredID != ""
 	ownersTurn := work.State == schemas.StageReviewing && (work.Hold.V.Reason != "" || work.Review.V.Reviewer == nil)
 	limited := l.State == schemas.SeatLimited && l.LimitedUntil > tx.Now()
-	return !asks && !ownersTurn && !limited
+	return !asks && !ownersTurn && !limited && work.State != schemas.StagePullRequest &&
+		landing.HoldOn(tx, work).Reason != schemas.HeldAttempts
 }
 
 // ResumeWorker starts a task's worker again in its own conversation, or fails the task if it keeps stopping.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/gate"
+	"github.com/usher-fleet/usher/internal/fleet/pulls"
 	"github.com/usher-fleet/usher/internal/fleet/spending"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/text"
@@ -191,9 +192,10 @@ func AnyAtWork(ctx context.Context, f *core.Fleet) (bool, error) {
 				return false
 			}
 			s := StandingOf(tx, p)
+			goesOn := func(t ledger.Task) bool { return !pulls.WaitOf(tx, tx.Landing(t.HandoffID)).ForPeople }
 			endsInTime := s.Pause.Reason == schemas.PausedLimit || s.Pause.Budget.Scope == spending.OfDay
 			return endsInTime || s.Pause.Reason == "" && s.Next.ID != "" ||
-				len(s.Running) > 0 && pauseOfAll(tx, s.Running).Reason != schemas.PausedBudget
+				slices.ContainsFunc(s.Running, goesOn) && pauseOfAll(tx, s.Running).Reason != schemas.PausedBudget
 		}), nil
 	})
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
-	"github.com/usher-fleet/usher/internal/fleet/landing"
+	"github.com/usher-fleet/usher/internal/fleet/pulls"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/internal/text/taskline"
@@ -157,7 +157,7 @@ func taskView(tx *core.Tx, t ledger.Task) schemas.Task {
 		Attempts: t.Attempts, Commit: t.Commit, StartedAt: t.StartedAt.Time(), EndedAt: t.EndedAt.Time(),
 	}
 	l := tx.Landing(h.ID)
-	view.Review, view.Faults = l.Review.V.Wanted, faultsOf(tx, l)
+	view.Review, view.Faults, view.URL = l.Review.V.Wanted, faultsOf(tx, l), tx.Pull(l.ID).URL
 	switch t.State {
 	case schemas.TaskWaiting:
 		if t.Unapproved && t.Blockers == 0 {
@@ -190,7 +190,7 @@ func doing(tx *core.Tx, t ledger.Task, work ledger.Landing) string {
 	seat := tx.Seat(l.SeatID)
 	switch asked := tx.Message(tx.Occupant(l.OccupantID).UnansweredID); {
 	case work.AtGate(), work.State == schemas.StageLanded:
-		return "it " + landing.Describe(tx, work)
+		return "it " + pulls.Describe(tx, work)
 	case asked.ID != "":
 		return "it asks: " + core.Headline(asked.Body)
 	case l.Parked:
@@ -207,7 +207,7 @@ func HandoffView(tx *core.Tx, h ledger.Handoff) schemas.Task {
 		Seat: seat.Name, HandoffID: h.ID, Attempts: max(l.Attempts, 1), Commit: l.Commit,
 		StartedAt: tx.Call(h.ID).At.Time(), EndedAt: h.EndedAt.Time(),
 	}
-	view.Review, view.Faults = l.Review.V.Wanted, faultsOf(tx, l)
+	view.Review, view.Faults, view.URL = l.Review.V.Wanted, faultsOf(tx, l), tx.Pull(l.ID).URL
 	if h.State != schemas.HandoffDone {
 		view.Detail = whyNotDone(tx, h)
 	} else if l.ID == "" {

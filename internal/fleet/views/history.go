@@ -153,6 +153,9 @@ func findSubject(tx *core.Tx, id string) subject {
 	if p := tx.Plan(s.ref); p.ID != "" {
 		found(core.OfPlan, p.FromID)
 	}
+	if tx.Forge(s.ref).ID != "" {
+		found(core.OfForge)
+	}
 	if tx.Schedule(s.ref).ID != "" {
 		found(core.OfSchedule)
 	}

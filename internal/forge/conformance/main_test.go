@@ -85,7 +85,9 @@ func (w world) fails(cause forge.Cause, err error) {
 func errOf[T any](_ T, err error) error { return err }
 
 // nextSecond waits until the forges' clocks, which count whole seconds, have moved.
-func nextSecond() { time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(1010 * time.Millisecond))) }
+func nextSecond() {
+	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(1010 * time.Millisecond)))
+}
 
 func TestMergeMethods(t *testing.T) {
 	onEach(t, func(w world) {

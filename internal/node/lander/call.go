@@ -21,11 +21,14 @@ func (l Lander) Land(
 	ctx context.Context, c core.Call, req schemas.LandRequest, dir string, env environ.Env,
 ) (res schemas.LandResult, err error) {
 	here, elsewhere := worktree.Inspect(ctx, env, dir)
-	branches, style, err := landcall.Find(ctx, l.Fleet, c, req, here.Branch)
+	branches, settings, err := landcall.Find(ctx, l.Fleet, c, req, here.Branch)
 	if err := cmp.Or(err, elsewhere); err != nil {
 		return res, err
 	}
-	target := worktree.Target{Repo: here.Repo, Main: here.Main, Branch: here.Branch, Checkout: here.Top}
+	target, err := targetOfCall(ctx, env, here, settings, branches[0].Seat)
+	if err != nil {
+		return res, err
+	}
 	for i := range branches {
 		b := &branches[i]
 		if b.Tip, err = target.TipToLand(ctx, env, b.Tree); err == nil && b.Tip != "" {
@@ -39,7 +42,7 @@ func (l Lander) Land(
 		}
 	}
 	if req.DryRun {
-		return l.tryMerges(ctx, env, target, branches, style, req.Batch)
+		return l.tryMerges(ctx, env, target, branches, settings.Landing.Style(), req.Batch)
 	}
 	for i := range branches {
 		id := landcall.LandingID(c.ID, i)

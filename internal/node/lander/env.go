@@ -43,3 +43,10 @@ func (l Lander) SweepEnvs(ctx context.Context) {
 		}
 	}
 }
+
+// RenewEnv changes a landing's saved environment, if it has one. If that fails, the old one stays.
+func (l Lander) RenewEnv(id string, renew func(environ.Env) environ.Env) {
+	if data, err := os.ReadFile(l.Home.LandingEnv(id)); err == nil {
+		_ = l.SaveEnv(id, renew(environ.Decode(data)))
+	}
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/landing"
+	"github.com/usher-fleet/usher/internal/fleet/pulls"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/node/jobs"
 	"github.com/usher-fleet/usher/internal/system/environ"
@@ -20,6 +21,9 @@ import (
 
 // gitTimeLimit ends a hook or a signing program that hangs, so that the owner hears of it.
 const gitTimeLimit = 10 * time.Minute
+
+// askRemoteLimit is how long a caller waits for a remote.
+const askRemoteLimit = 20 * time.Second
 
 // Lander does what the rules of package landing say is due, and gives them what git says.
 type Lander struct {
@@ -53,7 +57,7 @@ func ReviewScratch(l ledger.Landing) string { return "review-" + l.ID }
 
 // Show describes a landing, with the paths of its logs.
 func (l Lander) Show(ctx context.Context, c core.Call, req schemas.HandoffRef) (schemas.LandingStatus, error) {
-	return landing.Show(ctx, l.Fleet, c.Caller, req.Handoff, l.Jobs.Log)
+	return landing.Show(ctx, l.Fleet, c.Caller, req.Handoff, l.Jobs.Log, pulls.Describe)
 }
 
 // Finish removes what a landing that has ended no longer needs. What git will not remove stays for `usher tidy`.

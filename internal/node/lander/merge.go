@@ -6,6 +6,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/landing"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/system/environ"
+	"github.com/usher-fleet/usher/internal/system/failpoint"
 	"github.com/usher-fleet/usher/internal/worktree"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -36,9 +37,14 @@ func (l Lander) Inspect(ctx context.Context, w landing.Work) (seen landing.Inspe
 		return seen
 	}
 	w.Attempt.Tip = seen.Tip
-	stack, err := l.stack(ctx, seen.Target.Commit, []landing.Work{w})
-	if seen.Failure = err; err == nil {
+	if w.Landing.ByPullRequest() {
+		seen.Stacked, seen.ConflictsWith, seen.Failure = l.join(ctx, w, seen.Target.Commit)
+	} else if stack, err := l.stack(ctx, seen.Target.Commit, []landing.Work{w}); err == nil {
 		seen.Stacked = stack[0]
+	} else {
+		seen.Failure = err
+	}
+	if seen.Failure == nil {
 		seen.Failure = l.WithGit(ctx, w, func(ctx context.Context, env environ.Env) (err error) {
 			seen.Changed, err = w.Target().Changed(ctx, env, seen.Target.Commit, seen.Stacked.Commit)
 			return err
@@ -92,7 +98,11 @@ func (l Lander) TargetCommit(ctx context.Context, w landing.Work) (commit string
 // MoveTarget moves a queue's branch to the commit that has passed, from the one that was expected.
 func (l Lander) MoveTarget(ctx context.Context, q landing.QueueDetails) (move worktree.Move, err error) {
 	err = l.WithGit(ctx, q.First, func(ctx context.Context, env environ.Env) (err error) {
-		move, err = q.First.Target().Move(ctx, env, q.From, q.To)
+		target := q.First.Target()
+		if move, err = target.Move(ctx, env, q.From, q.To); move.State == worktree.MoveDone && target.Remote != "" {
+			failpoint.Reach("target-pushed")
+			target.FollowRemote(ctx, env, q.To)
+		}
 		return err
 	})
 	return move, err

@@ -19,10 +19,22 @@ const mergesScratch = "merges"
 // startRounds is how many launchers are started for a set-up before it is given up.
 const startRounds = 6
 
-// stack merges work onto a commit. If a hook refuses, it tries again after the set-up, which the hook may need.
-func (l Lander) stack(ctx context.Context, onto string, work []landing.Work) (stack []worktree.Stacked, err error) {
-	first := work[0]
-	scratch, err := first.Target().Scratch(l.Home.Worktrees(), mergesScratch)
+// stack merges work onto a commit of its target's.
+func (l Lander) stack(ctx context.Context, onto string, work []landing.Work) ([]worktree.Stacked, error) {
+	changes := make([]worktree.Change, len(work))
+	for i, w := range work {
+		changes[i] = worktree.Change{Tip: w.Attempt.Tip, Seat: w.Seat, Branch: w.Tree.Branch, UndoTo: w.UndoTo}
+	}
+	return l.stackOn(ctx, work[0], work[0].Target(), onto, work[0].Settings.Landing.Style(), changes...)
+}
+
+// stackOn makes merges for a branch, in the environment of first. If a hook refuses, it tries again after the
+// set-up, which the hook may need.
+func (l Lander) stackOn(
+	ctx context.Context, first landing.Work, branch worktree.Target, onto string,
+	style worktree.Style, changes ...worktree.Change,
+) (stack []worktree.Stacked, err error) {
+	scratch, err := branch.Scratch(l.Home.Worktrees(), mergesScratch)
 	if err != nil {
 		return nil, err
 	}
@@ -31,12 +43,8 @@ func (l Lander) stack(ctx context.Context, onto string, work []landing.Work) (st
 		return nil, err
 	}
 	defer release()
-	changes := make([]worktree.Change, len(work))
-	for i, w := range work {
-		changes[i] = worktree.Change{Tip: w.Attempt.Tip, Seat: w.Seat, Branch: w.Tree.Branch, UndoTo: w.UndoTo}
-	}
 	merge := func(ctx context.Context, env environ.Env) (err error) {
-		stack, err = scratch.Stack(ctx, env, onto, changes, first.Settings.Landing.Style())
+		stack, err = scratch.Stack(ctx, env, onto, changes, style)
 		return err
 	}
 	// A set-up that a killed daemon began may still be running there.

@@ -14,6 +14,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/spending"
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/node/lander"
 	"github.com/usher-fleet/usher/internal/planfile"
 	"github.com/usher-fleet/usher/internal/system/environ"
 	"github.com/usher-fleet/usher/internal/system/home"
@@ -29,13 +30,13 @@ type drafter struct {
 	branch string
 	// workers and targets keep the answers that tasks share, since each takes files or git to find.
 	workers  map[string]ledger.TaskWorker
-	targets  map[worktreeOptions]string
+	targets  map[worktreeOptions]lander.Choice
 	warnings []string
 }
 
 type worktreeOptions struct {
 	dir, base, into string
-	land            bool
+	land, pr        bool
 }
 
 func (p Planner) drafterFor(c core.Call) (*drafter, error) {
@@ -45,7 +46,7 @@ func (p Planner) drafterFor(c core.Call) (*drafter, error) {
 
 func (p Planner) newDrafter(c core.Call, env environ.Env) *drafter {
 	return &drafter{
-		Planner: p, call: c, env: env, workers: map[string]ledger.TaskWorker{}, targets: map[worktreeOptions]string{},
+		Planner: p, call: c, env: env, workers: map[string]ledger.TaskWorker{}, targets: map[worktreeOptions]lander.Choice{},
 	}
 }
 
@@ -188,27 +189,29 @@ func (d *drafter) workerFor(ctx context.Context, req schemas.HireRequest) (ledge
 	}
 	w, err := d.FreezeHire(ctx, d.call, req, d.env)
 	if err == nil && *w.Spec.Worktree {
-		w.Spec.Into, err = d.targetOf(ctx, req.Name, w.Spec.HireRequest)
+		var choice lander.Choice
+		choice, err = d.targetOf(ctx, req.Name, w.Spec.HireRequest)
+		w.Spec.Into, w.Spec.Destination = choice.Into, choice.Destination
 	}
 	if w.Fallback != nil {
-		w.Fallback.Spec.Into = w.Spec.Into
+		w.Fallback.Spec.Into, w.Fallback.Spec.Destination = w.Spec.Into, w.Spec.Destination
 	}
 	d.workers[string(key)] = w
 	return w, err
 }
 
-func (d *drafter) targetOf(ctx context.Context, name string, req schemas.HireRequest) (string, error) {
-	options := worktreeOptions{req.WorkingDirectory, req.Base, req.Into, req.Land}
-	if into, known := d.targets[options]; known {
-		return into, nil
+func (d *drafter) targetOf(ctx context.Context, name string, req schemas.HireRequest) (lander.Choice, error) {
+	options := worktreeOptions{req.WorkingDirectory, req.Base, req.Into, req.Land, req.PR}
+	if choice, known := d.targets[options]; known {
+		return choice, nil
 	}
 	if req.Name = name; home.Workspace(req.WorkingDirectory) == d.call.Workspace {
 		req.Into = cmp.Or(req.Into, d.branch)
 	}
-	into, warning, err := d.CheckWorktree(ctx, d.call.Caller, req, d.env)
-	d.targets[options] = into
-	d.warn(warning)
-	return into, err
+	choice, err := d.CheckWorktree(ctx, d.call.Caller, req, d.env)
+	d.targets[options] = choice
+	d.warn(choice.Warning)
+	return choice, err
 }
 
 func (d *drafter) warn(warning string) {

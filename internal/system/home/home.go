@@ -79,6 +79,9 @@ func (h Home) Env(occupantID string) string { return h.Path("occupants", occupan
 // LandingEnv is the file that holds the environment of a landing's starter for as long as the landing needs it.
 func (h Home) LandingEnv(landingID string) string { return h.Path("landings", landingID+".env") }
 
+// ForgeEnv holds the environment that has a forge's token.
+func (h Home) ForgeEnv(forgeID string) string { return h.Path("forges", forgeID+".env") }
+
 // DashboardEnv is the environment of the last `usher ui`, for the work that is started from the page.
 func (h Home) DashboardEnv() string { return h.Path("dashboard.env") }
 

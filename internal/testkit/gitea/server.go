@@ -187,4 +187,6 @@ func (s *server) client(options ...sdk.ClientOption) *sdk.Client {
 	return client
 }
 
-func (s *server) as(who forgetest.Person) *sdk.Client { return s.client(sdk.SetBasicAuth(who, password)) }
+func (s *server) as(who forgetest.Person) *sdk.Client {
+	return s.client(sdk.SetBasicAuth(who, password))
+}

@@ -14,6 +14,9 @@ import (
 // Heads begins the full name of a branch.
 const Heads = "refs/heads/"
 
+// Remotes begins the full name of this repository's copy of a remote's branch.
+const Remotes = "refs/remotes/"
+
 // MaxFiles is the most files that a message or a result names.
 const MaxFiles = 20
 

@@ -47,6 +47,7 @@ var (
 	stageAtGate = map[schemas.LandingStage]wire.Stage{
 		schemas.StageChecking: wire.StageChecking, schemas.StageReviewing: wire.StageInReview,
 		schemas.StageQueued: wire.StageQueued, schemas.StageMerging: wire.StageQueued,
+		schemas.StagePullRequest: wire.StageInReview,
 	}
 	// needLabels has the kinds of need whose own names would not do on a card.
 	needLabels = map[schemas.NeedKind]string{
@@ -65,6 +66,8 @@ func (r reader) judge(a assignment) standing {
 	switch late, review := r.overdue(a), a.landing.Review.V.QuestionID; {
 	case r.tx.IsWaiting(review):
 		return standing{stage: wire.StageInReview, reason: "It has passed its check, and waits for you", forYou: true}
+	case len(work) > 0 && work[0].Need != nil && work[0].Need.Kind == schemas.NeedPullRequest:
+		return standing{stage: wire.StageInReview, label: "pull request", reason: "It " + work[0].About, forYou: true}
 	case len(work) > 0 && work[0].Need != nil && work[0].Need.Kind != schemas.NeedMissed:
 		return stuckOn(work[0])
 	case held:

@@ -1,0 +1,61 @@
+package forges
+
+import (
+	"context"
+	"slices"
+
+	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/forge"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// InUse lists the forges on which Usher has work.
+func InUse(tx *core.Tx) []ledger.Forge {
+	return slices.DeleteFunc(tx.Forges(), func(f ledger.Forge) bool { return !HasWork(tx, f) })
+}
+
+// List describes the forges on which Usher has work. There are never enough for a second page.
+func List(ctx context.Context, f *core.Fleet, c core.Call, _ struct{}) (schemas.Page[schemas.Forge], error) {
+	return core.Read(ctx, f, func(tx *core.Tx) (page schemas.Page[schemas.Forge], _ error) {
+		page.Items = []schemas.Forge{}
+		for _, used := range InUse(tx) {
+			opened := slices.DeleteFunc(tx.OpenPulls(used.ID), func(p ledger.Pull) bool { return p.Number == 0 })
+			page.Items = append(page.Items, schemas.Forge{
+				ForgeID: used.ID, URL: used.Repo.V.Page(), Kind: string(used.Repo.V.Kind),
+				Node:         tx.Node(used.Node).Name,
+				PullRequests: len(opened), Unposted: len(tx.Unposted(used.ID)), Failure: used.Failing.V.Message,
+				AnsweredAt: used.AnsweredAt.Time(), NextAt: max(nextPoll(tx, used), tx.Now()).Time(),
+			})
+		}
+		return page, core.CheckOwnerInPerson(c, "lists the forges")
+	})
+}
+
+// ReadInUseHere lists the forges on which this node has work.
+func ReadInUseHere(ctx context.Context, f *core.Fleet) ([]ledger.Forge, error) {
+	return core.Read(ctx, f, func(tx *core.Tx) ([]ledger.Forge, error) {
+		return slices.DeleteFunc(InUse(tx), func(used ledger.Forge) bool { return used.Node != f.Node }), nil
+	})
+}
+
+// RetryAll has all that failed on some forges tried again now. The result is the caller's to word.
+func RetryAll(
+	ctx context.Context, f *core.Fleet, c core.Call, used []ledger.Forge, res schemas.Guidance,
+) (schemas.Guidance, error) {
+	return core.Once(ctx, f, c, func(tx *core.Tx) (schemas.Guidance, string, error) {
+		for _, one := range used {
+			Retry(tx, tx.Forge(one.ID), c.Seat)
+		}
+		return res, c.ID, nil
+	})
+}
+
+// WantsToken reports whether this node has found its token for a repository to be missing or bad.
+func WantsToken(ctx context.Context, f *core.Fleet, repo forge.Repo) (bool, error) {
+	return core.Read(ctx, f, func(tx *core.Tx) (bool, error) {
+		return slices.ContainsFunc(at(tx, repo.Page()), func(used ledger.Forge) bool {
+			return used.Node == f.Node && used.Failing.V.Cause == forge.BadToken
+		}), nil
+	})
+}

@@ -1,0 +1,58 @@
+package gate
+
+import (
+	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/forges"
+	"github.com/usher-fleet/usher/internal/fleet/mail"
+	"github.com/usher-fleet/usher/internal/forge"
+	"github.com/usher-fleet/usher/internal/ids"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// branchSuffix is how many characters tell a pull request's branch from others of a worker with that name.
+const branchSuffix = 8
+
+// addPull names a landing's pull request. Its forge is asked from now on, so a missing token is a need at once.
+func addPull(tx *core.Tx, l ledger.Landing, repo forge.Repo) {
+	seat := tx.Seat(l.SeatID)
+	// A call's id is its caller's choice, and another person's Usher may have the same.
+	unique := ids.Derive("pull", tx.NodeID(), l.ID)
+	tx.PutPull(ledger.Pull{
+		ID: l.ID, ForgeID: forges.Use(tx, repo, tx.OwnersCheckout(seat.Workspace).Workspace).ID,
+		Branch: "usher/" + seat.Name + "-" + unique[len(unique)-branchSuffix:],
+	})
+}
+
+// OnForge reports whether work has passed the gate, and is in its pull request or on its way there.
+func OnForge(l ledger.Landing) bool {
+	return l.ByPullRequest() && (l.State == schemas.StageQueued || l.State == schemas.StagePullRequest)
+}
+
+// promptPull prompts all that a move of a landing by pull request concerns.
+func promptPull(tx *core.Tx, l ledger.Landing, moved ledger.Signal) {
+	launch := LaunchOf(tx, l)
+	core.QueueLocal(tx, core.PullRequestWork, l.ID, launch, moved)
+	if l.State == schemas.StagePullRequest { // Its worker is now to be parked.
+		tx.Signal(core.HireWork, launch.HireID, moved)
+	}
+	if l.State != schemas.StagePullRequest && l.State != schemas.StageQueued { // Its forge may gain or lose work.
+		forges.Prompt(tx, tx.Forge(tx.Pull(l.ID).ForgeID), moved)
+	}
+}
+
+// WithdrawFeedback takes back what was sent to a landing's worker, and has not been shown. A forge's feedback
+// cannot be found again by a check, so it is kept to be sent later.
+func WithdrawFeedback(tx *core.Tx, l ledger.Landing) {
+	unread := []string{tx.LandingAttempt(l.ID, l.Attempts).FeedbackID}
+	for _, f := range tx.FeedbackIn(l.ID, ledger.FeedbackSent) {
+		if tx.Delivery(tx.Message(f.MessageID), l.SeatID).State == schemas.DeliveryStored {
+			unread = append(unread, f.MessageID)
+			f.State, f.MessageID = ledger.FeedbackUnsent, ""
+			tx.PutFeedback(f)
+		}
+	}
+	for _, messageID := range unread {
+		mail.Withdraw(tx, messageID)
+	}
+}

@@ -1,0 +1,51 @@
+package pulls
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/gate"
+	"github.com/usher-fleet/usher/internal/fleet/hiring"
+	"github.com/usher-fleet/usher/internal/fleet/landing"
+	"github.com/usher-fleet/usher/internal/fleet/mail"
+	"github.com/usher-fleet/usher/internal/forge"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// End ends the landing of a pull request that was merged or closed, whatever its worker is doing.
+func End(ctx context.Context, f *core.Fleet, id string) (Status, error) {
+	return step(ctx, f, id, EndDue, func(tx *core.Tx, l ledger.Landing, p *ledger.Pull) {
+		seen, seat, wasMending := p.Seen.V, tx.Seat(l.SeatID), l.State == schemas.StageWorking
+		p.Failing.V = ledger.Failing{}
+		gate.WithdrawFeedback(tx, l)
+		mail.NoteReport(tx, seat, schemas.ReportDone)
+		mail.NoteUnanswered(tx, seat, "")
+		if seen.State == forge.Merged {
+			l.Into = cmp.Or(seen.Base, l.Into)
+			landing.MarkLanded(tx, l, cmp.Or(seen.MergeCommit, seen.Head), ledger.Check{})
+		} else {
+			cancel(tx, l, *p)
+		}
+		if wasMending && tx.Launch(seat.LaunchID).Live() { // Nothing is sent to one that has been dismissed.
+			mail.Notify(tx, seat.ID, mail.Urgent, fmt.Sprintf(
+				"Your pull request has been %s. Stop work on it; no report is needed.", seen.State))
+		}
+		for _, other := range tx.LandingsBoundFor(l.QueueID) {
+			tx.Signal(core.PullRequestWork, other.ID, core.Signal("pull_request_"+string(seen.State), l.SeatID, id))
+		}
+	})
+}
+
+func cancel(tx *core.Tx, l ledger.Landing, p ledger.Pull) {
+	const why = "its pull request was closed"
+	h, seat := tx.Handoff(l.ID), tx.Seat(l.SeatID)
+	noticeID := landing.TellGiver(tx, h, fmt.Sprintf("The pull request of %s was closed without a merge, so its "+
+		"task is cancelled: %s. The work is kept on %s.", seat.Name, p.URL, tx.Worktree(seat.ID).Tree.V.Branch))
+	hiring.Conclude(tx, h, schemas.HandoffCancelled, why, noticeID)
+	if !l.Keep && tx.Hire(l.ID).ID != "" {
+		hiring.DismissIfSpare(tx, seat, why)
+	}
+}

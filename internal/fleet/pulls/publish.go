@@ -1,0 +1,137 @@
+package pulls
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/forges"
+	"github.com/usher-fleet/usher/internal/fleet/gate"
+	"github.com/usher-fleet/usher/internal/fleet/landing"
+	"github.com/usher-fleet/usher/internal/fleet/mail"
+	"github.com/usher-fleet/usher/internal/forge"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/internal/text/secret"
+	"github.com/usher-fleet/usher/internal/worktree"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// partBytes is the room for the task, and again for the report, in a pull request's description.
+const partBytes = 20 << 10
+
+// ClaimPush notes the commit that is about to be pushed, and reports whether that is still the one to push.
+func ClaimPush(ctx context.Context, f *core.Fleet, w Watch) (claimed bool, _ error) {
+	_, err := step(ctx, f, w.Pull.ID, PushDue, func(tx *core.Tx, l ledger.Landing, p *ledger.Pull) {
+		if claimed = attemptOf(tx, l).Merged == w.Attempt.Merged; claimed {
+			p.Pushing = w.Attempt.Merged
+		}
+	})
+	return claimed, err
+}
+
+// RecordPush notes what became of the push of an attempt. If someone else had pushed, the attempt goes
+// through the gate again, with their commits.
+func RecordPush(ctx context.Context, f *core.Fleet, w Watch, push worktree.MoveState) (Status, error) {
+	return change(ctx, f, w.Pull.ID, func(tx *core.Tx, l ledger.Landing, p *ledger.Pull) {
+		commit := w.Attempt.Merged
+		if p.Pushing != commit { // This try was given up long ago, and a later push has been claimed.
+			return
+		}
+		current := l.State == schemas.StageQueued && l.Attempts == w.Attempt.Number && attemptOf(tx, l).Merged == commit
+		if p.Failing.V = (ledger.Failing{}); push != worktree.MoveDone {
+			if current {
+				gate.Move(tx, &l, schemas.StageChecking, "someone else has pushed to "+p.Branch)
+			}
+			return
+		}
+		if p.CheckID = w.Attempt.CheckID; p.Pushed != commit {
+			p.Pushed, p.PushedAt = commit, tx.Now()
+			gate.Record(tx, l, "pushed", fmt.Sprintf("%.10s to %s", commit, p.Branch))
+		}
+		seen := &p.Seen.V
+		noteHead(tx, seen, commit)
+		seen.BaseTip, seen.Behind, seen.Conflicts, seen.ReadAt = w.Attempt.Onto, false, false, 0
+		if current && p.Number != 0 {
+			publish(tx, l, *p)
+		}
+	})
+}
+
+// RecordOpened notes the pull request that was found or made for a landing.
+func RecordOpened(ctx context.Context, f *core.Fleet, id string, opened forge.Pull) (Status, error) {
+	return change(ctx, f, id, func(tx *core.Tx, l ledger.Landing, p *ledger.Pull) {
+		if p.Number != 0 {
+			return
+		}
+		p.Number, p.URL, p.Failing.V = opened.Number, text.Line(opened.URL), ledger.Failing{}
+		p.Seen.V.HeadAt = tx.Now() // Much CI begins only now.
+		noteState(p, opened)
+		gate.Record(tx, l, "pull_request_opened", p.URL)
+		mail.Notify(tx, landing.GiverOf(tx, tx.Handoff(id)), mail.Quiet,
+			fmt.Sprintf("The work of %s is in a pull request: %s", tx.Seat(l.SeatID).Name, p.URL))
+		if l.State == schemas.StageQueued && attemptOf(tx, l).Merged == p.Pushed {
+			publish(tx, l, *p)
+		}
+	})
+}
+
+// publish notes that a pull request has all of its work. Only now are replies posted, since they speak of that.
+func publish(tx *core.Tx, l ledger.Landing, p ledger.Pull) {
+	postReplies(tx, l, p)
+	gate.Move(tx, &l, schemas.StagePullRequest, fmt.Sprintf("#%d, at %.10s", p.Number, p.Pushed))
+}
+
+// newPull describes a landing's work. The task and the report are quoted, so that no line of theirs can be a
+// command to one of the forge's bots, given in the person's name.
+func newPull(tx *core.Tx, l ledger.Landing, p ledger.Pull) forge.NewPull {
+	name, task := tx.Seat(l.SeatID).Name, strings.TrimSpace(secret.Mask(landing.BriefOf(tx, l.ID)))
+	firstLine, _, _ := strings.Cut(task, "\n")
+	var b strings.Builder
+	section := func(heading, words string) {
+		if words != "" {
+			fmt.Fprintf(&b, "### %s\n\n%s\n\n", heading, text.Quote(text.Head(words, partBytes)))
+		}
+	}
+	if tx.Seat(l.SeatID).TaskID != "" { // Its brief goes on to what all its plan's tasks share.
+		firstLine = secret.Mask(tx.Handoff(l.ID).Assignment)
+	}
+	section("Task", task)
+	section("Report", firstReportAfter(tx, l, 0))
+	fmt.Fprintf(&b, "### Checks\n\n%s\n\nThis is the work of `%s`, run by Usher. "+
+		"Comments from people with write access go back to it.", describeChecks(tx, l), name)
+	return forge.NewPull{
+		Branch: p.Branch, Base: l.Into, Body: forges.Fit(b.String()),
+		Title: cmp.Or(core.TaskLine(strings.TrimLeft(firstLine, "# ")), "The work of "+name),
+	}
+}
+
+// firstReportAfter is the worker's first report after an attempt. Later ones tend to speak only of corrections.
+func firstReportAfter(tx *core.Tx, l ledger.Landing, attempt int) string {
+	for _, a := range tx.LandingAttempts(l.ID)[attempt:] {
+		if report := tx.Message(a.ReportID); report.Body != "" {
+			return strings.TrimSpace(secret.Mask(report.Body))
+		}
+	}
+	return ""
+}
+
+func describeChecks(tx *core.Tx, l ledger.Landing) string {
+	a, name := attemptOf(tx, l), "The project's check"
+	if check := gate.CheckToName(tx.SettingsFor(tx.Seat(l.SeatID).Workspace)); check != "" {
+		name = "`` " + check + " ``"
+	}
+	if l.OwnCheck != "" {
+		name += " and the task's own check"
+	}
+	checks := fmt.Sprintf("%s passed at %.10s, which has `%s` at %.10s.", name, a.Merged, l.Into, a.Onto)
+	if failures := tx.Check(a.CheckID).Failures; failures > 0 {
+		checks += fmt.Sprintf(" It failed %s before it passed.", text.Count(failures, "time"))
+	}
+	if a.Reviewed && l.Review.V.Reviewer != nil {
+		checks += " A second agent has reviewed it."
+	}
+	return checks
+}

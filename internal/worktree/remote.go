@@ -1,0 +1,162 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/usher-fleet/usher/internal/system/environ"
+	"github.com/usher-fleet/usher/internal/worktree/git"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// ChooseRemote names the remote that a branch's work is pushed to: the one that was asked for, or else
+// the branch's own, origin, or the only one.
+func ChooseRemote(ctx context.Context, env environ.Env, c Checkout, branch, asked string) (string, error) {
+	g := git.New(env, c.Top)
+	listed, err := g.Run(ctx, "remote")
+	if err != nil {
+		return "", err
+	}
+	remotes := strings.Fields(listed)
+	own, err := g.LookUp(ctx, "config", "--get", "branch."+branch+".remote")
+	wanted := []string{own, "origin"}
+	if asked != "" {
+		wanted = []string{asked}
+	} else if len(remotes) == 1 {
+		wanted = remotes
+	}
+	for _, name := range wanted {
+		if slices.Contains(remotes, name) {
+			return name, err
+		}
+	}
+	return "", schemas.NoRemote.Errorf("%s has no remote %.80q to push to", c.Top, cmp.Or(asked, "origin")).
+		WithHint("Add it with `git remote add`, or name another in landing.remote.")
+}
+
+// RemoteURLs gives the address of a target's remote as it is written, and then as git rewrites it.
+func (t Target) RemoteURLs(ctx context.Context, env environ.Env) ([]string, error) {
+	written, err := t.git(env).LookUp(ctx, "config", "--get", "remote."+t.Remote+".url")
+	if err != nil {
+		return nil, err
+	}
+	used, err := t.git(env).Run(ctx, "remote", "get-url", "--", t.Remote)
+	return []string{written, used}, err
+}
+
+// git runs in the person's checkout, so that a push meets their hooks as their own would.
+func (t Target) git(env environ.Env) git.Runner {
+	if exists(t.Main) {
+		return git.New(env, t.Main)
+	}
+	return git.New(env, t.Repo).Bare(t.Repo)
+}
+
+// Fetch returns the commit that a remote's branch is at now, and makes sure that Ref has it.
+// That is empty if the remote has no such branch.
+func (t Target) Fetch(ctx context.Context, env environ.Env) (string, error) {
+	listed, err := t.git(env).Run(ctx, "ls-remote", "--heads", "--", t.Remote, git.Heads+t.Branch)
+	if err != nil {
+		return "", err
+	}
+	words := strings.Fields(listed)
+	at := slices.Index(words, git.Heads+t.Branch)
+	if at < 1 {
+		return "", nil
+	}
+	// Two fetches of one ref at once would fail each other.
+	g, unlock, err := t.git(env).Lock(ctx, t.Repo, "fetch.lock")
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	if known, err := g.Commit(ctx, t.Ref()); known == words[at-1] || err != nil {
+		return known, err
+	}
+	if _, err := g.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules",
+		"--", t.Remote, "+"+git.Heads+t.Branch+":"+t.Ref()); err != nil {
+		return "", err
+	}
+	return g.Commit(ctx, t.Ref())
+}
+
+func (t Target) remoteHead(ctx context.Context, env environ.Env) (string, error) {
+	head, err := t.Fetch(ctx, env)
+	if head == "" && err == nil {
+		err = schemas.NoRemote.Errorf("%s has no branch %.200q", t.Remote, t.Branch).
+			WithHint("Push that branch, or land on another.")
+	}
+	return head, err
+}
+
+// HeadUnlessAt is Head, but does not ask the remote if this repository's copy is at the commit that is expected.
+func (t Target) HeadUnlessAt(ctx context.Context, env environ.Env, expected string) (string, error) {
+	if known, err := t.git(env).Commit(ctx, t.Ref()); known == expected || err != nil {
+		return known, err
+	}
+	return t.Head(ctx, env)
+}
+
+// Holds reports whether a commit has another in its history.
+func (t Target) Holds(ctx context.Context, env environ.Env, commit, ancestor string) (bool, error) {
+	return git.New(env, t.Repo).Bare(t.Repo).IsAncestor(ctx, ancestor, commit)
+}
+
+// Push takes a remote's branch to a commit, unless it has that already. It never forces, so it is
+// stale if the branch has commits that this one lacks, or is not at from. An empty from allows any.
+func (t Target) Push(ctx context.Context, env environ.Env, from, to string) (Move, error) {
+	// A push that outlives a killed daemon keeps the lock, so the next try sees what became of it.
+	g, unlock, err := t.git(env).Lock(ctx, t.Repo, "push.lock")
+	if err != nil {
+		return Move{}, err
+	}
+	defer unlock()
+	if state, err := t.overtaken(ctx, env, from, to); state != "" || err != nil {
+		return Move{State: state}, err
+	}
+	_, err = g.Run(ctx, "push", "--quiet", "--no-follow-tags", "--", t.Remote, to+":"+git.Heads+t.Branch)
+	if err == nil {
+		// A clone of one branch would not note this by itself.
+		_, _ = g.Run(ctx, "update-ref", "-m", "usher: push", t.Ref(), to)
+		return Move{State: MoveDone}, nil
+	}
+	if state, _ := t.overtaken(ctx, env, from, to); state != "" {
+		return Move{State: state}, nil
+	}
+	return Move{}, err
+}
+
+// overtaken gives the outcome of a push that is not to be made.
+func (t Target) overtaken(ctx context.Context, env environ.Env, from, to string) (MoveState, error) {
+	head, err := t.Fetch(ctx, env)
+	if head == from || err != nil {
+		return "", err
+	}
+	if head == "" {
+		return MoveStale, nil
+	}
+	if done, err := t.Holds(ctx, env, head, to); done || err != nil {
+		return MoveDone, err
+	}
+	if forward, err := t.Holds(ctx, env, to, head); forward && from == "" || err != nil {
+		return "", err
+	}
+	return MoveStale, nil
+}
+
+// FollowRemote brings the branch of the same name here forward to a commit that was pushed, as a pull
+// would. It leaves alone one that has commits of its own, or whose checkout is in the way.
+func (t Target) FollowRemote(ctx context.Context, env environ.Env, to string) {
+	t.Remote, t.Checkout = "", ""
+	if from, err := t.Head(ctx, env); err == nil {
+		_, _ = t.Move(ctx, env, from, to) // It refuses all but a fast-forward.
+	}
+}
+
+// Unpushed counts the commits of the branch of the same name here that the remote's lacked when it was last fetched.
+func (t Target) Unpushed(ctx context.Context, env environ.Env) int {
+	commits, _ := t.git(env).Run(ctx, "rev-list", "--ignore-missing", git.Heads+t.Branch, "--not", t.Ref(), "--")
+	return len(strings.Fields(commits))
+}
