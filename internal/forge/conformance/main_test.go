@@ -11,6 +11,7 @@ import (
 	"github.com/usher-fleet/usher/internal/forge/connect"
 	. "github.com/usher-fleet/usher/internal/testkit/forgetest"
 	"github.com/usher-fleet/usher/internal/testkit/gitea"
+	"github.com/usher-fleet/usher/internal/testkit/github"
 )
 
 func TestMain(m *testing.M) {
@@ -32,6 +33,7 @@ func newWorld(t *testing.T, host Hosted) world {
 func onEach(t *testing.T, test func(w world)) {
 	t.Parallel()
 	t.Run("gitea", func(t *testing.T) { test(newWorld(t, gitea.New(t))) })
+	t.Run("github", func(t *testing.T) { test(newWorld(t, github.New(t))) })
 }
 
 func connectAs(t *testing.T, host Hosted, who Person) forge.Forge {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/forge"
 	"github.com/usher-fleet/usher/internal/forge/gitea"
+	"github.com/usher-fleet/usher/internal/forge/github"
 	"github.com/usher-fleet/usher/internal/system/environ"
 	"github.com/usher-fleet/usher/internal/system/proc"
 )
@@ -51,7 +52,9 @@ func (p *Pool) Connect(ctx context.Context, repo forge.Repo, env environ.Env) (f
 		c = p.clients[i]
 		p.clients = slices.Delete(p.clients, i, i+1)
 	} else if repo.Kind == forge.GitHub {
-		return nil, &forge.Error{Cause: forge.Unavailable, Message: "this build cannot reach GitHub"}
+		if c.Forge, err = github.New(repo, token); err != nil {
+			return nil, err
+		}
 	} else {
 		c.Forge = gitea.New(repo, token)
 	}

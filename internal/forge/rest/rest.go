@@ -68,7 +68,7 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	failure := &forge.Error{
 		Cause:      cause(resp, said),
 		Message:    t.line(fmt.Sprintf("%s answered %d: %s", req.URL.Host, resp.StatusCode, said)),
-		RetryAfter: retryAfter(resp.Header),
+		RetryAfter: RetryAfter(resp.Header),
 	}
 	if failure.Cause == forge.RateLimited {
 		failure.RetryAfter = cmp.Or(failure.RetryAfter, defaultWait)
@@ -104,7 +104,7 @@ func cause(resp *http.Response, said string) forge.Cause {
 	case status == http.StatusUnauthorized:
 		return forge.BadToken
 	case status == http.StatusTooManyRequests,
-		status == http.StatusForbidden && (retryAfter(resp.Header) > 0 || strings.Contains(said, "rate limit")):
+		status == http.StatusForbidden && (RetryAfter(resp.Header) > 0 || strings.Contains(said, "rate limit")):
 		return forge.RateLimited
 	case status == http.StatusForbidden:
 		return forge.Forbidden
@@ -116,7 +116,8 @@ func cause(resp *http.Response, said string) forge.Cause {
 	return forge.Refused
 }
 
-func retryAfter(h http.Header) time.Duration {
+// RetryAfter is how long a refusal asks to be left alone, and zero if it does not.
+func RetryAfter(h http.Header) time.Duration {
 	if seconds, err := strconv.Atoi(h.Get("Retry-After")); err == nil {
 		return max(time.Duration(seconds), 1) * time.Second
 	}

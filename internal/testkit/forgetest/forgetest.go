@@ -48,6 +48,7 @@ type Hosted interface {
 	Review(who Person, number int, review Review)
 	// Dismiss dismisses each review that has a verdict.
 	Dismiss(number int)
+	MarkDraft(number int)
 	// Merge merges as Writer. The method is merge, squash or rebase.
 	Merge(number int, method string)
 	Close(number int)

@@ -124,6 +124,9 @@ func (r *Repo) Dismiss(number int) {
 	}
 }
 
+// MarkDraft makes a pull request a draft, which Gitea knows by its title.
+func (r *Repo) MarkDraft(number int) { r.EditIssue(owner, number, "WIP: "+r.issue(number).Title, "") }
+
 // Merge keeps trying, since Gitea refuses for a moment after each push.
 func (r *Repo) Merge(number int, method string) {
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
