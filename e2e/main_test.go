@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/testkit/gitea"
 	"github.com/usher-fleet/usher/internal/testkit/postgres"
 )
 
@@ -43,6 +44,7 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(bin)
 	defer postgres.Stop()
+	defer gitea.Stop()
 	build := exec.Command("go", "build", "-tags=failpoints", "-ldflags=-s -w", "-o", bin, "../cmd/...")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
