@@ -42,12 +42,13 @@ func connectAs(t *testing.T, host Hosted, who Person) forge.Forge {
 	return f
 }
 
-// must panics, so that a call can be its only argument. The test's Cleanup still runs.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
+// must takes a call, and gives a function that fails the test if that did.
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		require.NoError(t, err)
+		return value
 	}
-	return value
 }
 
 const lines = "one\ntwo\nthree\nfour\n"
@@ -55,7 +56,14 @@ const lines = "one\ntwo\nthree\nfour\n"
 // open pushes a branch that adds a file of its own name, and has Usher open its pull request.
 func (w world) open(branch string) forge.Pull {
 	Push(w, w.host, Owner, branch, branch+".txt", lines)
-	return must(w.usher.OpenPull(w.Context(), forge.NewPull{Branch: branch, Base: "main", Title: "Add " + branch}))
+	return must(w.usher.OpenPull(w.Context(), forge.NewPull{Branch: branch, Base: "main", Title: "Add " + branch}))(w)
+}
+
+func (w world) pageSize() int {
+	if w.host.Repo().Kind == forge.Gitea {
+		return gitea.PageSize
+	}
+	return 100
 }
 
 // merge tries for as long as the forge is not ready to say.
@@ -86,20 +94,12 @@ func (w world) fails(cause forge.Cause, err error) {
 
 func errOf[T any](_ T, err error) error { return err }
 
-// nextSecond waits until the forges' clocks, which count whole seconds, have moved.
-func nextSecond() {
-	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(1010 * time.Millisecond)))
-}
+// sleepPast waits until the forges' clocks, which count whole seconds, are past a time.
+func sleepPast(at time.Time) { time.Sleep(time.Until(at.Truncate(time.Second).Add(time.Second))) }
 
-func TestMergeMethods(t *testing.T) {
-	onEach(t, func(w world) {
-		for _, method := range []string{"merge", "squash", "rebase", ""} {
-			p := w.open("by-" + method)
-			require.NoError(w, w.merge(p, p.Head, method))
-			merged := must(w.usher.Pull(w.Context(), p.Number))
-			require.Equal(w, forge.Merged, merged.State)
-			require.Equal(w, p.Head, merged.Head)
-			require.Equal(w, must(w.usher.BranchHead(w.Context(), "main")), merged.MergeCommit, method)
-		}
-	})
+func each[T, U any](items []T, part func(T) U) (parts []U) {
+	for _, item := range items {
+		parts = append(parts, part(item))
+	}
+	return parts
 }

@@ -58,7 +58,8 @@ func (c *client) Log(ctx context.Context, check forge.Check) (string, error) {
 		return "", nil
 	}
 	job, err := c.findJob(ctx, commit, page)
-	if err != nil && forge.CauseOf(err) != forge.NotFound { // Before 1.25, Gitea cannot list jobs.
+	// Gitea lists runs only since 1.25, and only for the repository's owner.
+	if cause := forge.CauseOf(err); err != nil && cause != forge.NotFound && cause != forge.Forbidden {
 		return "", err
 	}
 	if job == nil {
@@ -68,13 +69,19 @@ func (c *client) Log(ctx context.Context, check forge.Check) (string, error) {
 }
 
 func (c *client) findJob(ctx context.Context, commit, page string) (*sdk.ActionWorkflowJob, error) {
-	api := c.api(ctx)
-	runs, _, err := api.ListRepoActionRuns(c.owner, c.name,
-		sdk.ListRepoActionRunsOptions{ListOptions: sdk.ListOptions{PageSize: pageSize}, HeadSHA: commit})
+	runs, err := all(func(r *sdk.ActionWorkflowRun) int64 { return r.ID },
+		func(page sdk.ListOptions) ([]*sdk.ActionWorkflowRun, *sdk.Response, error) {
+			list, resp, err := c.api(ctx).ListRepoActionRuns(c.owner, c.name,
+				sdk.ListRepoActionRunsOptions{ListOptions: page, HeadSHA: commit})
+			if err != nil {
+				return nil, resp, err
+			}
+			return list.WorkflowRuns, resp, nil
+		})
 	if err != nil {
-		return nil, rest.Failure(err)
+		return nil, err
 	}
-	for _, run := range runs.WorkflowRuns {
+	for _, run := range runs {
 		jobs, err := all(func(j *sdk.ActionWorkflowJob) int64 { return j.ID },
 			func(page sdk.ListOptions) ([]*sdk.ActionWorkflowJob, *sdk.Response, error) {
 				var list sdk.ActionWorkflowJobsResponse

@@ -27,7 +27,17 @@ func (c *client) Comments(ctx context.Context, number int) ([]forge.Comment, err
 			URL: comment.HTMLURL, At: comment.Created.UTC(),
 		})
 	}
-	return comments, err
+	return comments, c.orMissing(ctx, number, err)
+}
+
+// orMissing corrects a failure about an issue's comments, since Gitea answers 500 if there is no such issue.
+func (c *client) orMissing(ctx context.Context, number int, err error) error {
+	if forge.CauseOf(err) == forge.Unavailable {
+		if _, _, why := c.api(ctx).GetIssue(c.owner, c.name, int64(number)); forge.CauseOf(why) == forge.NotFound {
+			return rest.Failure(why)
+		}
+	}
+	return rest.Failure(err)
 }
 
 func (c *client) reviews(ctx context.Context, number int) ([]*sdk.PullReview, error) {
@@ -111,7 +121,7 @@ func (c *client) Post(ctx context.Context, number int, thread, body string) (str
 	posted, _, err := c.api(ctx).CreateIssueComment(c.owner, c.name, int64(number),
 		sdk.CreateIssueCommentOption{Body: body})
 	if err != nil {
-		return "", rest.Failure(err)
+		return "", c.orMissing(ctx, number, err)
 	}
 	return fmt.Sprint("comment-", posted.ID), nil
 }

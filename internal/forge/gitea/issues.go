@@ -73,15 +73,15 @@ type event struct {
 }
 
 func (c *client) IssueHistory(ctx context.Context, number int) (forge.IssueHistory, error) {
+	found, err := c.issue(ctx, number)
+	if err != nil {
+		return forge.IssueHistory{}, err
+	}
 	events, err := all(func(e event) int64 { return e.ID },
 		func(page sdk.ListOptions) (batch []event, _ *sdk.Response, err error) {
 			err = c.get(ctx, fmt.Sprintf("issues/%d/timeline", number), page, &batch)
 			return batch, nil, err
 		})
-	if err != nil {
-		return forge.IssueHistory{}, err
-	}
-	found, err := c.issue(ctx, number)
 	if err != nil {
 		return forge.IssueHistory{}, err
 	}

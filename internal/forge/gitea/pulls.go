@@ -175,6 +175,12 @@ func (c *client) Merge(ctx context.Context, number int, head, method string) err
 	}
 	_, _, err := api.MergePullRequest(c.owner, c.name, int64(number),
 		sdk.MergePullRequestOption{Style: style, HeadCommitId: head})
+	if forge.CauseOf(err) == forge.NotFound { // Gitea says that of a closed one too.
+		if _, err := c.Pull(ctx, number); err != nil {
+			return err
+		}
+		return &forge.Error{Cause: forge.Refused, Message: "the pull request is not open"}
+	}
 	if forge.CauseOf(err) == forge.Refused && strings.Contains(err.Error(), "try again later") {
 		return &forge.Error{Cause: forge.Unavailable, Message: "Gitea has not yet found that the branch merges cleanly"}
 	}

@@ -40,6 +40,8 @@ type Hosted interface {
 
 	// Protect bars pushes to a branch, and has merges into it meet rules. An administrator may pass over those.
 	Protect(branch string, rules Rules)
+	// AllowOnlySquash turns off the other ways to merge.
+	AllowOnlySquash()
 	// SetStatus reports a commit status. Its state is Pending, Passed or Failed.
 	SetStatus(commit string, status forge.Check)
 

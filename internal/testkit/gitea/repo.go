@@ -69,6 +69,15 @@ func (r *Repo) Protect(branch string, rules forgetest.Rules) {
 	}))
 }
 
+// AllowOnlySquash turns off the other ways to merge.
+func (r *Repo) AllowOnlySquash() {
+	off := new(false)
+	r.made(r.As(owner).EditRepo(owner, r.name, sdk.EditRepoOption{
+		HasPullRequests: new(true), AllowSquash: new(true),
+		AllowMerge: off, AllowRebase: off, AllowRebaseMerge: off, AllowFastForwardOnlyMerge: off,
+	}))
+}
+
 // SetStatus reports a commit status.
 func (r *Repo) SetStatus(commit string, status forge.Check) {
 	r.made(r.As(forgetest.Writer).CreateStatus(owner, r.name, commit, sdk.CreateStatusOption{
@@ -175,8 +184,9 @@ func (r *Repo) Unlabel(who forgetest.Person, number int, label string) {
 }
 
 func (r *Repo) label(name string) int64 {
-	labels, _, err := r.As(owner).ListRepoLabels(owner, r.name, sdk.ListLabelsOptions{})
-	require.NoError(r.t, err)
+	labels := pages(r, func(page sdk.ListOptions) ([]*sdk.Label, *sdk.Response, error) {
+		return r.As(owner).ListRepoLabels(owner, r.name, sdk.ListLabelsOptions{ListOptions: page})
+	})
 	if i := slices.IndexFunc(labels, func(l *sdk.Label) bool { return l.Name == name }); i >= 0 {
 		return labels[i].ID
 	}
@@ -239,7 +249,7 @@ func (r *Repo) issue(number int) *sdk.Issue {
 
 func pages[T any](r *Repo, list func(sdk.ListOptions) ([]T, *sdk.Response, error)) (all []T) {
 	for page := 1; ; page++ {
-		batch, _, err := list(sdk.ListOptions{Page: page, PageSize: 50})
+		batch, _, err := list(sdk.ListOptions{Page: page, PageSize: PageSize})
 		if require.NoError(r.t, err); len(batch) == 0 {
 			return all
 		}

@@ -25,6 +25,9 @@ const (
 	password = "only-for-tests"
 )
 
+// PageSize is the most that the server lists at once. It is small, so that few things make several pages.
+const PageSize = 5
+
 // settings keep Gitea off the network, and make it quick. Its rules stay at their defaults.
 const settings = `RUN_USER = %[1]s
 WORK_PATH = %[2]s
@@ -38,9 +41,13 @@ OFFLINE_MODE = true
 DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
 SQLITE_TIMEOUT = 30000
+MAX_IDLE_CONNS = 16
+CONN_MAX_LIFETIME = 1h
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2$1$16
+[api]
+MAX_RESPONSE_ITEMS = %[4]d
 [oauth2]
 ENABLED = false
 [indexer]
@@ -119,7 +126,7 @@ func (s *server) install() (err error) {
 		return err
 	}
 	ini, program := filepath.Join(s.dir, "app.ini"), filepath.Join(s.dir, "gitea")
-	content := fmt.Appendf(nil, settings, account.Username, s.dir, free.Addr().(*net.TCPAddr).Port)
+	content := fmt.Appendf(nil, settings, account.Username, s.dir, free.Addr().(*net.TCPAddr).Port, PageSize)
 	if err := os.WriteFile(ini, content, 0o600); err != nil {
 		return err
 	}
@@ -150,6 +157,7 @@ func copyProgram(from, to string) error {
 func (s *server) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(s.dir, "gitea"), append(args, "--config", filepath.Join(s.dir, "app.ini"))...)
 	cmd.Dir, cmd.Env = s.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir, "GITEA_WORK_DIR=" + s.dir}
+	cmd.Env = append(cmd.Env, "GOGC=400") // Each push starts it again several times, as a hook.
 	if os.Getuid() == 0 {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}

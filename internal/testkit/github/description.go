@@ -103,6 +103,20 @@ func (d *description) resolve(node any) any {
 		for key := range node {
 			node[key] = d.resolve(node[key])
 		}
+		if parts := list(node["allOf"]); len(parts) > 0 {
+			// This changes no verdict, and lets complete and undescribed see the fields of each part.
+			properties := object{}
+			var required []any
+			for _, part := range append(parts, node) {
+				fields, _ := at(part, "properties").(object)
+				maps.Copy(properties, fields)
+				required = append(required, list(at(part, "required"))...)
+			}
+			node["properties"] = properties
+			if len(required) > 0 {
+				node["required"] = required
+			}
+		}
 		if node["nullable"] == true {
 			delete(node, "nullable")
 			return object{"anyOf": []any{node, object{"type": "null"}}, "nullable": true}
@@ -256,15 +270,22 @@ func placeholder(schema any) any {
 	return nil
 }
 
-// branch is the first of a schema's alternatives that could be the value's.
+// branch is the first of a schema's alternatives that has all of the value's fields.
 func branch(schema, value any) any {
-	_, isObject := value.(object)
-	for _, choice := range slices.Concat(list(at(schema, "anyOf")), list(at(schema, "oneOf"))) {
-		if !isObject || at(choice, "type") != "string" {
-			return branch(choice, value)
-		}
+	choices := slices.Concat(list(at(schema, "anyOf")), list(at(schema, "oneOf")))
+	if len(choices) == 0 {
+		return schema
 	}
-	return schema
+	fields, _ := value.(object)
+	fits := slices.IndexFunc(choices, func(choice any) bool {
+		for name := range fields {
+			if at(choice, "properties", name) == nil {
+				return false
+			}
+		}
+		return true
+	})
+	return branch(choices[max(fits, 0)], value)
 }
 
 func at(node any, keys ...string) any {

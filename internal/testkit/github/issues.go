@@ -117,7 +117,8 @@ func (r *Repo) showIssue(i *issue) *gh.Issue {
 		Comments: new(len(i.comments)),
 	}
 	for _, label := range i.labels {
-		shown.Labels = append(shown.Labels, &gh.Label{Name: label})
+		shown.Labels = append(shown.Labels,
+			&gh.Label{Name: label, URL: r.repository().GetURL() + "/labels/" + url.PathEscape(label)})
 	}
 	if i.pull != nil {
 		shown.PullRequestLinks = &gh.PullRequestLinks{HTMLURL: shown.HTMLURL}

@@ -176,10 +176,10 @@ func (r *Repo) Protect(branch string, rules forgetest.Rules) {
 	r.git("config", "--add", "standin.protected", "refs/heads/"+branch)
 }
 
-// AllowOnly turns off the other ways to merge.
-func (r *Repo) AllowOnly(method string) {
+// AllowOnlySquash turns off the other ways to merge.
+func (r *Repo) AllowOnlySquash() {
 	defer r.lock()()
-	r.methods = []string{method}
+	r.methods = []string{"squash"}
 }
 
 // OpenPull opens a pull request.

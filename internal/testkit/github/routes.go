@@ -17,12 +17,12 @@ func (r *Repo) routes() map[string]handler {
 		"GET /branches/{branch...}": r.getBranch,
 		"GET /collaborators/{username}/permission": r.getPermission,
 
-		"GET /pulls":                        r.listPulls,
-		"POST /pulls":                       r.createPull,
-		"GET /pulls/{pull_number}":          r.onPull(r.getPull),
-		"PUT /pulls/{pull_number}/merge":    r.onPull(r.mergePull),
-		"GET /pulls/{pull_number}/reviews":  r.onPull(r.listReviews),
-		"GET /pulls/{pull_number}/comments": r.onPull(r.listLineComments),
+		"GET /pulls":                                              r.listPulls,
+		"POST /pulls":                                             r.createPull,
+		"GET /pulls/{pull_number}":                                r.onPull(r.getPull),
+		"PUT /pulls/{pull_number}/merge":                          r.onPull(r.mergePull),
+		"GET /pulls/{pull_number}/reviews":                        r.onPull(r.listReviews),
+		"GET /pulls/{pull_number}/comments":                       r.onPull(r.listLineComments),
 		"POST /pulls/{pull_number}/comments/{comment_id}/replies": r.onPull(r.createReply),
 
 		"GET /commits/{ref}/status":                  r.getStatuses,
