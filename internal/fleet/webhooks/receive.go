@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/forges"
 	"github.com/usher-fleet/usher/internal/fleet/mail"
 	"github.com/usher-fleet/usher/internal/fleet/webhooks/services"
 	"github.com/usher-fleet/usher/internal/ids"
@@ -20,12 +21,14 @@ func Receive(
 }
 
 // ReceiveEvent stores the text of a service's event as Receive does a body, unless it is to be ignored.
+// Any event of a forge makes Usher ask that sooner, even one that is ignored or refused.
 func ReceiveEvent(
 	ctx context.Context, f *core.Fleet, w ledger.Webhook, e services.Event,
 ) (schemas.WebhookReply, error) {
 	why, err := core.Write(ctx, f, func(tx *core.Tx) (string, error) {
+		forges.AskSooner(tx, e.Repo)
 		w := tx.Webhook(w.SeatID)
-		why := whyIgnored(w, e)
+		why := whyIgnored(tx, w, e)
 		if why != "" {
 			w.Ignored, w.LastAt = w.Ignored+1, tx.Now()
 			tx.PutWebhook(w)
@@ -39,12 +42,16 @@ func ReceiveEvent(
 	return store(ctx, f, callOf(w, e.ID, nil), e.Text)
 }
 
-func whyIgnored(w ledger.Webhook, e services.Event) string {
+func whyIgnored(tx *core.Tx, w ledger.Webhook, e services.Event) string {
 	switch part := filteredBy(w.Filter.V, e); {
 	case e.IsPing:
 		return "it is a ping, and the webhook works"
 	case w.ToName == "" && w.ThreadID == "":
 		return "this webhook posts to nobody, and only makes Usher ask sooner"
+	case e.IsBareReview && forges.IsOwn(tx, e.Write):
+		return "it has no words, and Usher reads the comments on its own pull requests"
+	case forges.IsOwn(tx, e.Write):
+		return "Usher did it"
 	case part != "":
 		return "the webhook's filter leaves out its " + part
 	}

@@ -16,6 +16,7 @@ func (p *forgePayload) toEvent(id string) Event {
 	return Event{
 		ID: id, Text: s.String(), IsPing: p.event == "ping", Repo: p.Repository.Page,
 		Names: present(p.event), Actions: present(p.Action, p.outcome()), Actors: present(p.Sender.Login),
+		Write: p.write(), IsBareReview: p.isBareReview(),
 	}
 }
 

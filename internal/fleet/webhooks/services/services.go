@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/usher-fleet/usher/internal/fleet/forges"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -69,6 +70,11 @@ type Event struct {
 	IsPing bool
 	// Repo is the page of the forge's repository in which it happened, if there is one.
 	Repo string
+	// Write is what was done, if Usher does such things too. Otherwise it is zero.
+	Write forges.Write
+	// IsBareReview says that it is a review with no verdict and no words. A reply in a thread makes one,
+	// and Gitea's has no id. Write is then the opening of its pull request.
+	IsBareReview bool
 }
 
 func errUnsigned(cause error, header string) error {
