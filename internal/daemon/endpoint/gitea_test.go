@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-fleet/usher/internal/forge"
+	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/testkit/forgetest"
 	"github.com/usher-fleet/usher/internal/testkit/gitea"
 )
@@ -57,17 +58,25 @@ func TestARealGiteaDeliversItsEvents(t *testing.T) {
 			})
 			require.NoError(t, err)
 			commit := file.Commit.SHA
-			hears(`OWNER pushed (\d commits? to )?branch fix, now at ` + commit[:10] + ` PAGE\S*\nOWNER wrote: "Mend it"`)
+			hears(`OWNER pushed (\d commits? to )?branch fix, now at ` + commit[:10] +
+				` PAGE\S*\nOWNER wrote: "Mend it"`)
 			pull := hosted.OpenPull(owner, forge.NewPull{Branch: "fix", Base: "main", Title: "Mend"})
 			hears(`OWNER opened pull request #2 "Mend" from fix PAGE/pulls/2`)
 			hosted.SetStatus(commit, forge.Check{Name: "ci", State: forge.Failed, URL: "https://ci.test/1"})
 			hears(`status "ci" at ` + commit[:10] + `: failure https://ci.test/1`)
+			// Usher's comment comes before its id is known, and its reply in a thread has none.
+			own := ledger.Pull{Branch: "fix", Number: pull, Pushed: commit}
+			hosted.Comment(owner, pull, h.pretendWork(repo, own))
+			reply := forgetest.Line{Path: "a.go", Line: 1, Body: "Done."}
+			hosted.Review(owner, pull, forgetest.Review{Lines: []forgetest.Line{reply}})
+			require.Eventually(t, func() bool { return h.ignored() == 2 }, time.Minute, 20*time.Millisecond)
 			hosted.Comment(writer, pull, "Why?")
 			hears(`WRITER commented on pull request #2 "Mend" PAGE/pulls/2#issuecomment-\d+\nWRITER wrote: "Why\?"`)
 			hosted.Review(writer, pull, forgetest.Review{Verdict: forge.ChangesRequested, Body: "No."})
 			hears(`WRITER asked for changes to pull request #2 "Mend" PAGE/pulls/2\nWRITER wrote: "No\."`)
 			hosted.Merge(pull, "merge")
 			hears(`WRITER merged pull request #2 "Mend" PAGE/pulls/2`)
+			require.NotRegexp(t, owner+" (commented|reviewed)", said)
 		})
 	}
 }

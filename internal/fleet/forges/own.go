@@ -16,6 +16,7 @@ const (
 	OpenedPull WriteKind = "opened_pull"
 	Pushed     WriteKind = "pushed"
 	MergedPull WriteKind = "merged_pull"
+	MadeBranch WriteKind = "made_branch"
 )
 
 // Write is something that a forge says was done.
@@ -45,6 +46,8 @@ func IsOwn(tx *core.Tx, w Write) bool {
 			return w.Commit != "" && (p.Pushing == w.Commit || p.Pushed == w.Commit)
 		case MergedPull:
 			return p.MergeAsked
+		case MadeBranch:
+			return p.Pushing != "" || p.Pushed != ""
 		}
 		return false
 	})

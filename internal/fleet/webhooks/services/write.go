@@ -26,6 +26,8 @@ func (p *forgePayload) write() forges.Write {
 		w.Kind = forges.MergedPull
 	case event == "push":
 		w.Kind, w.Branch, w.Commit = forges.Pushed, strings.TrimPrefix(p.Ref, "refs/heads/"), p.After
+	case event == "create" && p.RefType == "branch":
+		w.Kind, w.Branch = forges.MadeBranch, strings.TrimPrefix(p.Ref, "refs/heads/")
 	default:
 		return forges.Write{}
 	}
