@@ -21,6 +21,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/needs"
 	"github.com/usher-fleet/usher/internal/fleet/questions"
 	"github.com/usher-fleet/usher/internal/fleet/seats"
+	"github.com/usher-fleet/usher/internal/forge"
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/ledger"
 	. "github.com/usher-fleet/usher/internal/testkit/fleettest"
@@ -67,8 +68,7 @@ type world struct {
 	hired int
 	// obliging is set once the mishaps are over. Agents then finish their work whenever they are woken.
 	obliging bool
-	// target is the commit that the branch for all landings is at.
-	target ledger.Merge
+	forge    *Forge
 }
 
 func newWorld(t *testing.T, seed uint64) *world {
@@ -76,8 +76,9 @@ func newWorld(t *testing.T, seed uint64) *world {
 	w.Verdict = harness.Shown
 	w.Config.Limits.Workers, w.Config.Limits.WorkersPerLead = 1+w.dice.IntN(4), 1+w.dice.IntN(4)
 	w.Config.Limits.Depth = 3
-	w.Config.Worktree.Check, w.Config.Landing.Attempts = "make test", 1+w.dice.IntN(2)
-	w.Outside, w.target = w.playGit, ledger.Merge{Commit: "first", Tree: "first"}
+	w.Config.Landing.Attempts, w.Config.Landing.Merge = 1+w.dice.IntN(2), w.dice.IntN(2) == 0
+	w.forge = NewForge(w.Rig)
+	w.forge.Dice = w.dice
 	lead := w.Lead(wire.LeadRequest{Seat: "lead"})
 	lead.Hook(wire.Prompted)
 	lead.Hook(wire.TurnEnded)
@@ -128,7 +129,7 @@ func (w *world) act() {
 	}
 	one, other := pick(w, all...), pick(w, all...)
 	by := pick(w, Owner, other.Seat.Name)
-	switch roll := w.dice.IntN(20); {
+	switch roll := w.dice.IntN(22); {
 	case roll < 4:
 		w.hire(by, all)
 	case roll < 6:
@@ -142,6 +143,8 @@ func (w *world) act() {
 			func() { w.KeptFor = pick(w, "", hiring.KeptForPerson) })()
 	case roll < 11:
 		w.skip(pick(w, 3*time.Second, time.Minute, 20*time.Minute))
+	case roll < 13:
+		w.forge.ActAtRandom()
 	case one.Launch.Live() && one.Launch.Launcher != "":
 		w.misbehave(one)
 	}
@@ -154,11 +157,13 @@ func (w *world) hire(by string, all []core.Seated) {
 		req.After = []string{pick(w, all...).Seat.Name}
 	}
 	var tree *ledger.Worktree
-	if w.dice.IntN(2) == 0 {
+	var to ledger.Destination
+	if w.dice.IntN(3) > 0 {
+		to = pick(w, to, ByPullRequest)
 		req.Land, req.Into, req.Keep, tree = true, "main", w.dice.IntN(3) == 0, &ledger.Worktree{Made: true}
 	}
 	_ = hiring.Hire(w.T.Context(), w.Fleet, w.Call(by, req), hiring.Recruit{ // It may be refused.
-		Spec:      ledger.LaunchSpec{HireRequest: req, MaxTime: pick(w, 0, 0, 0, 10*time.Minute)},
+		Spec:      ledger.LaunchSpec{HireRequest: req, Destination: to, MaxTime: pick(w, 0, 0, 0, 10*time.Minute)},
 		Workspace: Workspace, Launch: newLaunch(), Worktree: tree,
 	})
 }
@@ -263,7 +268,7 @@ func (w *world) runUntilNothingMoves() {
 			w.takeTurn(s, true) // A lead's turn ends, or its person sees that it does not.
 		}
 	}
-	w.obliging = true
+	w.obliging, w.forge.Dice = true, nil
 	lastEvent := func(tx *core.Tx) (int64, error) { return tx.LastEventSeq(), nil }
 	for last, quiet, rounds := int64(0), 0, 0; quiet < 2; rounds++ {
 		require.Less(w.T, rounds, 100, "the fleet never comes to rest")
@@ -284,7 +289,12 @@ func (w *world) skip(d time.Duration) {
 
 // obey runs a need's command.
 func (w *world) obey(need schemas.Need) {
-	args := strings.Fields(need.Next)[1:]
+	if need.Kind == schemas.NeedPullRequest {
+		w.forge.End(need.URL, pick(w, forge.Merged, forge.Closed))
+		return
+	}
+	_, command, _ := strings.Cut(need.Next, "usher ")
+	args := strings.Fields(command)
 	switch args[0] {
 	case "answer":
 		Do(w.Rig, Owner, hiring.AnswerReport, schemas.AnswerRequest{QuestionID: args[1], Answers: args[2:]})
@@ -304,6 +314,8 @@ func (w *world) obey(need schemas.Need) {
 		} else {
 			Do(w.Rig, Owner, landing.Approve, schemas.ApproveLandingRequest{HandoffRef: ref, Commit: args[4]})
 		}
+	case "forge":
+		w.forge.Mend()
 	case "unpause":
 		Do(w.Rig, Owner, seats.Unpause, struct{}{})
 	case "needs":

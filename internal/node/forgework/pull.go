@@ -36,7 +36,7 @@ func (r Runner) Push(ctx context.Context, d pulls.Details) (pulls.Status, error)
 	} else if !claimed {
 		return r.statusNow(ctx, d)
 	}
-	failpoint.Reach("push-claimed")
+	failpoint.Reach("branch-push-claimed")
 	var push worktree.Move
 	if err := r.WithGit(ctx, d.Work, func(ctx context.Context, env environ.Env) (err error) {
 		push, err = d.PullBranch().Push(ctx, env, "", d.Attempt.Merged)
