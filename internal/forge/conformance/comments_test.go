@@ -70,10 +70,19 @@ func TestReviewsAndTheirThreads(t *testing.T) {
 		review, two := saying("Not yet."), saying("Why two?")
 		require.Regexp(w, `^review-\d+$`, review.ID)
 		require.Equal(w, forge.Comment{
-			ID: review.ID, Author: Writer, Body: "Not yet.", URL: review.URL, At: review.At, Verdict: forge.ChangesRequested,
+			ID:      review.ID,
+			Author:  Writer,
+			Body:    "Not yet.",
+			URL:     review.URL,
+			At:      review.At,
+			Verdict: forge.ChangesRequested,
 		}, review)
 		require.Regexp(w, `^line-\d+$`, two.ID)
-		require.Equal(w, []any{Writer, "a.txt", 2, forge.Verdict("")}, []any{two.Author, two.Path, two.Line, two.Verdict})
+		require.Equal(
+			w,
+			[]any{Writer, "a.txt", 2, forge.Verdict("")},
+			[]any{two.Author, two.Path, two.Line, two.Verdict},
+		)
 		require.Regexp(w, `\+one\n\+two\n?$`, two.Hunk)
 		require.Contains(w, two.URL, w.host.Repo().Page())
 		require.NotEqual(w, two.Thread, saying("Why three?").Thread)

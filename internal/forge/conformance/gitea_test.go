@@ -31,8 +31,15 @@ func TestCanWriteInAnOrganisationOnGitea(t *testing.T) {
 	require.NoError(t, err)
 	team := func(code string, members ...Person) {
 		made, _, err := api.CreateTeam(repo.Owner, sdk.CreateTeamOption{
-			Name: code, Permission: sdk.AccessModeRead, IncludesAllRepositories: true,
-			UnitsMap: map[string]string{"repo.code": code, "repo.pulls": code, "repo.issues": "write", "repo.wiki": "read"},
+			Name:                    code,
+			Permission:              sdk.AccessModeRead,
+			IncludesAllRepositories: true,
+			UnitsMap: map[string]string{
+				"repo.code":   code,
+				"repo.pulls":  code,
+				"repo.issues": "write",
+				"repo.wiki":   "read",
+			},
 		})
 		require.NoError(t, err)
 		for _, who := range members {
@@ -65,7 +72,11 @@ func (r runner) call(method, request string, reply any) {
 	r.Helper()
 	req := must(http.NewRequestWithContext(r.Context(), http.MethodPost,
 		r.url+"/api/actions/runner.v1.RunnerService/"+method, strings.NewReader(request)))(r)
-	req.Header = http.Header{"Content-Type": {"application/json"}, "X-Runner-Uuid": {r.uuid}, "X-Runner-Token": {r.token}}
+	req.Header = http.Header{
+		"Content-Type":   {"application/json"},
+		"X-Runner-Uuid":  {r.uuid},
+		"X-Runner-Token": {r.token},
+	}
 	resp, err := http.DefaultClient.Do(req)
 	require.NoError(r, err)
 	defer func() { _ = resp.Body.Close() }()
@@ -97,7 +108,11 @@ func TestActionsOnGitea(t *testing.T) {
 		w.eventually("a job", func() bool { r.call("FetchTask", "{}", &fetched); return fetched.Task.ID != "" })
 		id, name, now := fetched.Task.ID, fetched.Task.Context.Job, time.Now().Format(time.RFC3339)
 		r.call("UpdateLog", fmt.Sprintf(
-			`{"taskId": %q, "noMore": true, "rows": [{"time": %q, "content": "\u001b[31mthis is %s"}]}`, id, now, name), new(any))
+			`{"taskId": %q, "noMore": true, "rows": [{"time": %q, "content": "\u001b[31mthis is %s"}]}`,
+			id,
+			now,
+			name,
+		), new(any))
 		r.call("UpdateTask", fmt.Sprintf(
 			`{"state": {"id": %q, "result": "RESULT_%s", "stoppedAt": %q}}`, id, results[name], now), new(any))
 	}

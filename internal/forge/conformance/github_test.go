@@ -48,32 +48,39 @@ func TestAnIdleRepositoryCostsNothingOnGitHub(t *testing.T) {
 
 func TestSomeOfGitHubsAllowanceIsSpared(t *testing.T) {
 	w, host := onGitHub(t)
-	host.SetAllowance(Owner, 251, 3*time.Second)
+	waits := func(err error) {
+		t.Helper()
+		w.fails(forge.RateLimited, err)
+		failure, _ := errors.AsType[*forge.Error](err)
+		require.InDelta(t, 20*time.Minute, failure.RetryAfter, float64(time.Minute))
+	}
+	host.SetAllowance(Owner, 251, 20*time.Minute)
 	must(w.usher.BranchHead(t.Context(), "main"))(t)
-	err := errOf(w.usher.Issues(t.Context(), "usher"))
-	w.fails(forge.RateLimited, err)
+	waits(errOf(w.usher.Issues(t.Context(), "usher")))
 	require.Equal(t, github.Allowance-250, host.Used(Owner))
-	failure, _ := errors.AsType[*forge.Error](err)
-	require.LessOrEqual(t, failure.RetryAfter, 3*time.Second)
-	time.Sleep(failure.RetryAfter)
-	must(w.usher.Issues(t.Context(), "usher"))(t)
 
-	host.SetAllowance(Owner, 0, 20*time.Minute)
-	failure, _ = errors.AsType[*forge.Error](errOf(w.usher.BranchHead(t.Context(), "main")))
-	require.Equal(t, forge.RateLimited, failure.Cause)
-	require.InDelta(t, 20*time.Minute, failure.RetryAfter, float64(time.Minute))
+	host.SetAllowance(Writer, 0, 20*time.Minute)
+	waits(errOf(connectAs(t, host, Writer).BranchHead(t.Context(), "main")))
+
+	host.SetAllowance(Writer, 0, 2*time.Second)
+	usher := connectAs(t, host, Writer)
+	w.eventually(
+		"the allowance to be renewed",
+		func() bool { return errOf(usher.BranchHead(t.Context(), "main")) == nil },
+	)
 }
 
 func TestGitHubsCheckRuns(t *testing.T) {
 	w, host := onGitHub(t)
 	commit := must(w.usher.BranchHead(t.Context(), "main"))(t)
 	const stamp = "2026-03-01T10:00:00.1234567Z "
+	long := strings.Repeat(stamp+"ok\n", 100_000) + stamp + "end"
 	for _, run := range []github.CheckRun{
 		{Name: "again", Workflow: 1, Conclusion: "failure"},
 		{Name: "again", Workflow: 1, Conclusion: "success"},
 		{Name: "shared", Workflow: 1, Conclusion: "failure", Log: "\ufeff" + stamp + "\x1b[31mFAIL\x1b[0m a\r\n"},
 		{Name: "shared", Workflow: 2, Conclusion: "success"},
-		{Name: "long", Workflow: 1, Conclusion: "timed_out", Log: strings.Repeat(stamp+"ok\n", 100_000) + stamp + "end"},
+		{Name: "long", Workflow: 1, Conclusion: "timed_out", Log: long},
 		{Name: "expired", Workflow: 1, Conclusion: "failure", Summary: "Exit code 1."},
 		{Name: "lint", Conclusion: "failure", Title: "1 fault", Summary: "See below.",
 			Notes: []Line{{Path: "a.go", Line: 3, Body: "unused"}}},

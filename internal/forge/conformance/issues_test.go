@@ -66,6 +66,7 @@ func TestAnEditAfterALabelShows(t *testing.T) {
 			w.host.OpenIssue(Stranger, "Edited", "Harmless.")
 		}
 		const body, title, hidden, relabelled = 2, 3, 4, 5
+		sleepPast(time.Now()) // On Gitea, a labelling that straddles two seconds reads as an edit too.
 		for number := untouched; number <= relabelled; number++ {
 			w.host.Label(Writer, number, "usher")
 		}

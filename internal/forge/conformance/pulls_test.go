@@ -16,18 +16,31 @@ import (
 
 func TestAPullRequestIsOpenedOnceAndFoundAgain(t *testing.T) {
 	onEach(t, func(w world) {
-		ctx, wanted := w.Context(), forge.NewPull{Branch: "usher/a#1", Base: "main", Title: "Add “a”", Body: "One.\n\nTwo."}
+		ctx, wanted := w.Context(), forge.NewPull{
+			Branch: "usher/a#1",
+			Base:   "main",
+			Title:  "Add “a”",
+			Body:   "One.\n\nTwo.",
+		}
 		head := Push(w, w.host, Owner, wanted.Branch, "a.txt", lines)
 		w.eventually("the branch", func() bool { at, _ := w.usher.BranchHead(ctx, wanted.Branch); return at == head })
 		w.fails(forge.NotFound, errOf(w.usher.BranchHead(ctx, "usher")))
 		require.Zero(w, must(w.usher.FindPull(ctx, wanted.Branch, "main"))(w))
 
 		p := must(w.usher.OpenPull(ctx, wanted))(w)
-		require.Equal(w, forge.Pull{Number: 1, URL: p.URL, State: forge.Open, Head: head, Base: "main", Updated: p.Updated}, p)
+		require.Equal(
+			w,
+			forge.Pull{Number: 1, URL: p.URL, State: forge.Open, Head: head, Base: "main", Updated: p.Updated},
+			p,
+		)
 		require.Contains(w, p.URL, w.host.Repo().Page())
 		require.WithinDuration(w, time.Now(), p.Updated, time.Minute)
 		w.fails(forge.Refused, errOf(w.usher.OpenPull(ctx, wanted)))
-		require.Equal(w, []Pull{{NewPull: wanted, Number: 1, Author: Owner, State: forge.Open, Head: head}}, w.host.Pulls())
+		require.Equal(
+			w,
+			[]Pull{{NewPull: wanted, Number: 1, Author: Owner, State: forge.Open, Head: head}},
+			w.host.Pulls(),
+		)
 		require.Equal(w, 1, must(w.usher.FindPull(ctx, wanted.Branch, "main"))(w).Number)
 
 		w.host.Close(1)
@@ -90,7 +103,8 @@ func TestWhatMovesUpdated(t *testing.T) {
 			{"a review", review(Review{Body: "Hm."})},
 			{"a line comment", review(Review{Lines: []Line{{Path: "a.txt", Line: 2, Body: "Why?"}}})},
 			{"a reply", func() {
-				must(w.usher.Post(w.Context(), p.Number, must(w.usher.Reviews(w.Context(), p.Number))(w)[1].Thread, "So."))(w)
+				line := must(w.usher.Reviews(w.Context(), p.Number))(w)[1]
+				must(w.usher.Post(w.Context(), p.Number, line.Thread, "So."))(w)
 			}},
 			{"a request for changes", review(Review{Verdict: forge.ChangesRequested, Body: "No."})},
 			{"an approval", review(Review{Verdict: forge.Approved})},

@@ -87,7 +87,10 @@ func findToken(ctx context.Context, repo forge.Repo, env environ.Env) (string, e
 		}
 		why += ", and gh " + trouble
 	}
-	return "", &forge.Error{Cause: forge.BadToken, Message: fmt.Sprintf("there is no token for %s: %s", repo.Host(), why)}
+	return "", &forge.Error{
+		Cause:   forge.BadToken,
+		Message: fmt.Sprintf("there is no token for %s: %s", repo.Host(), why),
+	}
 }
 
 func askGH(ctx context.Context, host string, env environ.Env) (token, trouble string) {

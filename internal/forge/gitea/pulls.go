@@ -64,23 +64,18 @@ func (c *client) Pull(ctx context.Context, number int) (forge.Pull, error) {
 }
 
 func (c *client) FindPull(ctx context.Context, branch, base string) (forge.Pull, error) {
-	// Gitea can look one up by its branches, but not if the base has a slash, and it gives the oldest.
-	since := time.Unix(0, 0)
-	if !strings.Contains(base, "/") {
-		oldest, _, err := c.api(ctx).GetPullRequestByBaseHead(c.owner, c.name, base, branch)
-		switch {
-		case forge.CauseOf(err) == forge.NotFound:
-			_, _, err = c.api(ctx).GetRepo(c.owner, c.name) // It may be the repository that is missing.
-			return forge.Pull{}, rest.Failure(err)
-		case err != nil:
-			return forge.Pull{}, rest.Failure(err)
-		case oldest.State == sdk.StateOpen:
-			return pull(oldest), nil
-		case oldest.Created != nil:
-			since = *oldest.Created
-		}
+	oldest, _, err := c.api(ctx).GetPullRequestByBaseHead(c.owner, c.name, base, branch)
+	switch {
+	case forge.CauseOf(err) == forge.NotFound:
+		_, _, err = c.api(ctx).GetRepo(c.owner, c.name) // It may be the repository that is missing.
+		return forge.Pull{}, rest.Failure(err)
+	case err != nil:
+		return forge.Pull{}, rest.Failure(err)
+	case oldest.State == sdk.StateOpen || oldest.Created == nil:
+		return pull(oldest), nil
 	}
-	candidates, err := c.updatedSince(ctx, since)
+	// Gitea gives only the first that there was between two branches.
+	candidates, err := c.updatedSince(ctx, *oldest.Created)
 	var latest forge.Pull
 	for _, p := range candidates {
 		if pull(p).Base != base || p.Head.Name != branch || p.Head.RepoID != p.Base.RepoID {

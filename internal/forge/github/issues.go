@@ -38,7 +38,10 @@ func (c *client) Issues(ctx context.Context, label string) ([]forge.Issue, error
 	})
 	var issues []forge.Issue
 	for _, i := range found {
-		labelled := slices.ContainsFunc(i.Labels, func(l *gh.Label) bool { return strings.EqualFold(l.GetName(), label) })
+		labelled := slices.ContainsFunc(
+			i.Labels,
+			func(l *gh.Label) bool { return strings.EqualFold(l.GetName(), label) },
+		)
 		if labelled && !i.IsPullRequest() {
 			issues = append(issues, issue(i))
 		}

@@ -58,7 +58,10 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		if forge.CauseOf(err) != "" {
 			return nil, err
 		}
-		return nil, &forge.Error{Cause: forge.Unavailable, Message: t.line(req.URL.Host + " did not answer: " + err.Error())}
+		return nil, &forge.Error{
+			Cause:   forge.Unavailable,
+			Message: t.line(req.URL.Host + " did not answer: " + err.Error()),
+		}
 	}
 	if resp.StatusCode < http.StatusBadRequest {
 		return resp, nil
@@ -80,7 +83,10 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 func (t transport) line(s string) string {
-	return text.Head(text.Line(strings.Join(strings.Fields(strings.ReplaceAll(s, t.token, "[masked]")), " ")), maxMessage)
+	return text.Head(
+		text.Line(strings.Join(strings.Fields(strings.ReplaceAll(s, t.token, "[masked]")), " ")),
+		maxMessage,
+	)
 }
 
 // reason reads a refusal's JSON. Any other body is some proxy's page.
@@ -90,13 +96,13 @@ func reason(resp *http.Response) string {
 		Errors  []struct{ Message string }
 	}
 	_ = json.NewDecoder(io.LimitReader(resp.Body, 64<<10)).Decode(&body)
-	said := cmp.Or(body.Message, http.StatusText(resp.StatusCode))
+	said := []string{cmp.Or(body.Message, http.StatusText(resp.StatusCode))}
 	for _, detail := range body.Errors {
 		if detail.Message != "" {
-			said += ": " + detail.Message
+			said = append(said, detail.Message)
 		}
 	}
-	return said
+	return strings.Join(said, ": ")
 }
 
 func cause(resp *http.Response, said string) forge.Cause {
@@ -119,7 +125,7 @@ func cause(resp *http.Response, said string) forge.Cause {
 // RetryAfter is how long a refusal asks to be left alone, and zero if it does not.
 func RetryAfter(h http.Header) time.Duration {
 	if seconds, err := strconv.Atoi(h.Get("Retry-After")); err == nil {
-		return max(time.Duration(seconds), 1) * time.Second
+		return time.Duration(max(seconds, 1)) * time.Second
 	}
 	if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
 		return until(at, h)

@@ -30,7 +30,8 @@ func ask(t *testing.T, method string, serve http.HandlerFunc) *forge.Error {
 
 func TestARefusalIsOneLineWithoutTheToken(t *testing.T) {
 	failure := ask(t, http.MethodGet, func(w http.ResponseWriter, r *http.Request) {
-		http.Error(w, fmt.Sprintf(`{"message": "no\nsuch %s", "errors": ["x"]}`, r.Header.Get("Authorization")), 422)
+		body := fmt.Sprintf(`{"message": "no\nsuch %s", "errors": ["x"]}`, r.Header.Get("Authorization"))
+		http.Error(w, body, http.StatusUnprocessableEntity)
 	})
 	assert.Equal(t, forge.Refused, failure.Cause)
 	assert.Regexp(t, `^127.0.0.1:\d+ answered 422: no such Bearer \[masked\]$`, failure.Message)

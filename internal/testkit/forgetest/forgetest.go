@@ -149,4 +149,8 @@ func Git(dir string, who Person, args ...string) *exec.Cmd {
 }
 
 // StatusStates are both forges' words for how a commit status stands.
-var StatusStates = map[forge.CheckState]string{forge.Pending: "pending", forge.Passed: "success", forge.Failed: "failure"}
+var StatusStates = map[forge.CheckState]string{
+	forge.Pending: "pending",
+	forge.Passed:  "success",
+	forge.Failed:  "failure",
+}

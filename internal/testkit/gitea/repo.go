@@ -175,7 +175,9 @@ func (r *Repo) DeleteIssue(number int) { r.done(r.As(owner).DeleteIssue(owner, r
 
 // Label adds a label, which it makes if it is new.
 func (r *Repo) Label(who forgetest.Person, number int, label string) {
-	r.made(r.As(who).AddIssueLabels(owner, r.name, int64(number), sdk.IssueLabelsOption{Labels: []int64{r.label(label)}}))
+	r.made(
+		r.As(who).AddIssueLabels(owner, r.name, int64(number), sdk.IssueLabelsOption{Labels: []int64{r.label(label)}}),
+	)
 }
 
 // Unlabel removes a label.

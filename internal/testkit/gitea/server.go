@@ -134,7 +134,11 @@ func (s *server) install() (err error) {
 		return os.Symlink(need.Gitea(), program)
 	}
 	// Root's tools are in a folder that nobody else may enter.
-	return errors.Join(copyProgram(need.Gitea(), program), os.Chown(s.dir, nobody, nobody), os.Chown(ini, nobody, nobody))
+	return errors.Join(
+		copyProgram(need.Gitea(), program),
+		os.Chown(s.dir, nobody, nobody),
+		os.Chown(ini, nobody, nobody),
+	)
 }
 
 func copyProgram(from, to string) error {

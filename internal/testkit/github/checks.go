@@ -42,12 +42,18 @@ func (r *Repo) AddCheckRun(commit string, run CheckRun) {
 func (r *Repo) SetStatus(commit string, status forge.Check) {
 	defer r.lock()()
 	set := &gh.RepoStatus{
-		ID: r.newID(), Context: &status.Name, State: new(forgetest.StatusStates[status.State]), Description: &status.Summary,
+		ID:          r.newID(),
+		Context:     &status.Name,
+		State:       new(forgetest.StatusStates[status.State]),
+		Description: &status.Summary,
 	}
 	if status.URL != "" {
 		set.TargetURL = &status.URL
 	}
-	others := slices.DeleteFunc(r.statuses[commit], func(s *gh.RepoStatus) bool { return s.GetContext() == status.Name })
+	others := slices.DeleteFunc(
+		r.statuses[commit],
+		func(s *gh.RepoStatus) bool { return s.GetContext() == status.Name },
+	)
 	r.statuses[commit] = append(others, set)
 }
 
@@ -135,8 +141,15 @@ func (r *Repo) listWorkflowRuns(c call) (int, any) {
 	var shown []*gh.WorkflowRun
 	for _, run := range r.runsOf(c.URL.Query().Get("head_sha")) {
 		if run.Workflow != 0 {
-			shown = append(shown,
-				&gh.WorkflowRun{ID: &run.id, CheckSuiteID: &run.id, WorkflowID: &run.Workflow, Event: new("pull_request")})
+			shown = append(
+				shown,
+				&gh.WorkflowRun{
+					ID:           &run.id,
+					CheckSuiteID: &run.id,
+					WorkflowID:   &run.Workflow,
+					Event:        new("pull_request"),
+				},
+			)
 		}
 	}
 	return http.StatusOK, gh.WorkflowRuns{TotalCount: new(len(shown)), WorkflowRuns: page(c, shown)}

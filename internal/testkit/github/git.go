@@ -147,7 +147,8 @@ func (r *Repo) hunk(i *issue, path string, line int) string {
 	next := 0
 	for row := range strings.SplitSeq(r.git("diff", r.branches[i.base]+"..."+i.head, "--", path), "\n") {
 		if strings.HasPrefix(row, "@@") {
-			_, _ = fmt.Sscanf(row[strings.Index(row, "+"):], "+%d", &next)
+			_, start, _ := strings.Cut(row, "+")
+			_, _ = fmt.Sscanf(start, "%d", &next)
 			hunk = []string{row}
 		} else if hunk != nil {
 			if hunk = append(hunk, row); strings.HasPrefix(row, "-") {

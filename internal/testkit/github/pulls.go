@@ -89,7 +89,8 @@ func (r *Repo) listPulls(c call) (int, any) {
 	query := c.URL.Query()
 	var found []*gh.PullRequest
 	for _, i := range r.listed(query) {
-		if i.pull != nil && wanted(query.Get("base"), i.base) && wanted(query.Get("head"), forgetest.Owner+":"+i.branch) {
+		if i.pull != nil && wanted(query.Get("base"), i.base) &&
+			wanted(query.Get("head"), forgetest.Owner+":"+i.branch) {
 			found = append(found, r.showPull(i))
 		}
 	}
