@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -16,10 +15,10 @@ func TestChaos(t *testing.T) {
 	need.Program(t, "tmux", need.Tmux())
 	need.Program(t, "ntfy", need.Ntfy())
 	need.Program(t, "Claude Code", need.Claude())
-	result, err := chaos.Run(t.Context(), chaos.Options{
-		Bin: bin, Seed: chaos.QuickSeed, Faults: 12, Time: 15 * time.Second,
-		Crew: []chaos.Agent{{Harness: "claude", Host: "tmux"}}, Trace: t.Output(),
-	})
+	o := chaos.Quick()
+	o.Bin, o.Trace = bin, t.Output()
+	t.Log("seed", o.Seed)
+	result, err := chaos.Run(t.Context(), o)
 	require.NoError(t, err)
 	require.Empty(t, result.Violations, "its state is in %v", result.Kept)
 	require.NotEmpty(t, result.Faults)

@@ -10,9 +10,6 @@ import (
 // blowsPerStep is how many faults are aimed at each act. Some find nothing to hit.
 const blowsPerStep = 3
 
-// QuickSeed suits a short round with one agent: its first steps aim a kill at each kind of process.
-const QuickSeed = 1990
-
 // step is one act of a client's.
 type step struct {
 	// token is the act's call id, and makes its message unique.

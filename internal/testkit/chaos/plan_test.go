@@ -31,8 +31,8 @@ func TestASeedStandsForOnePlan(t *testing.T) {
 	}
 }
 
-func TestTheQuickSeedAimsAtEachKindOfProcess(t *testing.T) {
-	steps := written(Options{Seed: QuickSeed, Crew: Everyone[:1]}, 4)
+func TestTheQuickRoundAimsAtEachKindOfProcess(t *testing.T) {
+	steps := written(Quick(), stepsAtOnce)
 	for _, victim := range []string{"a hook", "a bridge", "a launcher", "a harness", "the daemon"} {
 		require.Contains(t, steps, "kill "+victim+" (")
 	}
