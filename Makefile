@@ -37,6 +37,7 @@ test-long: FAULTS = 300
 test-long: chaos
 	go test -count=1 -parallel=4 -timeout=30m ./e2e -run Long -long
 	go test ./internal/fleet/needs -run RandomFleets -fleets=100 -timeout=30m
+	go test -v ./internal/node/forgework -run IdlePullRequests -pulls=50
 
 tools: lint-tools
 	@tools/fetch.sh test

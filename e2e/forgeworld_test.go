@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -45,7 +46,8 @@ func (w *world) cloneOf(hosted forgetest.Hosted, check, moreSettings string) for
 
 func (f forgeWorld) gateWith(check, moreSettings string) {
 	repo := f.forge.Repo()
-	f.world.gateWith(check, fmt.Sprintf("[forge]\nkind = %q\nurl = %q\npoll = '1s'\n%s", repo.Kind, repo.URL, moreSettings))
+	f.world.gateWith(check,
+		fmt.Sprintf("[forge]\nkind = %q\nurl = %q\npoll = '1s'\n%s", repo.Kind, repo.URL, moreSettings))
 }
 
 // pull waits for a worker's pull request to have all its work of some attempt, and returns it as the forge shows it.
@@ -68,7 +70,8 @@ func (f forgeWorld) pull(name string, attempt int) (p forgetest.Pull) {
 
 // remoteTip is the commit that the forge has on a branch.
 func (f forgeWorld) remoteTip(branch string) string {
-	tip, _, _ := strings.Cut(f.git("ls-remote", forgetest.CloneURL(f.forge.Hosted, forgetest.Owner), "refs/heads/"+branch), "\t")
+	listed := f.git("ls-remote", forgetest.CloneURL(f.forge.Hosted, forgetest.Owner), "refs/heads/"+branch)
+	tip, _, _ := strings.Cut(listed, "\t")
 	return tip
 }
 
@@ -85,10 +88,10 @@ func (f forgeWorld) setCI(commit string, state forge.CheckState) {
 // untilPolled waits for two rounds of questions, of which the second began after all that has been done so far.
 func (f forgeWorld) untilPolled() {
 	f.t.Helper()
+	answered := func() time.Time { return get[schemas.Page[schemas.Forge]](f.world, "forge").Items[0].AnsweredAt }
 	for range 2 {
-		answered := func() string { return get[schemas.Page[schemas.Forge]](f.world, "forge", "list").Items[0].AnsweredAt.String() }
 		last := answered()
-		f.until("the forge to be polled", func() bool { return answered() != last })
+		f.until("the forge to be polled", func() bool { return answered().After(last) })
 	}
 }
 

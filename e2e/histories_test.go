@@ -15,7 +15,10 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/forge"
 	"github.com/usher-fleet/usher/internal/system/home"
+	"github.com/usher-fleet/usher/internal/testkit/forgetest"
+	"github.com/usher-fleet/usher/internal/testkit/github"
 	"github.com/usher-fleet/usher/internal/testkit/model"
 	"github.com/usher-fleet/usher/internal/testkit/phone"
 	"github.com/usher-fleet/usher/schemas"
@@ -27,9 +30,14 @@ var saveHistories = flag.Bool("save-histories", false, "save the workflows' hist
 // TestEveryWorkflowEnds runs each kind of workflow, and checks that none is left open when its work is done.
 func TestEveryWorkflowEnds(t *testing.T) {
 	w := newClaudeWorld(t)
-	w.repository()
-	w.gateWith("true", "[mail]\nhold = \"1s\"\n[threads]\narchive_after = \"2s\"\n"+
-		anyWebhookPort+phone.ForTest(t).TOML())
+	f := w.cloneOf(github.New(t), "true", "[landing]\nmerge = true\n[mail]\nhold = \"1s\"\n"+
+		"[threads]\narchive_after = \"2s\"\n"+anyWebhookPort+phone.ForTest(t).TOML())
+	f.forge.Protect("main", forgetest.Rules{Approvals: 1})
+	w.script("proposes", mends("proposes"), "--pr")
+	w.write(w.Path("home", "report"), "Mended.")
+	f.forge.Comment(forgetest.Writer, f.pull("proposes", 1).Number, "Why?")
+	f.forge.Review(forgetest.Writer, f.pull("proposes", 2).Number, forgetest.Review{Verdict: forge.Approved})
+	w.landed("proposes")
 	w.usher("seat", "create", "absent")
 	w.model.Queue("w", model.Escalate("touch x"), report(schemas.ReportDone, "x"))
 	w.usher("handoff", "--hire=w", "--brief=x", "--due=1h", "--permission-mode=manual")

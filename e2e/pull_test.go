@@ -11,6 +11,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/forge"
 	"github.com/usher-fleet/usher/internal/testkit/forgetest"
+	"github.com/usher-fleet/usher/internal/testkit/github"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -20,6 +21,7 @@ const fakeKey = "ghp_0123456789abcdefghijABCDEFGHIJ012345"
 func onEachForge(t *testing.T, check, moreSettings string, test func(*testing.T, forgeWorld)) {
 	t.Parallel()
 	t.Run("gitea", func(t *testing.T) { test(t, newForgeWorld(t, check, moreSettings)) })
+	t.Run("github", func(t *testing.T) { test(t, newWorld(t).cloneOf(github.New(t), check, moreSettings)) })
 }
 
 func TestAPullRequestIsMendedUntilPeopleMergeIt(t *testing.T) {

@@ -153,16 +153,15 @@ func EndPoll(
 ) (core.Progress, error) {
 	return core.Write(ctx, f, func(tx *core.Tx) (core.Progress, error) {
 		asked := tx.Forge(id)
+		wasShut := IsShut(asked)
 		if failure != nil {
 			asked.Failing.V = failed(tx, asked, asked.Failing.V, failure)
-			tx.PutForge(asked)
-			return statusOf(tx, id), nil
+		} else {
+			asked.AnsweredAt, asked.LatestChange, asked.Failing.V = tx.Now(), latestChange, ledger.Failing{}
 		}
-		if IsShut(asked) {
+		if tx.PutForge(asked); wasShut && !IsShut(asked) {
 			promptPulls(tx, asked, core.Signal("forge_answered", ledger.UsherID, id))
 		}
-		asked.AnsweredAt, asked.LatestChange, asked.Failing.V = tx.Now(), latestChange, ledger.Failing{}
-		tx.PutForge(asked)
 		return statusOf(tx, id), nil
 	})
 }

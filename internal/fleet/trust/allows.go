@@ -1,12 +1,14 @@
 package trust
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/usher-fleet/usher/internal/config"
+	"github.com/usher-fleet/usher/schemas"
 )
 
 // allows says what agents can do under these settings without the owner.
@@ -40,6 +42,21 @@ func allows(settings config.Config) (lines []string) {
 		say("Testing unasked runs whatever a worker writes, as you.")
 	}
 
+	switch settings.Landing.Via {
+	case schemas.ViaPush:
+		say("Work that passes is pushed to the remote's branch, with your credentials.")
+	case schemas.ViaPullRequest:
+		say("Work that passes is pushed, and put in a pull request, with your credentials.")
+	}
+	if settings.Landing.Merge {
+		say("Usher merges its pull requests, as you, once CI and the forge's rules allow.")
+	}
+	if forge := settings.Forge; forge.URL != "" || forge.Kind != "" {
+		say("Your token for %s is sent to %s.", cmp.Or(forge.Kind, "GitHub"), cmp.Or(forge.URL, "the remote's host"))
+	}
+	if bots := settings.Forge.Bots; len(bots) > 0 {
+		say("Workers act on comments by %q, as on those of people with write access.", bots)
+	}
 	if branches := settings.Landing.Branches; branches == nil {
 		say("A lead that may edit unasked may land on any branch.")
 	} else if len(branches) == 0 {

@@ -28,6 +28,8 @@ const Writer = "writer"
 // Forge plays the steps that need a forge, for tests of the rules. The real ones are tested end to end.
 type Forge struct {
 	*Git
+	// Destination is that of its hires.
+	Destination ledger.Destination
 	// Pulls are numbered from 1.
 	Pulls []*Pull
 	// Failure, while it is set, is the answer to every request.
@@ -51,7 +53,7 @@ type Pull struct {
 
 // NewForge is NewGit with a forge.
 func NewForge(r *Rig) *Forge {
-	f := &Forge{Git: NewGit(r)}
+	f := &Forge{Git: NewGit(r), Destination: ByPullRequest}
 	r.Outside = f.play
 	return f
 }
@@ -61,7 +63,7 @@ func (f *Forge) Hire(name string) Agent {
 	req := schemas.HireRequest{Name: name, Brief: "Work."}
 	req.Land, req.Into = true, "main"
 	Must(0, hiring.Hire(f.T.Context(), f.Fleet, f.Call(Owner, req), hiring.Recruit{
-		Spec:      ledger.LaunchSpec{HireRequest: req, Destination: ByPullRequest},
+		Spec:      ledger.LaunchSpec{HireRequest: req, Destination: f.Destination},
 		Workspace: Workspace, Launch: newLaunch(), Worktree: &ledger.Worktree{Made: true},
 	}))
 	f.Drive()

@@ -44,6 +44,9 @@ func Outcome(t schemas.Task) string {
 	if t.Commit != "" && t.Review {
 		parts[1] = "approved by its reviewer and " + parts[1]
 	}
+	if t.URL != "" {
+		parts[1] = strings.TrimSpace(parts[1] + " in " + t.URL)
+	}
 	if t.Attempts > 0 {
 		parts[2] = text.Count(t.Attempts, "attempt")
 	}
@@ -78,7 +81,7 @@ func Cells(t schemas.Task) []string {
 	}
 	return []string{
 		t.Name, State(t), fmt.Sprintf("%.10s", t.Commit), attempts, Took(t), money.Show(t.Cost),
-		text.Line(cmp.Or(t.Detail, t.Result, sentBack(t))),
+		text.Line(cmp.Or(t.Detail, t.Result, sentBack(t)) + " " + t.URL),
 	}
 }
 

@@ -187,3 +187,12 @@ export const hasTranscript = (seat) => seat.harness !== undefined && seat.harnes
 
 /** @param {string} seatId */
 export const resume = (seatId) => act(seatId, "resume", { name: seatId });
+
+/**
+ * A link to a page of a forge's, which opens beside the dashboard.
+ * @param {string} url
+ * @param {string} label
+ * @param {"a" | "a.button"} [tag]
+ */
+export const forgeLink = (url, label, tag = "a") =>
+  /^https?:\/\//.test(url) && h(tag, { key: url, href: url, target: "_blank", rel: "noopener noreferrer" }, label);

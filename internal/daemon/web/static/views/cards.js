@@ -24,7 +24,7 @@ export const folderName = (workspace) => workspace.split("/").at(-1) || workspac
 export const dotted = (...facts) => facts.filter(Boolean).map((fact, i) => [i > 0 && " · ", h("span.fact", {}, fact)]);
 
 /** @param {usher.Card} card */
-export const awaitsYourReview = (card) => card.stage === "in_review" && Boolean(card.forYou);
+export const awaitsYourReview = (card) => card.stage === "in_review" && Boolean(card.forYou) && !card.label; // A pull request is reviewed on its forge.
 
 /**
  * @param {usher.Card} card

@@ -1,7 +1,7 @@
 import { ask } from "../daemon.js";
 import { h } from "../dom.js";
 import { count, to } from "../format.js";
-import { prose } from "../parts.js";
+import { forgeLink, prose } from "../parts.js";
 import { choiceOf, chooser, dotted, planState, workHeading } from "./cards.js";
 import { spending, spent } from "./money.js";
 import { needList } from "./needs.js";
@@ -50,6 +50,7 @@ function outcome(task) {
       task.handoffId ? h("a.name", { href: to("task", task.handoffId), "data-item": "" }, task.name) : h("b", {}, task.name),
       " ", h("bdi", {}, task.title), said && h("p.note", {}, prose(said))),
     h("span.note", {}, dotted(
+      task.url && forgeLink(task.url, "pull request"),
       task.commit && h("code", {}, task.commit.slice(0, 10)), task.attempts && count(task.attempts, "attempt"),
       spent(task.cost))));
 }

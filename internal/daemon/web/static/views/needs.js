@@ -3,7 +3,7 @@ import { draft, forget, kept } from "../drafts.js";
 import { since, to } from "../format.js";
 import { icon } from "../icons.js";
 import { markdown } from "../markup.js";
-import { act, ago, button, command, countByState, dialog, dismiss, hasTranscript, historyLink, resumable, resume, state, underway } from "../parts.js";
+import { act, ago, button, command, countByState, dialog, dismiss, forgeLink, hasTranscript, historyLink, resumable, resume, state, underway } from "../parts.js";
 import { questionCard } from "./question.js";
 
 /** @import { Content } from "../dom.js" */
@@ -41,7 +41,7 @@ export const needList = (needs, fleet) => h("ul.needs", {}, rows(needs, fleet));
  */
 function needRow(need, fleet) {
   const [what, detail, actions] = describe(need, fleet.seats.find((seat) => seat.seatId === need.seatId));
-  const fleetWide = !need.planId && ["daemon", "settings", "trust", "paused"].includes(need.kind);
+  const fleetWide = !need.planId && ["daemon", "settings", "trust", "forge", "paused"].includes(need.kind);
   const yours = need.seatId === "seat_owner" && typeof what === "string" && what.startsWith("has ");
   const said = fleetWide ? [h("b", {}, "Usher"), " ", what]
     : yours ? what.replace("has", "You have") : [h("a.name", { href: to("seat", need.seatId) }, need.seat), " ", what];
@@ -96,12 +96,15 @@ function describe(need, seat) {
   const plainly = (...actions) => [need.about, ago(need.since), actions];
   /** @type {(label: string, href: string) => Content} */
   const link = (label, href) => location.hash !== href && h("a.button", { key: label, href }, label);
+  const onForge = need.url && forgeLink(need.url, "Open the pull request", "a.button");
   if (need.planId && need.kind !== "unreachable" && need.kind !== "landing") return plainly(link("Open the plan", to("plan", need.planId)));
   switch (need.kind) {
     case "approval":
       return plainly(link("Open the task", to("task", need.id)));
+    case "pull_request":
+      return plainly(onForge, link("Open the task", to("task", need.seatId)));
     case "landing":
-      return plainly(command(need.next), !need.planId && link("Open the task", to("task", need.seatId)));
+      return plainly(command(need.next), onForge, !need.planId && link("Open the task", to("task", need.seatId)));
     case "blocked":
       return [`has been blocked for ${since(need.since)}`, need.about, [command(need.next), screen, end]];
     case "asked":

@@ -1,7 +1,7 @@
 import { ask, Refusal } from "../daemon.js";
 import { h } from "../dom.js";
 import { to } from "../format.js";
-import { act, button, countdown, dialog, empty, historyLink, iconLink, prose, strip, underway } from "../parts.js";
+import { act, button, countdown, dialog, empty, forgeLink, historyLink, iconLink, prose, strip, underway } from "../parts.js";
 import { overview } from "./attempts.js";
 import { awaitsYourReview, standing } from "./cards.js";
 import { composer, conversation } from "./conversation.js";
@@ -89,6 +89,7 @@ function facts(task) {
     ["Given in", worker?.threadId && h("a", { href: to("threads", worker.threadId) }, "its thread")],
     ["Reviewer", task.reviewerId ? h("a", { href: to("seat", task.reviewerId, "transcript") }, task.reviewer) : task.reviewer],
     ["Branch", worker?.branch && [h("code", {}, worker.branch), landing && [" into ", h("code", {}, landing.into)]]],
+    ["Pull request", landing?.url && forgeLink(landing.url, `#${landing.url.split("/").at(-1)}`)],
     ["Attempts", task.attempts],
     ["Cost", spent(task.cost)],
     ["Deadline", task.dueAt && countdown(task.dueAt)],
