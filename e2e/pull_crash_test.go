@@ -50,8 +50,7 @@ func TestDaemonKilledAtEachStepOfAPullRequest(t *testing.T) {
 			"merge-claimed", "pull-request-merged", "merge-fetched")},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newForgeWorld(t, "true", byPullRequest+"merge = true")
-			w.forge.Protect("main", forgetest.Rules{Approvals: 1})
+			w := newForgeWorld(t, "true", byPullRequest)
 			pushed := w.logPushes()
 			w.script("w", "until [ -e ~/report ]; do sleep 0.05; done\n"+mends("w"), "--land")
 			untilAllFired := w.killAtEach(at.opening...)
@@ -70,7 +69,7 @@ func TestDaemonKilledAtEachStepOfAPullRequest(t *testing.T) {
 
 			w.othersPush("main", "other", "x\n")
 			untilAllFired = w.killAtEach(at.merging...)
-			w.forge.Review(forgetest.Writer, p.Number, forgetest.Review{Verdict: forge.Approved})
+			w.gateWith("true", byPullRequest+"merge = true")
 			w.until("the push that brings it up to date", func() bool {
 				_, _ = w.Run("usher", "landings") // It starts the daemon again.
 				return len(pushed()) == 3 && w.remoteTip(p.Branch) == pushed()[2]
