@@ -38,51 +38,63 @@ func (f forgeWorld) requireEachDoneOnce(name string, pushed []string) {
 	}
 }
 
-func TestDaemonKilledAtEachStepOfAPullRequest(t *testing.T) {
+// pullKills are the failpoints to kill at, in each part of a pull request's life.
+type pullKills struct{ opening, mending, merging []string }
+
+func TestDaemonKilledAfterEachWriteToAForge(t *testing.T) {
+	killDuringAPullRequest(t, pullKills{
+		opening: []string{"branch-pushed", "pull-request-opened"},
+		mending: []string{"comment-posted"},
+		merging: []string{"pull-request-merged"},
+	})
+}
+
+func TestLongDaemonKilledAtEachStepOfAPullRequest(t *testing.T) {
+	long(t)
 	t.Parallel()
-	type kills struct{ opening, mending, merging []string }
-	for name, at := range map[string]kills{
-		"opening": {opening: append(around("push-branch", "open-pull-request"),
-			"branch-push-claimed", "branch-pushed", "pull-request-opened")},
+	for name, at := range map[string]pullKills{
+		"opening": {opening: append(around("push-branch", "open-pull-request"), "branch-push-claimed")},
 		"mending": {mending: append(around("poll-forge", "record-look", "send-feedback", "post-comment"),
-			"forge-asked", "branch-pushed", "comment-posted")},
+			"forge-asked", "branch-pushed")},
 		"merging": {merging: append(around("update-pull-request", "merge-pull-request", "end-pull-request"),
-			"merge-claimed", "pull-request-merged", "merge-fetched")},
+			"merge-claimed", "merge-fetched")},
 	} {
-		t.Run(name, func(t *testing.T) {
-			w := newForgeWorld(t, "true", byPullRequest)
-			pushed := w.logPushes()
-			w.script("w", "until [ -e ~/report ]; do sleep 0.05; done\n"+mends("w"), "--land")
-			untilAllFired := w.killAtEach(at.opening...)
-			w.write(w.Path("home", "report"), "Mended.")
-			untilAllFired()
-			p := w.pull("w", 1)
-
-			w.usher("daemon", "stop")
-			w.setCI(p.Head, forge.Failed)
-			w.forge.Review(forgetest.Writer, p.Number, forgetest.Review{
-				Lines: []forgetest.Line{{Path: "w", Line: 1, Body: "LINE-COMMENT"}},
-			})
-			w.killAtEach(at.mending...)()
-			w.setCI(w.pull("w", 2).Head, forge.Passed)
-			require.Regexp(t, `(?s)CI-SAYS.*LINE-COMMENT`, w.told("w", 1))
-
-			w.othersPush("main", "other", "x\n")
-			untilAllFired = w.killAtEach(at.merging...)
-			w.gateWith("true", byPullRequest+"merge = true")
-			w.until("the push that brings it up to date", func() bool {
-				_, _ = w.Run("usher", "landings") // It starts the daemon again.
-				return len(pushed()) == 3 && w.remoteTip(p.Branch) == pushed()[2]
-			})
-			w.setCI(pushed()[2], forge.Passed)
-			untilAllFired()
-			l := w.landed("w")
-			w.requireChecked(l.Commit)
-			require.Len(t, w.events(l.HandoffID, "landing_landed"), 1)
-			require.Len(t, pushed(), 3)
-			w.requireEachDoneOnce("w", pushed())
-		})
+		t.Run(name, func(t *testing.T) { killDuringAPullRequest(t, at) })
 	}
+}
+
+func killDuringAPullRequest(t *testing.T, at pullKills) {
+	w := newForgeWorld(t, "true", byPullRequest)
+	pushed := w.logPushes()
+	w.script("w", "until [ -e ~/report ]; do sleep 0.05; done\n"+mends("w"), "--land")
+	untilAllFired := w.killAtEach(at.opening...)
+	w.write(w.Path("home", "report"), "Mended.")
+	untilAllFired()
+	p := w.pull("w", 1)
+
+	w.usher("daemon", "stop")
+	w.setCI(p.Head, forge.Failed)
+	w.forge.Review(forgetest.Writer, p.Number, forgetest.Review{
+		Lines: []forgetest.Line{{Path: "w", Line: 1, Body: "LINE-COMMENT"}},
+	})
+	w.killAtEach(at.mending...)()
+	w.setCI(w.pull("w", 2).Head, forge.Passed)
+	require.Regexp(t, `(?s)CI-SAYS.*LINE-COMMENT`, w.told("w", 1))
+
+	w.othersPush("main", "other", "x\n")
+	untilAllFired = w.killAtEach(at.merging...)
+	w.gateWith("true", byPullRequest+"merge = true")
+	w.until("the push that brings it up to date", func() bool {
+		_, _ = w.Run("usher", "landings") // It starts the daemon again.
+		return len(pushed()) == 3 && w.remoteTip(p.Branch) == pushed()[2]
+	})
+	w.setCI(pushed()[2], forge.Passed)
+	untilAllFired()
+	l := w.landed("w")
+	w.requireChecked(l.Commit)
+	require.Len(t, w.events(l.HandoffID, "landing_landed"), 1)
+	require.Len(t, pushed(), 3)
+	w.requireEachDoneOnce("w", pushed())
 }
 
 func TestACommitThatALaterReportReplacesIsNotPushed(t *testing.T) {
