@@ -80,7 +80,8 @@ bench: build tools
 # MODE, SEED, FAULTS and TIME are in docs/chaos.md. These programs have failpoints, so they are kept apart.
 chaos: tools
 	go build -tags=failpoints -ldflags='-s -w' -o bin/chaos/ ./cmd/... ./chaos
-	@bin/chaos/chaos $(MODE:%=-mode=%) $(SEED:%=-seed=%) $(FAULTS:%=-faults=%) $(TIME:%=-time=%) $(CURDIR)/bin/chaos
+	@bin/chaos/chaos $(MODE:%=-mode=%) $(SEED:%=-seed=%) $(FAULTS:%=-faults=%) $(TIME:%=-time=%) \
+		-favour="$(FAVOUR)" $(CURDIR)/bin/chaos
 
 # After raising workflows.Epoch.
 histories: tools

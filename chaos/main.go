@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/usher-fleet/usher/internal/testkit/chaos"
+	"github.com/usher-fleet/usher/internal/testkit/gitea"
 	"github.com/usher-fleet/usher/internal/text"
 )
 
@@ -25,10 +26,11 @@ import (
 const faultsInRound = 100
 
 func main() {
-	o := chaos.Options{Crew: chaos.Everyone}
+	o := chaos.Options{Crew: chaos.Everyone, Forge: true}
 	flag.Uint64Var(&o.Seed, "seed", rand.Uint64N(1e6), "the first round's `seed`; each round after it takes the next")
 	flag.IntVar(&o.Faults, "faults", 1000, "how many faults must hit in each mode")
 	flag.DurationVar(&o.Time, "time", time.Hour, "when to stop a mode, however few have")
+	flag.StringVar(&o.Favour, "favour", "", "make the acts whose names have these `words` far likelier")
 	modes := []string{"embedded", "cluster"}
 	flag.Func("mode", "embedded or cluster (default: one, then the other)", func(mode string) error {
 		if !slices.Contains(modes, mode) {
@@ -48,6 +50,7 @@ func main() {
 			err = errors.Join(err, run(ctx, o))
 		}
 	}
+	gitea.Stop()
 	if stop(); err != nil {
 		fmt.Fprintln(os.Stderr, "chaos:", err)
 		os.Exit(1)

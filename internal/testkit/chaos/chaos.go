@@ -34,6 +34,10 @@ type Options struct {
 	Bin string
 	// Cluster plays on two nodes, with PostgreSQL and a Temporal server of their own.
 	Cluster bool
+	// Forge adds the acts that land on a real Gitea. The caller stops that, with gitea.Stop.
+	Forge bool
+	// Favour makes each act whose name has these words far likelier.
+	Favour string
 	// Seed decides every step.
 	Seed uint64
 	// Faults is how many must hit before the fleet is left to heal, unless Time is up first.
@@ -60,6 +64,7 @@ type round struct {
 	Options
 	machines []*machine
 	servers  servers
+	hosting  hosting
 	// abort ends a round that cannot go on.
 	abort  context.CancelCauseFunc
 	model  *model.Server
@@ -137,6 +142,7 @@ func (r *round) take(ctx context.Context, s step, blows []blow) {
 
 func (r *round) close(result *Result) (err error) {
 	defer r.servers.close()
+	defer r.hosting.Close()
 	for _, m := range r.machines {
 		if m.unplug(); len(result.Violations) == 0 {
 			err = errors.Join(err, m.Close())

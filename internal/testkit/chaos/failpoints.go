@@ -49,8 +49,8 @@ func (t trap) waiters() (all []string) {
 	return all
 }
 
-func (t trap) caught(ctx context.Context) bool {
-	return await(ctx, effectTimeout, func() bool { return len(t.waiters()) > 0 })
+func (t trap) caught(ctx context.Context, b blow) bool {
+	return await(ctx, b.patience(), func() bool { return len(t.waiters()) > 0 })
 }
 
 // crashAtFailpoint has the next daemon, launcher or bridge to pass a failpoint kill itself there.
@@ -63,7 +63,7 @@ func crashAtFailpoint(ctx context.Context, r *round, b blow) bool {
 	fired := func() bool {
 		return slices.ContainsFunc(t.files, func(file string) bool { _, err := os.Stat(file); return err != nil })
 	}
-	return await(ctx, effectTimeout, fired) || fired()
+	return await(ctx, b.patience(), fired) || fired()
 }
 
 // stallAtFailpoint delays whatever comes to a failpoint, while the rest of its process goes on.
@@ -73,7 +73,7 @@ func stallAtFailpoint(ctx context.Context, r *round, b blow) bool {
 		return false
 	}
 	defer t.lift()
-	return t.caught(ctx) && pause(context.WithoutCancel(ctx), b.length)
+	return t.caught(ctx, b) && pause(context.WithoutCancel(ctx), b.length)
 }
 
 func hookCall(blow) string { return "hook" }
@@ -90,7 +90,7 @@ func ambush(op func(blow) string, strike striker) striker {
 			return false
 		}
 		defer t.lift()
-		if !t.caught(ctx) {
+		if !t.caught(ctx, b) {
 			return false
 		}
 		time.AfterFunc(timeToStrike, t.lift)

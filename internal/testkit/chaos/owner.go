@@ -20,7 +20,7 @@ const tendEvery = 400 * time.Millisecond
 func (r *round) addMachine() (*machine, error) {
 	m, err := newMachine(r.Bin, r.model.URL(), r.phone.TOML(), r.Crew)
 	if m != nil {
-		r.machines = append(r.machines, m)
+		r.machines, err = append(r.machines, m), errors.Join(err, r.hosting.clone(m))
 	}
 	return m, err
 }
@@ -45,10 +45,14 @@ func (r *round) addMachines(ctx context.Context) error {
 
 // setUp makes the machines, the scripts' seats, the crew and their thread.
 func (r *round) setUp(ctx context.Context) error {
+	if err := r.setUpForge(); err != nil {
+		return err
+	}
 	err := r.addMachines(ctx)
 	if err != nil {
 		return err
 	}
+	err = r.trustProjects(ctx)
 	m := r.machines[0]
 	do := func(m *machine, as, command string, args ...string) {
 		if err == nil {
@@ -117,6 +121,9 @@ func (r *round) tend(ctx context.Context, clients *sync.WaitGroup) {
 		landings, _ := m.landings(ctx, false)
 		for _, l := range landings {
 			chore("mend "+l.Seat, func() { r.mend(ctx, l) })
+		}
+		if r.Forge {
+			chore("retry on the forge", func() { r.retryAsTold(ctx) })
 		}
 		questions, _ := m.questions(ctx) // a failure is retried at the next turn
 		for _, q := range questions {

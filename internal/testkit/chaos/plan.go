@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"iter"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -49,10 +51,29 @@ func (b blow) String() string {
 // 2 s for a task, 3 s for a hook, 5 s for tmux, 10 s for a signal.
 var lengths = []int{100, 100, 200, 200, 400, 400, 700, 700, 1500, 1500, 2500, 2500, 4000, 6000, 11_000}
 
+// favourBy multiplies the weight of an act that a round favours.
+const favourBy = 30
+
+// acts lists those that a round has, with their weights in it.
+func (o Options) acts() []act {
+	all := slices.Clone(acts)
+	if o.Forge {
+		for _, a := range forgeActs {
+			all = append(all, a.act)
+		}
+	}
+	for i, a := range all {
+		if o.Favour != "" && strings.Contains(a.name, o.Favour) {
+			all[i].weight *= favourBy
+		}
+	}
+	return all
+}
+
 // plan is the endless list of steps that a seed stands for.
 func plan(o Options) iter.Seq2[step, []blow] {
 	return func(yield func(step, []blow) bool) {
-		dice, faults := rand.New(rand.NewPCG(o.Seed, 0)), o.faults()
+		dice, acts := rand.New(rand.NewPCG(o.Seed, 0)), o.acts()
 		for n := 1; ; n++ {
 			s := step{
 				token: fmt.Sprintf("chaos-%04d", n), act: draw(dice, acts, func(a act) int { return a.weight }),
@@ -60,6 +81,10 @@ func plan(o Options) iter.Seq2[step, []blow] {
 				variant: dice.IntN(60), reconciles: dice.IntN(2) == 0,
 			}
 			s.other = (s.agent + 1 + dice.IntN(max(len(o.Crew)-1, 1))) % len(o.Crew)
+			faults := o.faults()
+			if _, is := s.onForge(); is {
+				faults = slices.Concat(faults, forgeFaults)
+			}
 			blows := make([]blow, blowsPerStep)
 			for i := range blows {
 				blows[i] = blow{

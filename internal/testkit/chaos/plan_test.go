@@ -19,14 +19,16 @@ func written(o Options, steps int) string {
 }
 
 func TestASeedStandsForOnePlan(t *testing.T) {
-	one, another := Options{Seed: 7, Cluster: true, Crew: Everyone}, Options{Seed: 8, Cluster: true, Crew: Everyone}
+	one := Options{Seed: 7, Cluster: true, Forge: true, Crew: Everyone}
+	another := one
+	another.Seed++
 	steps := written(one, 500)
 	require.Equal(t, steps, written(one, 500))
 	require.NotEqual(t, steps, written(another, 500))
-	for _, a := range acts {
+	for _, a := range one.acts() {
 		require.Contains(t, steps, a.name)
 	}
-	for _, f := range one.faults() {
+	for _, f := range append(one.faults(), forgeFaults...) {
 		require.Contains(t, steps, f.name)
 	}
 }

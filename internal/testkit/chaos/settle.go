@@ -56,6 +56,9 @@ func (r *round) gather(ctx context.Context) (e checker.Evidence, err error) {
 			return e, fmt.Errorf("read the repository: %w", err)
 		}
 	}
+	if err := r.gatherForge(&e); err != nil {
+		return e, fmt.Errorf("read the forge: %w", err)
+	}
 	return e, nil
 }
 

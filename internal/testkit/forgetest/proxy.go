@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -32,6 +31,7 @@ type Proxy struct {
 	retryAfter time.Duration
 	losses     []pattern
 	requests   []Request
+	spoilt     int
 }
 
 // Request is one that came to the API. Its Status is zero if it got no reply.
@@ -50,7 +50,7 @@ func (p pattern) matches(method, path string) bool {
 }
 
 // NewProxy lasts as long as the test.
-func NewProxy(t testing.TB, h Hosted) *Proxy {
+func NewProxy(t T, h Hosted) *Proxy {
 	t.Helper()
 	target, err := url.Parse(h.Repo().URL)
 	require.NoError(t, err)
@@ -85,6 +85,22 @@ func (p *Proxy) LoseReply(method, path string) {
 	p.locked(func() { p.losses = append(p.losses, pattern{method, regexp.MustCompile(path)}) })
 }
 
+// KeepReply takes back a LoseReply, and reports whether that was still to happen.
+func (p *Proxy) KeepReply(path string) (kept bool) {
+	p.locked(func() {
+		before := len(p.losses)
+		p.losses = slices.DeleteFunc(p.losses, func(loss pattern) bool { return loss.path.String() == path })
+		kept = len(p.losses) < before
+	})
+	return kept
+}
+
+// Spoilt counts the requests that have met GoAway or Answer.
+func (p *Proxy) Spoilt() (n int) {
+	p.locked(func() { n = p.spoilt })
+	return n
+}
+
 // Requests lists those that have come to the API, oldest first.
 func (p *Proxy) Requests() (all []Request) {
 	p.locked(func() { all = slices.Clone(p.requests) })
@@ -111,8 +127,12 @@ func (p *Proxy) locked(do func()) {
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
 	away, status, retryAfter := p.away, p.status, p.retryAfter
+	isAPI := strings.HasPrefix(r.URL.Path, "/api/")
+	if away || isAPI && status != 0 {
+		p.spoilt++
+	}
 	p.mu.Unlock()
-	if !strings.HasPrefix(r.URL.Path, "/api/") {
+	if !isAPI {
 		if away {
 			panic(http.ErrAbortHandler)
 		}

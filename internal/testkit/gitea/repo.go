@@ -21,7 +21,7 @@ var repos atomic.Int64
 
 // Repo is a [forgetest.Hosted] on Gitea.
 type Repo struct {
-	t    testing.TB
+	t    forgetest.T
 	name string
 }
 
@@ -31,6 +31,12 @@ var _ forgetest.Hosted = (*Repo)(nil)
 func New(t testing.TB) *Repo {
 	t.Helper()
 	need.Program(t, "Gitea", need.Gitea())
+	return NewFor(t)
+}
+
+// NewFor is New for a program that is no test, and that has made sure that Gitea is installed.
+func NewFor(t forgetest.T) *Repo {
+	t.Helper()
 	require.NoError(t, started())
 	r := &Repo{t, fmt.Sprint("project-", repos.Add(1))}
 	r.made(r.As(owner).CreateRepo(

@@ -58,6 +58,7 @@ func (e Evidence) Violations() []Violation {
 	e.checkLandings(&v)
 	e.checkNeeds(&v)
 	e.checkPushes(&v)
+	e.checkForge(&v)
 	for _, refusal := range e.Refusals {
 		v.add(Groundless, "%s", refusal)
 	}

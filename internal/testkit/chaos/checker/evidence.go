@@ -16,6 +16,7 @@ type Evidence struct {
 	Repositories []Repository
 	// Pushes are all that the ntfy server was sent.
 	Pushes []Push
+	Forge  Forge
 
 	// What the senders, askers and answerers were told.
 	// Granted has a seat's name for each hire or resume that was accepted.
@@ -111,6 +112,7 @@ func (e Evidence) Counts() map[string]int {
 		"messages pushed":              len(e.Pushes),
 		"commands run with an answer":  len(e.Runs),
 	}
+	e.Forge.addCounts(counts)
 	for _, m := range e.Sent {
 		if m.Refused {
 			counts["messages refused or sealed"]++
