@@ -10,20 +10,23 @@ linters:
         # The domains of rules, from the bottom up. Each is closed to all of internal/fleet but itself and
         # those after it, so a new domain can import none until it has been given its place here.
         spending:
-          files: ["**/internal/fleet/**", "!$test", "!**/fleet/{spending,mail,threads,questions,trust,seats,forges,gate,hiring,landing,landcall,pulls,plans,schedules,sessions,access,webhooks,cluster,needs,views}/**"]
+          files: ["**/internal/fleet/**", "!$test", "!**/fleet/{spending,mail,threads,questions,trust,leases,seats,forges,gate,hiring,landing,landcall,pulls,plans,schedules,sessions,access,webhooks,cluster,needs,views}/**"]
           deny: [{pkg: github.com/usher-fleet/usher/internal/fleet/spending, desc: &upward imports in internal/fleet run one way}]
         mail:
-          files: ["**/internal/fleet/**", "!$test", "!**/fleet/{mail,threads,questions,trust,seats,forges,gate,hiring,landing,landcall,pulls,plans,schedules,sessions,access,webhooks,cluster,needs,views}/**"]
+          files: ["**/internal/fleet/**", "!$test", "!**/fleet/{mail,threads,questions,trust,leases,seats,forges,gate,hiring,landing,landcall,pulls,plans,schedules,sessions,access,webhooks,cluster,needs,views}/**"]
           deny: [{pkg: github.com/usher-fleet/usher/internal/fleet/mail, desc: *upward }]
         threads:
-          files: ["**/internal/fleet/**", "!$test", "!**/fleet/{threads,questions,trust,seats,forges,gate,hiring,landing,landcall,pulls,plans,schedules,sessions,access,webhooks,cluster,needs,views}/**"]
+          files: ["**/internal/fleet/**", "!$test", "!**/fleet/{threads,questions,trust,leases,seats,forges,gate,hiring,landing,landcall,pulls,plans,schedules,sessions,access,webhooks,cluster,needs,views}/**"]
           deny: [{pkg: github.com/usher-fleet/usher/internal/fleet/threads, desc: *upward }]
         questions:
-          files: ["**/internal/fleet/**", "!$test", "!**/fleet/{questions,trust,seats,forges,gate,hiring,landing,landcall,pulls,plans,schedules,sessions,access,webhooks,cluster,needs,views}/**"]
+          files: ["**/internal/fleet/**", "!$test", "!**/fleet/{questions,trust,leases,seats,forges,gate,hiring,landing,landcall,pulls,plans,schedules,sessions,access,webhooks,cluster,needs,views}/**"]
           deny: [{pkg: github.com/usher-fleet/usher/internal/fleet/questions, desc: *upward }]
         trust:
-          files: ["**/internal/fleet/**", "!$test", "!**/fleet/{trust,seats,forges,gate,hiring,landing,landcall,pulls,plans,schedules,sessions,access,webhooks,cluster,needs,views}/**"]
+          files: ["**/internal/fleet/**", "!$test", "!**/fleet/{trust,leases,seats,forges,gate,hiring,landing,landcall,pulls,plans,schedules,sessions,access,webhooks,cluster,needs,views}/**"]
           deny: [{pkg: github.com/usher-fleet/usher/internal/fleet/trust, desc: *upward }]
+        leases:
+          files: ["**/internal/fleet/**", "!$test", "!**/fleet/{leases,seats,forges,gate,hiring,landing,landcall,pulls,plans,schedules,sessions,access,webhooks,cluster,needs,views}/**"]
+          deny: [{pkg: github.com/usher-fleet/usher/internal/fleet/leases, desc: *upward }]
         seats:
           files: ["**/internal/fleet/**", "!$test", "!**/fleet/{seats,forges,gate,hiring,landing,landcall,pulls,plans,schedules,sessions,access,webhooks,cluster,needs,views}/**"]
           deny: [{pkg: github.com/usher-fleet/usher/internal/fleet/seats, desc: *upward }]

@@ -32,6 +32,7 @@ var toolHints = map[string]hints{
 	"reconcile_seat_call": {title: "Look up a call", effect: adds, idempotent: true}, // It seals an unused id.
 	"thread":              {title: "Group threads", effect: ends},
 	"remind":              {title: "Reminders", effect: ends},
+	"lease":               {title: "Leases", effect: ends},
 	"hire_agent":          {title: "Hire a worker", effect: ends, openWorld: true}, // It can replace one.
 	"handoff":             {title: "Hand off work", effect: ends, openWorld: true},
 	"land":                {title: "Land work", effect: ends, openWorld: true},

@@ -19,8 +19,8 @@ func (b *bridge) leadTools() []server.ServerTool {
 	return []server.ServerTool{
 		b.tool(hire,
 			"Start a worker with a brief, exactly once. "+
-				"It answers within 30 seconds. The worker's report, or a later failure to start, will wake you."),
-		b.toolOf("handoff", "Give an assignment to a seat that exists, with options as for hire_agent. "+
+				"Its report, or a later failure to start, will wake you."),
+		b.toolOf("handoff", "Assign work to a seat that exists, with options as for hire_agent. "+
 			"Its report comes as mail. Report is for a handoff given to you. Diff shows a worktree's work, "+
 			"land blocks where the tool land does not, and tidy removes those that have landed. "+
 			"Resume brings offline workers back; adopt takes on an orphan.",
@@ -45,7 +45,7 @@ func (b *bridge) leadTools() []server.ServerTool {
 		b.planTool(),
 		b.answerTool(),
 		b.tool(daemonAction("dismiss_agent", schemas.Dismiss),
-			"End a worker of yours and all that it started, or those that are done. Its worktree stays."),
+			"End a worker and all it started, or those that are done. Its worktree stays."),
 	}
 }
 

@@ -10,18 +10,18 @@ import (
 func (b *bridge) mailTools() []server.ServerTool {
 	return []server.ServerTool{
 		b.tool(daemonAction("inbox", schemas.Inbox),
-			"Take your waiting mail, or read past mail, newest first. "+
+			"Take waiting mail, or read past mail. "+
 				"Mail also reaches you by itself, so never poll this."),
 		b.tool(daemonAction("list_seats", schemas.ListSeats),
-			"List the fleet: each seat's state, since when, and how mail reaches it."),
+			"List the fleet's seats and their states."),
 		b.tool(daemonAction("message_seat", schemas.MessageSeat),
-			"Write to the agent now in a seat. An idle one is woken; a busy one gets it at its next tool boundary. "+
+			"Write to the agent now in a seat. An idle one is woken; a busy one gets it between tools. "+
 				"If none runs there it is held, and you are told if it expires."),
 		b.tool(daemonAction("reconcile_seat_call", schemas.Reconcile),
-			"Ask what became of a call of yours, by its id. It sends and starts nothing. "+
-				"If the state is not_dispatched, the call can never take effect and is safe to make again."),
-		b.toolOf("thread", "Group threads, invitations and receipts. Members get messages as mail. "+
-			"Mail that is shown to you is acknowledged by that; an invitation needs accept or reject. "+
+			"Ask what became of a call of yours. It starts nothing. "+
+				"If the state is not_dispatched, it can never take effect, so make it again."),
+		b.toolOf("thread", "Group threads, invitations and receipts. "+
+			"Being shown mail acknowledges it; an invitation needs accept or reject. "+
 			"To catch up, use summary.",
 			daemonAction("list", schemas.ListThreads),
 			daemonAction("show", schemas.ShowThread),
@@ -44,13 +44,14 @@ func (b *bridge) mailTools() []server.ServerTool {
 			daemonAction("warnings", schemas.Warnings),
 			daemonAction("threshold", schemas.SetThreshold),
 		),
-		b.toolOf("remind", "Be woken with a text at a time, or list what is to come. "+
+		b.toolOf("remind", "Be woken with a text at a time. "+
 			"Propose puts work that is not yours on the owner's list.",
 			daemonAction("set", schemas.Remind),
 			daemonAction("cancel", schemas.CancelReminder),
 			daemonAction("agenda", schemas.Agenda),
 			daemonAction("propose", schemas.AddTodo),
 		),
+		b.leaseTool(),
 	}
 }
 

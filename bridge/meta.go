@@ -48,7 +48,10 @@ func (b *bridge) identify(ctx context.Context, req *wire.Request, raw *mcp.Meta)
 			return err
 		}
 	}
-	origin.Subagent = call.Subagent || harness.BySubagent(b.daemon.Home.Launch(origin.Launch), call.ID)
+	if origin.SubagentID = harness.SubagentOf(b.daemon.Home.Launch(origin.Launch), call.ID); call.Subagent {
+		origin.SubagentID = call.Thread
+	}
+	origin.Subagent = call.Subagent || origin.SubagentID != ""
 
 	switch {
 	case own != nil:

@@ -12,7 +12,7 @@ import (
 // answerTool settles a question. Given no answer, it shows that question, or lists all that wait.
 func (b *bridge) answerTool() server.ServerTool {
 	answer := daemonAction("answer_question", schemas.Answer)
-	const description = "Settle a worker's question or request for permission that you were told of. " +
+	const description = "Settle a worker's question or request for permission. " +
 		"With no decision or answers, show those that wait."
 	return b.serve(answer.name, description, answer.schema,
 		func(c *client.Client, raw json.RawMessage) (operation, error) {

@@ -114,6 +114,7 @@ func (a *app) root() *cobra.Command {
 		a.diffCommand(), a.landCommand(), a.landingsCommand(), a.revertCommand(), a.tidyCommand(),
 		a.forgeCommand())
 	section("Plans", a.planCommand(), a.digestCommand(), a.costCommand(), a.scheduleCommand(), a.todoCommand())
+	section("Sharing this machine", a.heavyCommand(), a.leaseCommand())
 	section("Questions", a.questionCommands()...)
 	section("Workers with no terminal", a.drivingCommands()...)
 	section("Conversations", a.transcriptCommands()...)

@@ -10,6 +10,7 @@ import (
 
 var claudeFixture = fixture{
 	freeShell:           "--allowedTools=Bash",
+	sandboxNeeds:        []string{"bwrap", "socat"},
 	compacted:           "Compacted",
 	dropsBlockedContext: true,
 

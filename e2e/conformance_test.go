@@ -19,6 +19,8 @@ type fixture struct {
 	install func(w *world)
 	// freeShell is the argument that lets a worker run any command.
 	freeShell string
+	// sandboxNeeds are the programs without which its sandbox does not run on Linux.
+	sandboxNeeds []string
 	// addUserHook adds a hook of the user's own, which they have reviewed. The event is
 	// UserPromptSubmit or PostToolUse, or whichever of the harness's own Usher hooks in its place.
 	addUserHook func(w *world, event, program string)

@@ -63,6 +63,7 @@ func TestEveryWorkflowEnds(t *testing.T) {
 	w.until("the schedule to fire", func() bool { return len(w.plans()) > 0 })
 	w.usher("plan", "wait")
 	w.usher("schedule", "remove", "often")
+	w.usher("lease", "take", "heavy", "--for=1s")
 	w.script("failing", "false")
 	w.until("the owner to be told", func() bool { return len(w.events("failing", "need_told")) > 0 })
 	w.until("the push", func() bool { return len(w.events("failing", "need_pushed")) > 0 })

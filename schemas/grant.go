@@ -21,7 +21,7 @@ const GrantEnded Code = "grant_ended"
 
 // The names of the MCP tools: every seat's, a worker's, and those of a seat that may hire.
 var (
-	SeatTools   = []string{"inbox", "list_seats", "message_seat", "reconcile_seat_call", "thread", "remind"}
+	SeatTools   = []string{"inbox", "list_seats", "message_seat", "reconcile_seat_call", "thread", "remind", "lease"}
 	WorkerTools = []string{"message_lead"}
 	LeadTools   = []string{"hire_agent", "handoff", "land", "plan", "answer_question", "dismiss_agent"}
 )

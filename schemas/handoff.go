@@ -4,9 +4,9 @@ import "time"
 
 // HandoffOptions holds a handoff's thread, prerequisites and deadlines. They cannot change once it is made.
 type HandoffOptions struct {
-	Thread    string   `json:"thread,omitempty" jsonschema:"invite it into this one, in place of your direct channel"`
+	Thread    string   `json:"thread,omitempty" jsonschema:"use this in place of your direct channel"`
 	NewThread bool     `json:"newThread,omitempty" jsonschema:"make that thread first"`
-	After     []string `json:"after,omitempty" jsonschema:"start when these handoffs or workers are done, with their results"`
+	After     []string `json:"after,omitempty" jsonschema:"handoffs or workers whose results it waits for"`
 	Due       string   `json:"due,omitempty" jsonschema:"warn you if not done by then: 2h, or tomorrow 9:00"`
 	Deadline  string   `json:"deadline,omitempty" jsonschema:"time to acknowledge and accept in (default 5m)"`
 }
@@ -14,7 +14,7 @@ type HandoffOptions struct {
 // HandoffRequest gives an assignment to a seat that exists.
 type HandoffRequest struct {
 	Seat       string `json:"seat"`
-	Assignment string `json:"assignment" jsonschema:"the whole task (64 KiB at most)"`
+	Assignment string `json:"assignment" jsonschema:"the whole task"`
 	HandoffOptions
 	LandOptions
 }
@@ -61,6 +61,6 @@ type HandoffRef struct {
 
 // ListHandoffsRequest lists the handoffs from and to the caller, oldest first. The owner sees everyone's.
 type ListHandoffsRequest struct {
-	All bool `json:"all,omitempty" jsonschema:"include those that have ended"`
+	All bool `json:"all,omitempty" jsonschema:"with ended ones"`
 	Paging
 }

@@ -5,7 +5,7 @@ import "encoding/json"
 // HireRequest asks for a new worker.
 type HireRequest struct {
 	Name             string   `json:"name" jsonschema:"letters, digits, - and _"`
-	Brief            string   `json:"brief" jsonschema:"the whole task; the worker sees nothing else of your conversation"`
+	Brief            string   `json:"brief" jsonschema:"the whole task; it sees nothing else"`
 	Role             string   `json:"role,omitempty"`
 	Harness          string   `json:"harness,omitempty" jsonschema:"claude (default), codex, or command to run args"`
 	Host             string   `json:"host,omitempty" jsonschema:"tmux, herdr, or process for no terminal (default: yours)"`
@@ -15,12 +15,12 @@ type HireRequest struct {
 	Effort           string   `json:"effort,omitempty"`
 	PermissionMode   string   `json:"permissionMode,omitempty" jsonschema:"default: yours; never wider"`
 	Args             []string `json:"args,omitempty" jsonschema:"for the harness; for command, the whole argv"`
-	Profile          string   `json:"profile,omitempty" jsonschema:"defaults from the owner's settings"`
+	Profile          string   `json:"profile,omitempty" jsonschema:"the owner's preset"`
 	MCPServers       []string `json:"mcpServers,omitzero" jsonschema:"to load besides Usher's (default: the project's)"`
 	Worktree         *bool    `json:"worktree,omitempty" jsonschema:"give it a git worktree and branch"`
-	Base             string   `json:"base,omitempty" jsonschema:"the ref or worker that its worktree starts from (default: your HEAD)"`
-	Replace          bool     `json:"replace,omitempty" jsonschema:"take over the seat of that name, with its open work"`
-	Fork             string   `json:"fork,omitempty" jsonschema:"start from a copy of this seat's conversation"`
+	Base             string   `json:"base,omitempty" jsonschema:"its worktree's ref or worker (default: your HEAD)"`
+	Replace          bool     `json:"replace,omitempty" jsonschema:"take over that seat and its open work"`
+	Fork             string   `json:"fork,omitempty" jsonschema:"copy this seat's conversation"`
 	Queue            bool     `json:"queue,omitempty" jsonschema:"at a cap, wait for room"`
 	TimeLimit        string   `json:"timeLimit,omitempty" jsonschema:"such as 2h"`
 	TokenLimit       int64    `json:"tokenLimit,omitempty"`
@@ -30,7 +30,7 @@ type HireRequest struct {
 	Tab              string   `json:"tab,omitempty" jsonschema:"or tmux window"`
 	Space            string   `json:"space,omitempty" jsonschema:"a Herdr workspace or tmux session"`
 
-	MaxTurns         int             `json:"maxTurns,omitempty" jsonschema:"most replies to a prompt; needs the host process"`
+	MaxTurns         int             `json:"maxTurns,omitempty" jsonschema:"per prompt; needs the host process"`
 	ExtraDirectories []string        `json:"extraDirectories,omitempty"`
 	Isolated         bool            `json:"isolated,omitempty" jsonschema:"load no hooks, plugins or MCP servers"`
 	Sandbox          bool            `json:"sandbox,omitempty" jsonschema:"run its commands in one, or fail"`

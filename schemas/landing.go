@@ -141,7 +141,7 @@ type LandingAttempt struct {
 
 // ListLandingsRequest lists the landings of the caller and its workers, oldest first. The owner sees everyone's.
 type ListLandingsRequest struct {
-	All bool `json:"all,omitempty" jsonschema:"include those that have ended"`
+	All bool `json:"all,omitempty" jsonschema:"with ended ones"`
 	Paging
 }
 

@@ -56,21 +56,21 @@ type SendRequest struct {
 	Seat       string   `json:"seat,omitempty"`
 	Occupant   bool     `json:"occupant,omitempty" jsonschema:"for the seat's present occupant alone"`
 	Body       string   `json:"body"`
-	Priority   *int     `json:"priority,omitempty" jsonschema:"0 to 9; 0 wakes idle seats, and the default, 1, waits for their next turn"`
-	RequireAck []string `json:"requireAck,omitempty" jsonschema:"seats that must acknowledge it; you are warned if late"`
+	Priority   *int     `json:"priority,omitempty" jsonschema:"0 to 9; 0 wakes idle seats, 1 (default) does not"`
+	RequireAck []string `json:"requireAck,omitempty" jsonschema:"seats that must acknowledge it in time"`
 	Deadline   string   `json:"deadline,omitempty"`
 	RelaysUser bool     `json:"relaysUser,omitempty" jsonschema:"it passes on the owner's words"`
 }
 
 // MessageSeatRequest sends a message to a seat's present occupant.
 type MessageSeatRequest struct {
-	Seat    string `json:"seat" jsonschema:"a name from list_seats, or owner"`
-	Message string `json:"message" jsonschema:"64 KiB at most"`
+	Seat    string `json:"seat" jsonschema:"its name, or owner"`
+	Message string `json:"message"`
 }
 
 // MessageLeadRequest is a worker's report to its lead.
 type MessageLeadRequest struct {
-	Message string       `json:"message" jsonschema:"64 KiB at most"`
+	Message string       `json:"message"`
 	Status  ReportStatus `json:"status,omitempty" jsonschema:"default: progress"`
 	Handoff string       `json:"handoff,omitempty" jsonschema:"the handoff that this is about, if you have several"`
 }
@@ -128,10 +128,10 @@ const (
 type InboxRequest struct {
 	Peek      bool   `json:"peek,omitempty" jsonschema:"look without taking"`
 	NoAck     bool   `json:"noAck,omitempty" jsonschema:"take without acknowledging"`
-	Reports   bool   `json:"reports,omitempty" jsonschema:"read past reports again"`
-	All       bool   `json:"all,omitempty" jsonschema:"read all past mail again"`
+	Reports   bool   `json:"reports,omitempty" jsonschema:"read past reports"`
+	All       bool   `json:"all,omitempty" jsonschema:"read past mail"`
 	From      string `json:"from,omitempty" jsonschema:"with reports or all: this sender's"`
-	MessageID string `json:"messageId,omitempty" jsonschema:"read this one message again"`
+	MessageID string `json:"messageId,omitempty" jsonschema:"read this one again"`
 	Paging
 }
 

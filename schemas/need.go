@@ -39,6 +39,7 @@ const (
 	NeedIdle        NeedKind = "idle"         // a seat has work open, and nothing will start its next turn
 	NeedUnreachable NeedKind = "unreachable"  // a seat has work open on a node that is silent
 	NeedQueue       NeedKind = "queue"        // hires wait for room that nothing will free
+	NeedLease       NeedKind = "lease"        // a lease or a permit has been held for long, and others wait for it
 	NeedPullRequest NeedKind = "pull_request" // a pull request waits for people
 	NeedPaused      NeedKind = "paused"       // work waits for the fleet to be unpaused, or its plan to be resumed
 	NeedAssigned    NeedKind = "assigned"     // a handoff was given to the owner

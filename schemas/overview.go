@@ -29,6 +29,8 @@ type OverviewResult struct {
 	Needs   []Need     `json:"needs" jsonschema:"the first 50: by kind, and then oldest first"`
 	Seats   []TreeSeat `json:"seats" jsonschema:"the first 500 open seats, each followed by its workers"`
 	Plans   []Plan     `json:"plans,omitempty" jsonschema:"those that are open, without their tasks"`
+
+	Resources []Resource `json:"resources,omitempty" jsonschema:"those of this machine that are held or awaited"`
 }
 
 // Tally counts all the needs and seats, including those that an overview has no room to list.

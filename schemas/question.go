@@ -162,7 +162,7 @@ type AnswerRequest struct {
 	QuestionID string    `json:"questionId,omitempty" jsonschema:"if it was reported, its seat or its message's id"`
 	Decision   Decision  `json:"decision,omitempty" jsonschema:"allow or deny"`
 	Reason     string    `json:"reason,omitempty"`
-	Answers    []string  `json:"answers,omitempty" jsonschema:"one for each thing asked: words, or its options' labels with commas"`
+	Answers    []string  `json:"answers,omitempty" jsonschema:"for each thing asked: words, or labels with commas"`
 	Remember   RuleScope `json:"remember,omitempty" jsonschema:"run: decide the same until the worker exits"`
 	Rule       string    `json:"rule,omitempty" jsonschema:"what to remember, if more than this: edit(src/**)"`
 	Replies    []Reply   `json:"replies,omitempty" jsonschema:"in place of answers; passed on as given"`

@@ -73,7 +73,7 @@ type CreateSeatRequest struct {
 // ThresholdRequest sets which mail wakes a seat.
 type ThresholdRequest struct {
 	Seat      string `json:"seat,omitempty"`
-	Threshold int    `json:"threshold" jsonschema:"mail at or under this priority wakes the seat"`
+	Threshold int    `json:"threshold" jsonschema:"the highest priority that wakes it"`
 }
 
 // SeatRef names a seat.
@@ -83,7 +83,7 @@ type SeatRef struct {
 
 // ListSeatsRequest lists seats, oldest first.
 type ListSeatsRequest struct {
-	All bool `json:"all,omitempty" jsonschema:"with those that ended long ago"`
+	All bool `json:"all,omitempty" jsonschema:"with old ones"`
 	Paging
 }
 

@@ -12,7 +12,7 @@ var (
 type SummaryRequest struct {
 	ThreadRef
 	Budget int    `json:"budget,omitempty" jsonschema:"most bytes to return"`
-	Block  string `json:"block,omitempty" jsonschema:"a span, such as 1-50; summary gives its sources"`
+	Block  string `json:"block,omitempty" jsonschema:"such as 1-50; summary gives its sources"`
 }
 
 // ThreadSummary is what a reader needs to catch up on a thread. Each list is oldest first.

@@ -52,7 +52,7 @@ type ThreadResult struct {
 
 // ThreadRef names a thread.
 type ThreadRef struct {
-	Thread string `json:"thread" jsonschema:"its name or id, or @SEAT for your direct channel"`
+	Thread string `json:"thread" jsonschema:"name, id, or @SEAT for a direct channel"`
 }
 
 // CreateThreadRequest makes a group thread, with the caller joined.
@@ -79,14 +79,14 @@ type ShowThreadRequest struct {
 // ListThreadsRequest lists threads, newest first.
 type ListThreadsRequest struct {
 	Filter string `json:"filter,omitempty" jsonschema:"joined, invited or all (default: the first two)"`
-	Search string `json:"search,omitempty" jsonschema:"literal text in the name, topic or goal"`
+	Search string `json:"search,omitempty" jsonschema:"in the name, topic or goal"`
 	Paging
 }
 
 // ReadRequest reads a thread, oldest first. Reading takes and acknowledges nothing.
 type ReadRequest struct {
 	ThreadRef
-	Recent int    `json:"recent,omitempty" jsonschema:"start this many messages from the end (default 20)"`
+	Recent int    `json:"recent,omitempty" jsonschema:"the last so many (default 20)"`
 	After  *int64 `json:"after,omitempty" jsonschema:"start after this seq"`
 	Paging
 }

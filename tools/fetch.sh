@@ -107,6 +107,9 @@ for_test() {
 		skip "the test of an encrypted repository" git-crypt
 	has python3 || package python3 python python ||
 		skip "the tests of virtual environments" Python
+	[ "$(uname)" != Linux ] || { has bwrap && has socat; } ||
+		{ package bubblewrap - - && package socat - -; } ||
+		skip "the test in Claude Code's sandbox" "bubblewrap and socat"
 	has_chromium || package chromium - - ||
 		skip "the tests in a browser" "Chromium or Chrome"
 	has_firefox || package firefox-esr - - ||

@@ -46,7 +46,8 @@ func New() (*Client, error) {
 	agent := harnesses.Identify(env)
 	origin := wire.Origin{
 		Dir: dir, Zone: env.Get("TZ"), Launch: env.Get(environ.Launch), Job: env.Get(environ.Job),
-		HarnessPID: agent.PID, HarnessSession: agent.Session, Subagent: agent.Subagent,
+		HarnessPID: agent.PID, HarnessSession: agent.Session,
+		Subagent: agent.Subagent != "", SubagentID: agent.Subagent,
 	}
 	return &Client{Home: h, Env: env, Origin: origin}, nil
 }

@@ -66,6 +66,7 @@ type Config struct {
 	Forge     Forge              `toml:"forge"`
 	Needs     Needs              `toml:"needs"`
 	Questions Questions          `toml:"questions"`
+	Resources Resources          `toml:"resources"`
 	Summaries Summaries          `toml:"summaries"`
 	Retention Retention          `toml:"retention"`
 	Limits    Limits             `toml:"limits"`
@@ -104,6 +105,7 @@ func Default() Config {
 	}
 	c.Questions, c.Summaries = defaultQuestions(), defaultSummaries()
 	c.Webhooks, c.Needs = defaultWebhooks(), defaultNeeds()
+	c.Resources = defaultResources()
 	c.Hire.DismissGrace.Duration = 3 * time.Second
 	c.Temporal.Retention.Duration = 7 * 24 * time.Hour
 	c.Node.SilentAfter.Duration = 15 * time.Second
@@ -171,7 +173,7 @@ func (c *Config) check() (err error) {
 	if err := cmp.Or(c.Questions.check(), c.Landing.checkGate(), c.checkCluster(), c.Prices.Check()); err != nil {
 		return err
 	}
-	if err := cmp.Or(c.Landing.check(), c.Forge.check(), c.Notify.Ntfy.check()); err != nil {
+	if err := cmp.Or(c.Landing.check(), c.Forge.check(), c.Notify.Ntfy.check(), c.checkResources()); err != nil {
 		return err
 	}
 	seen := map[string]bool{}

@@ -75,7 +75,9 @@ func TestEverySettingIsDocumented(t *testing.T) {
 			fields, prefix = fields.Elem(), ""
 		}
 		for setting := range fields.Fields() {
-			require.Contains(t, string(doc), "`"+prefix+setting.Tag.Get("toml")+"`")
+			if setting.IsExported() {
+				require.Contains(t, string(doc), "`"+prefix+setting.Tag.Get("toml")+"`")
+			}
 		}
 	}
 }

@@ -18,14 +18,19 @@ func (c *Config) decode(source string) error {
 	c.noteGiven("", document)
 
 	err := toml.NewDecoder(strings.NewReader(source)).DisallowUnknownFields().Decode(c)
+	if missing, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		for _, unknown := range missing.Errors {
+			if line, _ := unknown.Position(); !isNamedResource(unknown.Key()) {
+				return fmt.Errorf("line %d: %s", line, describeUnknown(unknown.Key()))
+			}
+		}
+		return c.Resources.decodeNamed(document)
+	}
 	mistake, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
 		return err
 	}
 	line, _ := mistake.Position()
-	if _, unknown := errors.AsType[*toml.StrictMissingError](err); unknown {
-		return fmt.Errorf("line %d: %s", line, describeUnknown(mistake.Key()))
-	}
 	return fmt.Errorf("line %d: %s", line, describeBadValue(mistake))
 }
 

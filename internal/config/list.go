@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -17,10 +18,7 @@ func (c Config) List() (list []schemas.Setting) {
 	if c.Temporal.TLS == nil {
 		c.Temporal.TLS = &TemporalTLS{}
 	}
-	walk("", reflect.ValueOf(c), func(key string, v reflect.Value) {
-		if isTable(v.Type()) {
-			return
-		}
+	add := func(key string, v reflect.Value) {
 		s := schemas.Setting{Key: key, Value: format(v), Source: schemas.FromDefault}
 		if c.shared[strings.ToLower(key)] {
 			s.Source = schemas.FromProject
@@ -28,6 +26,15 @@ func (c Config) List() (list []schemas.Setting) {
 			s.Source = schemas.FromFile
 		}
 		list = append(list, s)
+	}
+	walk("", reflect.ValueOf(c), func(key string, v reflect.Value) {
+		if !isTable(v.Type()) {
+			add(key, v)
+		} else if key == resourcesTable {
+			for _, name := range slices.Sorted(maps.Keys(c.Resources.named)) {
+				add(key+"."+name, reflect.ValueOf(c.Resources.named[name].setting()))
+			}
+		}
 	})
 	return list
 }

@@ -20,6 +20,9 @@ var projectTables = []string{"worktree", "landing", "forge"}
 // projectRules are the keys of [questions] that a project may give. They add to the owner's.
 var projectRules = []string{"questions.allow", "questions.allow_in_worktree", "questions.deny"}
 
+// machineSettings are the keys of [resources] that a project may not give.
+var machineSettings = []string{"resources.long_hold", "resources.min_free_memory"}
+
 // Project is the settings of a project file. The zero value gives none.
 type Project struct{ settings Config }
 
@@ -48,6 +51,7 @@ func ParseProject(source string) (Project, error) {
 func sharable(key string) bool {
 	table, _, _ := strings.Cut(key, ".")
 	return slices.Contains(projectTables, table) || slices.Contains(projectRules, key) ||
+		table == resourcesTable && !slices.Contains(machineSettings, key) ||
 		table == "profiles" && !strings.HasSuffix(key, ".account")
 }
 
@@ -65,6 +69,8 @@ func (c Config) With(p Project) Config {
 	q := &c.Questions
 	q.Allow, q.Deny = slices.Concat(q.Allow, theirs.Questions.Allow), slices.Concat(q.Deny, theirs.Questions.Deny)
 	q.AllowInWorktree = slices.Concat(q.AllowInWorktree, theirs.Questions.AllowInWorktree)
+
+	c.Resources = own.Resources.with(theirs.Resources, c.shared)
 
 	c.Profiles = map[string]Profile{}
 	maps.Copy(c.Profiles, own.Profiles)

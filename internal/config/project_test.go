@@ -89,6 +89,7 @@ func TestAProjectGivesOnlyTheSharedSettings(t *testing.T) {
 		table, _, _ := strings.Cut(s.Key, ".")
 		shared := table == "worktree" || table == "landing" || table == "forge" ||
 			table == "profiles" && s.Key != "profiles.p.account" ||
+			strings.HasPrefix(s.Key, "resources.heavy") ||
 			strings.HasPrefix(s.Key, "questions.allow") || s.Key == "questions.deny"
 		var outcomes []string
 		for _, value := range []string{fmt.Sprintf("%q", s.Value), s.Value, "[]", `"1"`} {

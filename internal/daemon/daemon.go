@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"runtime"
 	"strconv"
 	"sync/atomic"
 	"syscall"
@@ -19,9 +20,11 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/node"
+	"github.com/usher-fleet/usher/internal/node/holders"
 	"github.com/usher-fleet/usher/internal/system/build"
 	"github.com/usher-fleet/usher/internal/system/failpoint"
 	"github.com/usher-fleet/usher/internal/system/home"
+	"github.com/usher-fleet/usher/internal/system/memory"
 	"github.com/usher-fleet/usher/internal/system/proc"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -58,6 +61,7 @@ type daemon struct {
 	dashboard *dashboard
 	socket    *socket
 	monitor   *monitor
+	holders   *holders.Watcher
 
 	// restarts counts the starts in a row that ended without Temporal.
 	restarts int
@@ -115,6 +119,7 @@ func (d *daemon) run(ctx context.Context) {
 	go d.ownership.watch(ctx, func() { d.stayReachable(ctx) })
 	go d.temporal.Run(ctx)
 	go d.buttons.run(ctx)
+	go d.holders.Run(ctx, d.log.IfFailed)
 	go applyRetention(ctx, d.fleet, d.log)
 	if d.clustered() {
 		go d.presence.run(ctx)
@@ -154,7 +159,7 @@ func (d *daemon) openFleet(ctx context.Context, lockFile home.Identity) (err err
 	d.fleet = &core.Fleet{
 		NodeName: d.atStart.Node.Name, Settings: d.settings.Current, SettingsError: d.settings.Err,
 		Records: node.Records{}, Guests: guest.Book{Home: d.home}, Room: d.home.CheckRoom,
-		TemporalError: d.temporalError,
+		TemporalError: d.temporalError, Cores: runtime.GOMAXPROCS(0), Memory: memory.Read,
 	}
 	d.node = &node.Node{Home: d.home, Fleet: d.fleet}
 	if d.atStart.Temporal.Address != "" { // only then is the node's environment kept up to date
@@ -214,6 +219,7 @@ func (d *daemon) assemble() {
 		statusLine:       statusLine{home: d.home, fleet: d.fleet},
 		embeddedTemporal: d.atStart.Temporal.Address == "",
 	}
+	d.holders = holders.New(d.home, d.fleet)
 	d.addRoutes(d.router)
 	d.fleet.Traits = d.router.traits()
 }

@@ -91,7 +91,7 @@ func forCaller[Req, Res any](
 func (r *router) admit(ctx context.Context, peer core.Peer, req wire.Request) (call core.Call, err error) {
 	route := r.routes[req.Op]
 	if route.changes {
-		if peer.Subagent {
+		if peer.Subagent && !route.traits.OpenToSubagent {
 			return call, core.ErrSubagent()
 		}
 		if err := ids.CheckCall(req.CallID); err != nil {

@@ -91,6 +91,8 @@ func (d *daemon) addRoutes(r *router) {
 	forProcess(r, wire.AttendJob, n.Jobs().Attend)
 	forProcess(r, wire.JobExited, n.Jobs().Exited)
 
+	d.addLeaseRoutes(r)
+
 	// Driven workers.
 	forCaller(r, schemas.Interrupt, n.Interrupt)
 	forCaller(r, schemas.SetMode, n.SetMode)

@@ -11,6 +11,7 @@
 //	threads    membership, summaries, reminders
 //	questions  permission prompts, answers, rules
 //	trust      the project files that the owner has accepted
+//	leases     permits and leases: their queues, deadlocks, long holds
 //	seats      seats, launches, capacity
 //	forges     when a forge is asked for news, its failures, and what Usher posts there
 //	gate       where a handoff opens, submits to and closes its landing

@@ -73,6 +73,7 @@ var mailPrunings = []pruning{
 	// A post keeps its row, so that it is known as Usher's own and is never made again.
 	{table: "forge_posts", key: "id", least: "", set: `body = ''`, due: `body <> '' AND ended_at BETWEEN 1 AND $1`},
 	{table: "jobs", key: "id", least: "", due: `ended_at BETWEEN 1 AND $1 AND ` + seatLongEnded},
+	{table: "resource_leases", key: "id", least: "", due: `ended_at BETWEEN 1 AND $1`},
 	{table: "checks", key: "id", least: "", due: `cleared AND ended_at BETWEEN 1 AND $1
 		AND (SELECT finished FROM landings WHERE landings.id = landing_id)`},
 	{

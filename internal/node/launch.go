@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"os"
+	"path/filepath"
 
 	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/agent/harness/harnesses"
@@ -10,9 +11,11 @@ import (
 	"github.com/usher-fleet/usher/internal/agent/launcher"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
 	"github.com/usher-fleet/usher/internal/fleet/landing"
+	"github.com/usher-fleet/usher/internal/fleet/leases"
 	"github.com/usher-fleet/usher/internal/fleet/seats"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/system/environ"
+	"github.com/usher-fleet/usher/internal/system/home"
 	"github.com/usher-fleet/usher/internal/system/proc"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -35,7 +38,15 @@ func (n *Node) plan(l ledger.Launch, run harness.Launch) (harness.Plan, error) {
 func (n *Node) writeLaunch(
 	ctx context.Context, l ledger.Launch, run harness.Launch, saved environ.Env,
 ) (harness.Plan, error) {
+	terms, err := leases.TermsFor(ctx, n.Fleet, l.SeatID)
+	if err != nil {
+		return harness.Plan{}, err
+	}
+	run.Permits, run.Standing = len(terms.HeavyCommands) > 0, run.Standing+terms.Instructions
 	plan, err := n.plan(l, run)
+	if err == nil && run.Permits {
+		err = home.WriteJSON(filepath.Join(n.Home.Launch(l.ID), harness.HeavyFile), terms.HeavyCommands)
+	}
 	if err == nil && plan.Route != l.Route.V {
 		err = seats.RecordRoute(ctx, n.Fleet, l.ID, plan.Route)
 	}

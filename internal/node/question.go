@@ -12,6 +12,7 @@ import (
 	"github.com/usher-fleet/usher/internal/agent/preview"
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
+	"github.com/usher-fleet/usher/internal/fleet/leases"
 	"github.com/usher-fleet/usher/internal/fleet/questions"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/wire"
@@ -37,10 +38,20 @@ func (n *Node) ask(ctx context.Context, in questions.PromptRequest, req wire.Ask
 	in.Withdrawn = req.Withdrawn
 	in.Request = policy.Classify(harness.Bounded(preview.FlagUncompared(req.Prompt)), bounds)
 	id, err := questions.Ask(ctx, n.Fleet, in)
+	if err == nil {
+		err = leases.GiveWay(ctx, n.Fleet, id)
+	}
 	if err != nil {
 		return wire.Decision{}, err
 	}
-	return questions.AwaitDecision(ctx, n.Fleet, id)
+	decision, err := questions.AwaitDecision(ctx, n.Fleet, id)
+	if err == nil && !req.Withdrawn {
+		err = leases.Proceed(ctx, n.Fleet, id, decision)
+	}
+	if err != nil {
+		return wire.Decision{}, err
+	}
+	return decision, nil
 }
 
 // askWithRetry repeats ask through an outage of the ledger. It is for a prompt that no hook or

@@ -27,6 +27,13 @@ branches = [%s]
 # Testing unasked runs whatever a worker writes, as you.
 allow_in_worktree = [
 %s]
+
+[resources]
+# How many builds and tests run at once, set-ups and checks among them.
+# "auto" suits each machine, and a number in a person's own settings wins.
+heavy = "auto"
+# Agents' commands that wait their turn.
+heavy_commands = [%s]
 `
 
 // rulesWidth is how many columns a line of rules may take.
@@ -45,13 +52,16 @@ type Draft struct {
 
 // NewDraft drafts the file for a checkout that is on this branch, which is empty on a detached HEAD.
 func NewDraft(workspace, branch string) (d Draft) {
-	var setups, checks []string
+	var setups, checks, heavy []string
 	var rules strings.Builder
 	stacks := top(workspace).stacks()
 	for _, s := range stacks {
 		d.Kinds, d.Makes = append(d.Kinds, s.name), append(d.Makes, s.makes...)
 		setups, checks = append(setups, s.setup), append(checks, s.check)
 		writeRules(&rules, s.commands...)
+		for _, pattern := range s.heavyCommands() {
+			heavy = append(heavy, strconv.Quote(pattern))
+		}
 	}
 	writeRules(&rules, "git status *", "git diff *", "git log *", "git show *",
 		"git add *", "git rm *", "git mv *", "git restore *", "git commit *", "git merge *")
@@ -64,7 +74,7 @@ func NewDraft(workspace, branch string) (d Draft) {
 		branches = strconv.Quote(strings.NewReplacer("{", `\{`, "}", `\}`).Replace(branch))
 	}
 	d.Text = fmt.Sprintf(template, command("setup", "make deps", setups), command("check", "make test", checks),
-		lockFiles(stacks), branches, rules.String())
+		lockFiles(stacks), branches, rules.String(), strings.Join(heavy, ", "))
 	return d
 }
 

@@ -25,6 +25,21 @@ type stack struct {
 	locks []string
 }
 
+// heavyCommands are those of its commands that build or test. `uv run` may as well start a server.
+func (s stack) heavyCommands() (heavy []string) {
+	for _, command := range s.commands {
+		switch {
+		case command == "uv run *":
+			heavy = append(heavy, "uv run pytest *", "uv run python -m pytest *", "uv run python -m unittest *")
+		case strings.HasPrefix(command, "make "):
+			heavy = append(heavy, command+" *")
+		case !strings.Contains(command, "fmt") && command != "go mod tidy" && command != "uv sync":
+			heavy = append(heavy, command)
+		}
+	}
+	return heavy
+}
+
 // top is the top of a checkout.
 type top string
 

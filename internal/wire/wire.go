@@ -47,6 +47,8 @@ type Origin struct {
 	HarnessSession string `json:"harnessSession,omitempty"`
 	// Subagent is set for a request that a seat's subagent makes, which may only read.
 	Subagent bool `json:"subagent,omitempty"`
+	// SubagentID tells that subagent from the others, for the leases that it may hold.
+	SubagentID string `json:"subagentId,omitempty"`
 	// Bridge is set by a launch's MCP server, which must give the launch's Secret.
 	Bridge bool   `json:"bridge,omitempty"`
 	Secret string `json:"secret,omitempty"`

@@ -91,6 +91,8 @@ type Launch struct {
 	Isolated bool
 	// Sandbox has its commands run in the harness's sandbox, whatever its mode.
 	Sandbox bool
+	// Permits says that a hook runs before each of its commands, and may keep that waiting for a permit.
+	Permits bool
 
 	Dir string      // where it works
 	Env environ.Env // what it inherits
@@ -208,4 +210,6 @@ type HookRun struct {
 	Files string
 	// Report hands an event to the daemon. It always returns, and soon.
 	Report func(wire.HookEvent) wire.HookReply
+	// AwaitPermit, when set, returns once a command may run, or else with what to tell the model instead.
+	AwaitPermit func(wire.ToolCall) (refusal string)
 }

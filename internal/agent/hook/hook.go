@@ -25,7 +25,7 @@ const (
 
 // Run handles one event of the named harness, and returns the exit status.
 func Run(harnessName string) int {
-	time.AfterFunc(runTimeout, func() { os.Exit(0) }) // stdin or the disk can hang too
+	limit := time.AfterFunc(runTimeout, func() { os.Exit(0) }) // stdin or the disk can hang too
 	agent, ok := harnesses.Agent(harnessName)
 	c, err := client.New()
 	if !ok || err != nil || !ids.Plain(c.Origin.Launch) {
@@ -35,6 +35,8 @@ func Run(harnessName string) int {
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 		Env: c.Env, Files: c.Home.Launch(c.Origin.Launch),
 		Report: func(event wire.HookEvent) wire.HookReply { return report(c, event) },
+
+		AwaitPermit: func(call wire.ToolCall) string { return awaitPermit(c, call, limit) },
 	})
 }
 

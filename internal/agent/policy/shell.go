@@ -26,6 +26,8 @@ var (
 		"sudo", "doas", "env", "command", "builtin", "exec", "nohup",
 		"setsid", "time", "timeout", "nice", "stdbuf", "xargs",
 	}
+	// leasing are the commands of usher that do the same.
+	leasing = []string{"heavy", "lease"}
 )
 
 // word is an argument. known is false if the shell would expand it, so that its text cannot be told.
@@ -133,7 +135,7 @@ func (s script) withNested(depth int) script {
 	all := script{opaque: s.opaque}
 	for _, c := range s.commands {
 		starts := 1
-		if slices.Contains(wrappers, path.Base(c[0].text)) {
+		if c.isWrapper() {
 			starts = min(len(c), maxWrapperArgs)
 		}
 		for i := range starts {
@@ -151,6 +153,12 @@ func (s script) withNested(depth int) script {
 		}
 	}
 	return all
+}
+
+func (c command) isWrapper() bool {
+	name := path.Base(c[0].text)
+	return slices.Contains(wrappers, name) ||
+		name == "usher" && slices.ContainsFunc(c, func(w word) bool { return slices.Contains(leasing, w.text) })
 }
 
 // shellScript is the script of a command such as bash -lc SCRIPT.

@@ -83,6 +83,7 @@ declare namespace usher {
   interface LandingStatus { handoffId?: string; callId?: string; seat: string; workspace?: string; state: string; since: string; into: string; via: string; url?: string; attempts: number; commit?: string; undoes?: string; held?: string; heldLog?: string; attemptLog?: usher.LandingAttempt[]; summary: string; next?: string; }
   interface Lane { seat: string; seatId: string; leadId: string; spans: usher.Span[]; marks: usher.Mark[]; cut: boolean; }
   interface LanesResult { owner: usher.Lane; lanes: usher.Lane[]; more: boolean; }
+  interface Lease { leaseId: string; resource: string; state: string; value?: string; holder: string; seatId?: string; pid?: number; command?: string; nested?: boolean; since: string; expiresAt?: string; summary: string; next?: string; }
   interface LedgerHistoryRequest { of: string; cursor?: string; limit?: number; newestFirst?: boolean; }
   interface LedgerHistoryResult { items: usher.HistoryLine[]; nextCursor: string; seat?: string; seatId?: string; post?: usher.Post; }
   interface LineCount { added: number; removed: number; }
@@ -99,7 +100,7 @@ declare namespace usher {
   interface Obligation { kind: string; seat: string; workspace?: string; from: string; state: string; delivery?: string; messageId?: string; invitationId?: string; handoffId?: string; threadId?: string; dueAt?: string; recordedAt?: string; detail?: string; settledAt?: string; }
   interface Option { label: string; description?: string; }
   interface OverviewRequest { unlike?: string; }
-  interface OverviewResult { version: string; at: string; cursor: string; tally: usher.Tally; needs: usher.Need[]; seats: usher.TreeSeat[]; plans?: usher.Plan[]; }
+  interface OverviewResult { version: string; at: string; cursor: string; tally: usher.Tally; needs: usher.Need[]; seats: usher.TreeSeat[]; plans?: usher.Plan[]; resources?: usher.Resource[]; }
   interface PauseResult { paused: boolean; summary: string; next?: string; }
   interface PeekRequest { seat: string; }
   interface PeekResult { seat: string; state: string; screen: string; }
@@ -114,6 +115,7 @@ declare namespace usher {
   interface ReadRequest { thread: string; recent?: number; after?: number; cursor?: string; limit?: number; }
   interface Recipient { seat: string; state: string; }
   interface Reply { chosen?: string[]; words?: string; }
+  interface Resource { name: string; limit: number; values?: string[]; memoryShort?: boolean; holders: usher.Lease[]; queue: usher.Lease[]; }
   interface ResumePlanRequest { plan?: string; parallel?: number; budget?: string; }
   interface ResumeRequest { name?: string; all?: boolean; }
   interface ResumeResult { items: usher.Resumed[]; summary: string; next?: string; }

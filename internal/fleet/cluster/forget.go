@@ -6,6 +6,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
+	"github.com/usher-fleet/usher/internal/fleet/leases"
 	"github.com/usher-fleet/usher/internal/fleet/mail"
 	"github.com/usher-fleet/usher/internal/fleet/questions"
 	"github.com/usher-fleet/usher/internal/ledger"
@@ -48,6 +49,7 @@ func forget(tx *core.Tx, n ledger.Node, by ledger.Seat) []string {
 			mail.CloseAttempt(tx, a, ledger.AttemptUncertain)
 		}
 	}
+	leases.EndAllOn(tx, n.ID)
 	for _, h := range tx.UnstoppedHiresOn(n.ID) {
 		h.Stopped = true
 		tx.SaveHire(h)

@@ -6,6 +6,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/access"
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
+	"github.com/usher-fleet/usher/internal/fleet/leases"
 	"github.com/usher-fleet/usher/internal/fleet/plans"
 	"github.com/usher-fleet/usher/internal/fleet/seats"
 	"github.com/usher-fleet/usher/internal/ledger"
@@ -79,6 +80,7 @@ func standInFor(tx *core.Tx, node string) (cutOff []string) {
 		h.Stopped = true
 		tx.SaveHire(h)
 	}
+	leases.EndAllOn(tx, node)
 	tx.MoveLaunches(node, tx.NodeID())
 	tx.DeleteNode(node)
 	return cutOff

@@ -9,6 +9,7 @@ import (
 	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/config"
 	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/system/memory"
 	"github.com/usher-fleet/usher/internal/wire/trait"
 )
 
@@ -27,6 +28,9 @@ type Fleet struct {
 	Guests guest.Book
 	// Room, when set, fails while this machine's disk has no room for new work.
 	Room func() error
+	// Cores and Memory, when set, describe this machine, for its permits.
+	Cores  int
+	Memory func() memory.Usage
 	// TemporalError, when set, says why no workflow can run now, and returns nil while they can.
 	TemporalError func() error
 	// ButtonsError, when set, says why answers from the owner's phone cannot be heard, and returns nil while they can.

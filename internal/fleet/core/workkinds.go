@@ -26,6 +26,7 @@ var (
 	ReceiptWork     = declare(WorkKind{Name: "Receipt", Subject: OfMessage})
 	InvitationWork  = declare(WorkKind{Name: "Invitation", Subject: OfInvitation})
 	QuestionWork    = declare(WorkKind{Name: "Question", Subject: OfQuestion, Urgent: true})
+	LeaseWork       = declare(WorkKind{Name: "Lease", Subject: OfLease})
 	ArchiveWork     = declare(WorkKind{Name: "Archive", Subject: OfThread})
 	WakeWork        = declare(WorkKind{Name: "Wake", Subject: OfSeat, Urgent: true})
 	RetireWork      = declare(WorkKind{Name: "Retire", Subject: OfSeat})
@@ -57,6 +58,7 @@ const (
 	OfInvitation Subject = "invitation"
 	OfLandCall   Subject = "land call"
 	OfLanding    Subject = "landing"
+	OfLease      Subject = "lease"
 	OfMessage    Subject = "message"
 	OfNeed       Subject = "need"
 	OfNode       Subject = "node"

@@ -39,7 +39,7 @@ func IsSpare(tx *core.Tx, l ledger.Launch) bool {
 	}
 	o := tx.Occupant(l.OccupantID)
 	return o.Session != "" && !o.OwesReport && tx.OldestAssignment(l.SeatID).ID == "" &&
-		tx.Backlog(l.SeatID).FirstUrgent == 0 && len(tx.OpenAttempts(l.SeatID)) == 0
+		tx.Backlog(l.SeatID).FirstUrgent == 0 && len(tx.OpenAttempts(l.SeatID)) == 0 && !core.AwaitsLease(tx, l)
 }
 
 // awaitParking adds to a running hire's progress when its worker is to be parked, if it is.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/landing"
+	"github.com/usher-fleet/usher/internal/fleet/leases"
 	"github.com/usher-fleet/usher/internal/fleet/mail"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/schemas"
@@ -48,6 +49,9 @@ func Read(ctx context.Context, f *core.Fleet, id string) (Details, error) {
 		}
 		if jobs := call.Jobs.V; len(jobs) > 0 {
 			d.Running = tx.Job(jobs[len(jobs)-1].ID).Open()
+			if permit := leases.OfJob(tx, jobs[len(jobs)-1].ID); permit.Queued() {
+				d.Wait = "Waiting for " + leases.Awaited(tx, permit)
+			}
 		}
 		return d, nil
 	})

@@ -71,5 +71,8 @@ func (s *Survey) judgeLanding(l ledger.Landing, firstHeld map[holdCause]ledger.S
 	case unsettled != nil: // The settings are a need of their own.
 		return it.waitingUntil(0, "waits for the settings to be mended or trusted")
 	}
+	if it, waits := s.awaitingPermit(it, l); waits {
+		return it
+	}
 	return it.moving(about)
 }

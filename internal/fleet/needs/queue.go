@@ -26,6 +26,9 @@ func (s *Survey) keptUntil(since ledger.Time) ledger.Time {
 
 // starting judges a hire that has room. Its workflow gives up on it in time, unless a step keeps failing.
 func (f seatFacts) starting() Item {
+	if it, waits := f.awaitingLease(); waits {
+		return it
+	}
 	allowed := startTime
 	if f.tx.Worktree(f.seat.ID).InUse() {
 		allowed += f.tx.SettingsFor(f.seat.Workspace).Worktree.SetupTimeout.Duration
@@ -33,7 +36,7 @@ func (f seatFacts) starting() Item {
 	// Its clock starts again when its workflow finds that it has room, and clears the detail.
 	l := f.launch
 	timed := l.Detail == "" || hiring.IsStopping(f.tx, f.seat.ID)
-	if timed && max(l.Since, f.tx.WokeAt()).Add(allowed) <= f.tx.Now() {
+	if timed && max(f.lastSignOfLife(), f.tx.WokeAt()).Add(allowed) <= f.tx.Now() {
 		return f.item.stuckAs(schemas.NeedStalled, l.Since, "neither starts nor fails to", "usher doctor")
 	}
 	return f.item.moving("is being started")

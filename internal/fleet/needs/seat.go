@@ -201,7 +201,7 @@ func (f seatFacts) unreachable() Item {
 // atDialog reports whether a launch that has asked no question waits at a dialog.
 func (f seatFacts) atDialog() bool {
 	l := f.launch
-	return l.State == schemas.SeatBlocked &&
+	return l.State == schemas.SeatBlocked && !core.DialogAwaitsPermit(f.tx, l) &&
 		(l.Bound == "" || f.tx.Now().Sub(f.tx.LastSettled(l.ID).SettledAt) > unblockTime)
 }
 
@@ -221,6 +221,9 @@ func (f seatFacts) blocked() Item {
 
 // busy judges a seat that says that it works. Only a worker can stall, since a lead has a person to watch it.
 func (f seatFacts) busy(doing string) Item {
+	if it, waits := f.awaitingLease(); waits {
+		return it
+	}
 	l := f.launch
 	looping := f.item.stuckAs(schemas.NeedStalled, max(l.FailingSince, l.Since),
 		"keeps repeating a call that fails: "+l.FailingCall, "")
@@ -304,6 +307,9 @@ func (f seatFacts) toBeWoken() Item {
 
 // idle judges an agent that has ended its turn with work open, and has no mail to wake it.
 func (f seatFacts) idle() Item {
+	if it, waits := f.awaitingLease(); waits {
+		return it
+	}
 	l, o := f.launch, f.occupant
 	if next := f.nextWakingTime(); next != 0 {
 		return f.item.waitingUntil(next, "waits for a reminder or a deadline")

@@ -21,8 +21,8 @@ var Kinds = []schemas.NeedKind{
 	schemas.NeedQuestion, schemas.NeedAsked, schemas.NeedBlocked, schemas.NeedFailed, schemas.NeedLanding,
 	schemas.NeedForge, schemas.NeedBudget, schemas.NeedApproval, schemas.NeedSchedule,
 	schemas.NeedStopped, schemas.NeedAPIError, schemas.NeedHooks, schemas.NeedStalled,
-	schemas.NeedIdle, schemas.NeedUnreachable, schemas.NeedQueue, schemas.NeedPullRequest, schemas.NeedPaused,
-	schemas.NeedAssigned, schemas.NeedMissed, schemas.NeedUncertain,
+	schemas.NeedIdle, schemas.NeedUnreachable, schemas.NeedQueue, schemas.NeedLease, schemas.NeedPullRequest,
+	schemas.NeedPaused, schemas.NeedAssigned, schemas.NeedMissed, schemas.NeedUncertain,
 }
 
 // Survey is how all open work stands. It can be used only within the transaction that took it.
@@ -35,6 +35,8 @@ type Survey struct {
 	tx    *core.Tx
 	items []Item
 	marks map[string]ledger.NeedMark
+	// leases are the open ones of every machine.
+	leases []ledger.Lease
 	// working counts the workers that are starting, in a turn, or waiting for their own background work.
 	working int
 }
@@ -78,7 +80,7 @@ type Item struct {
 
 // Take surveys all open work. Whatever shows or announces a need starts here.
 func Take(tx *core.Tx) *Survey {
-	s := &Survey{tx: tx, Asking: map[string]string{}, marks: map[string]ledger.NeedMark{}}
+	s := &Survey{tx: tx, Asking: map[string]string{}, marks: map[string]ledger.NeedMark{}, leases: tx.OpenLeases()}
 	for _, mark := range tx.NeedMarks() {
 		s.marks[mark.ID] = mark
 	}
@@ -90,6 +92,7 @@ func Take(tx *core.Tx) *Survey {
 	s.addLandings()
 	s.addForges()
 	s.findDeadEnds()
+	s.addLongHolds()
 	s.addPlans()
 	s.addFailures()
 	s.addPause()

@@ -86,7 +86,8 @@ func allowedPrompts(tx *core.Tx, t ledger.Task) int {
 func willBeWoken(tx *core.Tx, seat ledger.Seat) bool {
 	return tx.Backlog(seat.ID).FirstUrgent != 0 || len(tx.OpenAttempts(seat.ID)) > 0 ||
 		slices.ContainsFunc(tx.RemindersFor(seat.ID), func(r ledger.Reminder) bool { return r.Recurrence == "" }) ||
-		len(tx.OpenHandoffsFrom(seat.ID)) > 0 || tx.LatestPlan(seat.ID, "", "").Open()
+		len(tx.OpenHandoffsFrom(seat.ID)) > 0 || tx.LatestPlan(seat.ID, "", "").Open() ||
+		core.AwaitsLease(tx, tx.Launch(seat.LaunchID))
 }
 
 // Tends reports whether a plan is about to get a seat going again, so that nobody else need.

@@ -75,7 +75,8 @@ func atUnknownDialog(tx *core.Tx, l ledger.Launch) bool {
 	last := tx.LastSettled(l.ID)
 	accounted := tx.Now().Sub(last.SettledAt) < dialogGrace ||
 		last.State == schemas.QuestionExpired && last.SettledAt >= l.Since
-	return !accounted && mayAsk(tx, l) && tx.Seat(l.SeatID).Kind == schemas.SeatWorker &&
+	return !accounted && !core.DialogAwaitsPermit(tx, l) && mayAsk(tx, l) &&
+		tx.Seat(l.SeatID).Kind == schemas.SeatWorker &&
 		tx.Hire(l.HireID).State == schemas.HireRunning &&
 		tx.Question(QuestionID(l.ID, dialogOf(l))).ID == ""
 }

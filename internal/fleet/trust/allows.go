@@ -42,6 +42,10 @@ func allows(settings config.Config) (lines []string) {
 		say("Testing unasked runs whatever a worker writes, as you.")
 	}
 
+	if patterns := settings.Resources.HeavyCommands; len(patterns) > 0 {
+		say("These commands of agents wait for a permit: %s.", list(patterns))
+	}
+
 	switch settings.Landing.Via {
 	case schemas.ViaPush:
 		say("Work that passes is pushed to the remote's branch, with your credentials.")

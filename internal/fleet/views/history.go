@@ -171,6 +171,9 @@ func findSubject(tx *core.Tx, id string) subject {
 	if q := tx.Question(s.ref); q.ID != "" {
 		found(core.OfQuestion, q.SeatID, tx.Seat(q.SeatID).LeadID)
 	}
+	if l := tx.Lease(s.ref); l.ID != "" {
+		found(core.OfLease, l.SeatID, tx.Seat(l.SeatID).LeadID)
+	}
 	for _, o := range tx.Obligations(schemas.OweInvitation, s.ref) {
 		found(core.OfInvitation, o.AskerID, o.SeatID)
 	}

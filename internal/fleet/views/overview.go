@@ -10,6 +10,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/gate"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
+	"github.com/usher-fleet/usher/internal/fleet/leases"
 	"github.com/usher-fleet/usher/internal/fleet/needs"
 	"github.com/usher-fleet/usher/internal/fleet/plans"
 	"github.com/usher-fleet/usher/internal/ids"
@@ -72,6 +73,7 @@ func readOverview(tx *core.Tx) schemas.OverviewResult {
 			o.Plans = append(o.Plans, plans.View(tx, p, ledger.Seat{}))
 		}
 	}
+	o.Resources = leases.InUse(tx)
 	encoded, _ := json.Marshal(o) // the contract's types always encode
 	o.Version, o.At, o.Cursor = ids.Derive("overview", string(encoded)), tx.Now().Time(), cursorAt(tx.LastEventSeq())
 	return o

@@ -11,6 +11,7 @@ import (
 	"github.com/usher-fleet/usher/internal/agent/launcher"
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/landing"
+	"github.com/usher-fleet/usher/internal/fleet/leases"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/node/leftovers"
 	"github.com/usher-fleet/usher/internal/system/environ"
@@ -63,9 +64,13 @@ func (r Runner) Start(ctx context.Context, j ledger.Job, argv []string, dir stri
 	return landing.AwaitJobClaim(ctx, r.Fleet, j.ID, claimRound)
 }
 
-// Claim tells a launcher whether it is the one that may start the job's command.
+// Claim tells a launcher whether it is the one that may start the job's command. It keeps that one waiting
+// until the job has its permit, so the job's time limit starts only then.
 func (r Runner) Claim(ctx context.Context, p core.Peer, req wire.JobRef) (wire.ClaimResult, error) {
 	won, err := landing.ClaimJob(ctx, r.Fleet, req.Job, p.Process)
+	if err == nil && won {
+		err = leases.AwaitForJob(ctx, r.Fleet, req.Job)
+	}
 	return wire.ClaimResult{Won: won}, err
 }
 
@@ -140,6 +145,9 @@ func (r Runner) Await(ctx context.Context, id string, leave func(*core.Tx) bool)
 		}
 		over := false
 		if err := core.Await(ctx, r.Fleet, jobCheckEvery, func(tx *core.Tx) bool {
+			if j.Child == "" && leases.OfJob(tx, id).Queued() {
+				began = time.Now()
+			}
 			over = !tx.Job(id).Open() || leave(tx)
 			return over
 		}); over || err != nil {

@@ -19,7 +19,7 @@ const (
 	// FeedbackFile says why a command's work was sent back, when it is run again for that.
 	FeedbackFile = "USHER_FEEDBACK_FILE"
 	Secret       = "USHER_BRIDGE_SECRET" // for the bridge alone
-	Subagent     = "USHER_SUBAGENT"      // for the commands of a seat's subagents
+	Subagent     = "USHER_SUBAGENT"      // for the commands of a seat's subagents; it has the subagent's id
 )
 
 // Job marks all that a set-up or a check starts, so that it can be known after its parent has gone.
@@ -90,10 +90,10 @@ func (e Env) Without(names ...string) Env { return e.filter(names, false) }
 // "inherit".
 func (e Env) Only(names ...string) Env { return e.filter(names, true) }
 
-// WithoutLaunch drops the variables that Usher sets for a launch. To drop a harness's own too, use
-// harnesses.Anonymous.
+// WithoutLaunch drops the variables that Usher sets for a launch or a lease. To drop a harness's own too,
+// use harnesses.Anonymous.
 func (e Env) WithoutLaunch() Env {
-	return e.Without(Launch, Seat, BriefFile, FeedbackFile, Secret, Subagent)
+	return e.Without(Launch, Seat, BriefFile, FeedbackFile, Secret, Subagent).withoutLeases()
 }
 
 // ForService keeps only the few variables that a long-lived process, shared by every seat, should

@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -21,6 +20,8 @@ type Family struct {
 	// Keeper, when set, is the process that records the others' exit. It is a root, but End spares
 	// it until they are gone.
 	Keeper ID
+	// Since, when set, is a process that no bearer of the Mark is older than. That saves reading the others.
+	Since ID
 }
 
 // Members lists the family's live processes. A tmux server is never one, nor is what runs in it:
@@ -33,9 +34,8 @@ func (f Family) Members() []ID {
 		}
 	}
 	marked := map[int]bool{}
-	for pid := range table {
-		marked[pid] = f.Mark != "" && slices.ContainsFunc(bytes.Split(startEnvironment(pid), []byte{0}),
-			func(entry []byte) bool { return string(entry) == f.Mark })
+	for pid, p := range table {
+		marked[pid] = f.bearsMark(p.ID)
 	}
 	belongs := func(pid int) (member bool) {
 		for p, ok := table[pid]; ok; p, ok = table[p.Parent] {
@@ -56,6 +56,17 @@ func (f Family) Members() []ID {
 		}
 	}
 	return members
+}
+
+func (f Family) bearsMark(id ID) bool {
+	switch {
+	case f.Mark == "" || id.started() < f.Since.started():
+		return false
+	case f.Since == "":
+		return id.StartedWith(f.Mark)
+	}
+	// One that was started a moment ago may be in the middle of its exec, which reading its arguments waits out.
+	return id.StartedWith(f.Mark) || id.CommandLine() != "" && id.StartedWith(f.Mark)
 }
 
 // End asks the family to stop, kills what is left after grace, and returns once none of it runs.

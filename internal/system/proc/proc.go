@@ -21,6 +21,10 @@ type Info struct {
 	ID     ID
 	Parent int
 	Name   string
+	// Stopped says that it is suspended, as by Ctrl-Z.
+	Stopped bool
+	// Forked says that it still runs its parent's program, as a subshell does.
+	Forked bool
 }
 
 // Boot identifies the machine's current boot.

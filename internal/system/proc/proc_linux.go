@@ -2,10 +2,14 @@ package proc
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 func bootID() string {
@@ -20,13 +24,18 @@ func inspect(pid int) (Info, bool) {
 	if err != nil || open < 0 || shut < open {
 		return Info{}, false
 	}
-	const state, parent, started = 0, 1, 19 // places after the name; see proc_pid_stat(5)
+	const state, parent, flags, started = 0, 1, 6, 19 // places after the name; see proc_pid_stat(5)
+	const forkedWithoutExec = 0x40
 	fields := strings.Fields(string(stat[shut+1:]))
 	if len(fields) <= started || fields[state] == "Z" || fields[state] == "X" {
 		return Info{}, false
 	}
 	ppid, _ := strconv.Atoi(fields[parent])
-	return Info{ID: newID(pid, fields[started]), Parent: ppid, Name: string(stat[open+1 : shut])}, true
+	bits, _ := strconv.ParseUint(fields[flags], 10, 64)
+	return Info{
+		ID: newID(pid, fields[started]), Parent: ppid, Name: string(stat[open+1 : shut]),
+		Stopped: fields[state] == "T", Forked: bits&forkedWithoutExec != 0,
+	}, true
 }
 
 // readOnce takes a third of the system calls of os.ReadFile. Every request reads a file for each of its ancestors.
@@ -55,6 +64,35 @@ func pids() []int {
 func startEnvironment(pid int) []byte {
 	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
 	return data
+}
+
+// commandLine waits out an exec, in the middle of which a process has no arguments and no environment.
+func commandLine(pid int) []byte {
+	const kernelThreads, tries = 2, 100
+	for try := 1; ; try++ {
+		data, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+		if len(data) > 0 || err != nil || try == tries {
+			return data
+		}
+		if info, ok := inspect(pid); !ok || pid == kernelThreads || info.Parent == kernelThreads {
+			return nil
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func awaitExit(ctx context.Context, id ID) {
+	fd, err := unix.PidfdOpen(id.PID(), 0)
+	if err != nil {
+		return
+	}
+	_ = unix.SetNonblock(fd, true) // so that Go polls it; failing that, the read below returns at once
+	file := os.NewFile(uintptr(fd), "pidfd")
+	defer file.Close()
+	defer context.AfterFunc(ctx, func() { _ = file.Close() })()
+	if raw, err := file.SyscallConn(); err == nil {
+		_ = raw.Read(func(uintptr) bool { return !id.Alive() })
+	}
 }
 
 func peerCredentials(fd int) (pid, uid int, err error) {

@@ -45,9 +45,9 @@ func NeedsYou(needs int) paint.Span {
 	return paint.Waiting.Of(fmt.Sprintf("%d things need you", needs))
 }
 
-// Rows is the needs, the open plans, and then the tree of seats. A width of zero cuts nothing off.
+// Rows is the needs, the open plans, the leases, and then the tree of seats. A width of zero cuts nothing off.
 func Rows(o schemas.OverviewResult, now time.Time, width int) []Row {
-	rows := slices.Concat(needRows(o, now), planRows(o.Plans), seatRows(o, now, width))
+	rows := slices.Concat(needRows(o, now), planRows(o.Plans), resourceRows(o.Resources), seatRows(o, now, width))
 	for i := range rows {
 		rows[i].Line = rows[i].Fit(width)
 	}

@@ -26,6 +26,8 @@ type Set struct {
 	// OpenToDashboard lets the dashboard's page ask for the operation, as the owner.
 	// Give it to none that takes a command line or a mode, or gives out a link or a credential.
 	OpenToDashboard bool
+	// OpenToSubagent lets a subagent make a call that changes something, because the change is its own.
+	OpenToSubagent bool
 	// OwnerInPerson refuses every agent, even one that has no seat and would pass for the owner.
 	// It guards the dashboard's link and views, and its refusal says so.
 	OwnerInPerson bool

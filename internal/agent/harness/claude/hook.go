@@ -64,6 +64,9 @@ func (Harness) Hook(run harness.HookRun) int {
 	if json.NewDecoder(run.Stdin).Decode(&in) != nil {
 		return 0
 	}
+	if refused := followCommands(run, in); refused {
+		return 0
+	}
 	if in.Subagent != "" { // the agent itself would never see mail that was given to a subagent
 		markSubagent(run, in)
 		return 0

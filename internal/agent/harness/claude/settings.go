@@ -57,6 +57,7 @@ type hookCommand struct {
 	// Args makes the hook Claude Code's direct child, with no shell between.
 	Args          []string `json:"args"`
 	Timeout       int      `json:"timeout"`
+	StatusMessage string   `json:"statusMessage,omitempty"`
 	AsyncRewake   bool     `json:"asyncRewake,omitempty"`
 	RewakeMessage string   `json:"rewakeMessage,omitempty"`
 	RewakeSummary string   `json:"rewakeSummary,omitempty"`
@@ -74,7 +75,7 @@ func launchSettings(l harness.Launch, user userFlags, mode harness.Mode) (string
 		err = errors.New("it is null")
 	}
 	if err == nil {
-		err = errors.Join(addUsher(settings, l.Usher), limitServers(settings, load, leave))
+		err = errors.Join(addUsher(settings, l), limitServers(settings, load, leave))
 		if !l.Driven { // a driven launch's prompts come to its launcher
 			err = cmp.Or(err, settings.appendTo(askHook(l.Usher), "hooks", permissionEvent))
 		}
@@ -97,20 +98,24 @@ func launchSettings(l harness.Launch, user userFlags, mode harness.Mode) (string
 	return string(encode(settings)), nil
 }
 
-func addUsher(settings object, usher string) error {
+func addUsher(settings object, l harness.Launch) error {
 	// In bypassPermissions a wake-up would otherwise stop at a dialog.
 	settings["crossSessionInbound"] = encode("accept")
 	// The left arrow and /background would move the conversation to a process that has no seat.
 	settings["disableAgentView"] = encode(true)
-	hook := hookCommand{Type: "command", Command: usher, Args: []string{"hook", Name}, Timeout: 10}
-	rewake := hook
+	hook := hookCommand{Type: "command", Command: l.Usher, Args: []string{"hook", Name}, Timeout: 10}
+	before, rewake := hook, hook
+	if l.Permits {
+		before.Timeout, before.StatusMessage = harness.PermitHookTimeout, harness.PermitStatus
+	}
 	rewake.AsyncRewake, rewake.RewakeMessage, rewake.RewakeSummary = true, "Usher:", "Usher mail"
 
 	err := errors.Join(
 		settings.appendTo("mcp__"+harness.ServerName, "permissions", "allow"),
 		settings.appendTo(hookGroup{Hooks: []hookCommand{rewake}}, "hooks", fileChanged),
-		settings.appendTo(hookGroup{Matcher: "Bash|" + toolPrefix + ".*", Hooks: []hookCommand{hook}},
+		settings.appendTo(hookGroup{Matcher: shellTool + "|" + toolPrefix + ".*", Hooks: []hookCommand{before}},
 			"hooks", beforeTool),
+		settings.appendTo(hookGroup{Hooks: []hookCommand{hook}}, "hooks", subagentStopped),
 	)
 	for event := range moments {
 		err = cmp.Or(err, settings.appendTo(hookGroup{Hooks: []hookCommand{hook}}, "hooks", event))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/system/environ"
+	"github.com/usher-fleet/usher/internal/text"
 )
 
 const (
@@ -22,11 +23,12 @@ func markSubagent(run harness.HookRun, in hookInput) {
 	switch {
 	case in.Event != beforeTool:
 	case strings.HasPrefix(in.Tool, toolPrefix), strings.HasPrefix(in.Tool, PluginTools+"__"):
-		_ = harness.MarkSubagent(run.Files, in.ToolUse) // unmarked, the call counts as the seat's own
+		_ = harness.MarkSubagent(run.Files, in.ToolUse, in.Subagent) // unmarked, the call counts as the seat's own
 	case json.Unmarshal(in.ToolInput, &input) != nil || json.Unmarshal(input["command"], &command) != nil:
 	case regexp.MustCompile(`(^|[\s;&|(/` + "`" + `])usher\s+[-a-z]`).MatchString(command):
 		// In a subshell, or the variable would outlast the command.
-		input["command"] = encode("(export " + environ.Subagent + "=1\n" + command + "\n)")
+		input["command"] = encode("(export " + environ.Subagent + "=" + text.ShellWords(in.Subagent) + "\n" +
+			command + "\n)")
 		_ = json.NewEncoder(run.Stdout).Encode(hookOutput{Specific: hookSpecific{Event: in.Event, Input: input}})
 	}
 }

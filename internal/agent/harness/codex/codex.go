@@ -30,7 +30,7 @@ var descriptor = harness.Descriptor{
 	Identity: harness.IdentityVariables{
 		Session: "CODEX_SESSION_ID",
 		Thread:  "CODEX_THREAD_ID",
-		Others:  []string{"CODEX_TOOL_CALL_ID", "CODEX_CI", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"},
+		Others:  []string{callVariable, "CODEX_CI", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"},
 	},
 	CallMeta:       harness.CallMetaKeys{ID: "callId", Session: "sessionId", Thread: "threadId"},
 	ProtectedNames: []string{".codex", ".agents"},

@@ -31,6 +31,7 @@ type hookCommand struct {
 	ContextLimit *int   `json:"additionalContextLimit,omitempty" toml:"additionalContextLimit,omitempty"`
 	Async        bool   `json:"async" toml:"-"`
 	Command      string `json:"command" toml:"command"`
+	Status       string `json:"statusMessage,omitempty" toml:"statusMessage,omitempty"`
 	Timeout      int    `json:"timeout" toml:"timeout"`
 	Type         string `json:"type" toml:"type"`
 }
@@ -60,7 +61,7 @@ func (g hookGroup) hash() string {
 
 // hookOverrides add Usher's hooks, and trust those alone, by their hashes.
 // They turn off the hooks whose keys are given.
-func hookOverrides(usher string, off ...string) (all overrides) {
+func hookOverrides(l harness.Launch, off ...string) (all overrides) {
 	type state struct {
 		Hash    string `toml:"trusted_hash,omitempty"`
 		Enabled *bool  `toml:"enabled,omitempty"`
@@ -69,14 +70,17 @@ func hookOverrides(usher string, off ...string) (all overrides) {
 	for _, key := range off {
 		trust[key] = state{Enabled: new(false)}
 	}
+	add := func(name string, group hookGroup) {
+		trust[hookKey(group.Event)] = state{Hash: group.hash()}
+		all = append(all, set("hooks."+name, []hookGroup{group}))
+	}
+	command := "exec " + text.ShellWords(l.Usher, "hook", Name) // exec makes the hook Codex's direct child.
 	for _, event := range events {
-		// exec makes the hook Codex's direct child.
-		group := hookGroup{
-			Event: event.key,
-			Hooks: []hookCommand{hookAt(event.moment, "exec "+text.ShellWords(usher, "hook", Name))},
-		}
-		trust[hookKey(event.key)] = state{Hash: group.hash()}
-		all = append(all, set("hooks."+event.name, []hookGroup{group}))
+		add(event.name, hookGroup{Event: event.key, Hooks: []hookCommand{hookAt(event.moment, command)}})
+	}
+	add(subagentStopped, hookGroup{Event: "subagent_stop", Hooks: []hookCommand{hookAt(wire.TurnEnded, command)}})
+	if l.Permits {
+		add(beforeTool, permitHook(command))
 	}
 	return append(all, set("hooks.state", trust))
 }
@@ -100,6 +104,9 @@ type hookInput struct {
 	Subagent    string `json:"agent_id"`
 	Prompt      string `json:"prompt"`
 	LastMessage string `json:"last_assistant_message"`
+
+	ToolUse   string          `json:"tool_use_id"`
+	ToolInput json.RawMessage `json:"tool_input"`
 }
 
 type hookOutput struct {
@@ -116,9 +123,13 @@ type hookSpecific struct {
 // Hook implements harness.Agent.
 func (Harness) Hook(run harness.HookRun) int {
 	var in hookInput
+	if json.NewDecoder(run.Stdin).Decode(&in) != nil {
+		return 0
+	}
+	followCommands(run, in)
 	// The agent itself would never see mail that was given to a subagent, or to a side
 	// conversation, which has no record.
-	if json.NewDecoder(run.Stdin).Decode(&in) != nil || in.Subagent != "" || in.Transcript == "" {
+	if in.Subagent != "" || in.Transcript == "" {
 		return 0
 	}
 	event := wire.HookEvent{

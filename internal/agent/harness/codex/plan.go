@@ -166,7 +166,7 @@ func usherOverrides(l harness.Launch, plan *harness.Plan, cfg config) (overrides
 	servers, err := serverOverrides(l, cfg, bridge)
 	if l.Isolated {
 		return slices.Concat(overrides{instructions}, isolation(),
-			hookOverrides(l.Usher, usersHooks(plan.ConfigDir)...), servers), err
+			hookOverrides(l, usersHooks(plan.ConfigDir)...), servers), err
 	}
-	return slices.Concat(overrides{instructions}, hookOverrides(l.Usher), servers), err
+	return slices.Concat(overrides{instructions}, hookOverrides(l), servers), err
 }

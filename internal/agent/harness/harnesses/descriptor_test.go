@@ -76,9 +76,9 @@ func TestIdentify(t *testing.T) {
 	for env, want := range map[string]Identity{
 		"HOME=/ =odd":                           {},
 		"CLAUDE_PID=7":                          {PID: "7"},
-		"CLAUDE_PID=7 USHER_SUBAGENT=1":         {PID: "7", Subagent: true},
+		"CLAUDE_PID=7 USHER_SUBAGENT=1":         {PID: "7", Subagent: "1"},
 		"CODEX_SESSION_ID=s CODEX_THREAD_ID=s":  {Session: "s"},
-		"CODEX_SESSION_ID=s CODEX_THREAD_ID=s2": {Session: "s", Subagent: true},
+		"CODEX_SESSION_ID=s CODEX_THREAD_ID=s2": {Session: "s", Subagent: "s2"},
 	} {
 		require.Equal(t, want, Identify(strings.Fields(env)), env)
 	}

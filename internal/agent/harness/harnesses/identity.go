@@ -11,19 +11,20 @@ import (
 // Identity is what a command's environment says about the harness that ran it.
 type Identity struct {
 	PID, Session string
-	Subagent     bool
+	// Subagent is the id of the one that ran it, if one did.
+	Subagent string
 }
 
 // Identify reads every harness's identity variables. The result is zero outside any agent.
 func Identify(env environ.Env) Identity {
-	id := Identity{Subagent: env.Get(environ.Subagent) != ""}
+	id := Identity{Subagent: env.Get(environ.Subagent)}
 	for _, h := range registry {
 		names := h.Describe().Identity
 		session := env.Get(names.Session)
 		id.PID = cmp.Or(id.PID, env.Get(names.PID))
 		id.Session = cmp.Or(id.Session, session)
 		if session != "" && names.Thread != "" && env.Get(names.Thread) != session {
-			id.Subagent = true
+			id.Subagent = cmp.Or(env.Get(names.Thread), "unnamed")
 		}
 	}
 	return id

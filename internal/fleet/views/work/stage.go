@@ -53,7 +53,7 @@ var (
 	needLabels = map[schemas.NeedKind]string{
 		schemas.NeedAsked: "question", schemas.NeedAPIError: "API error", schemas.NeedLanding: "held",
 		schemas.NeedHooks: "hooks refused", schemas.NeedQueue: "no room", schemas.NeedBudget: "over budget",
-		schemas.NeedAssigned: "yours to do",
+		schemas.NeedAssigned: "yours to do", schemas.NeedLease: "long hold",
 	}
 )
 

@@ -1,0 +1,23 @@
+package bridge
+
+import (
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/usher-fleet/usher/internal/client"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// leaseArguments is a TakeLeaseRequest for which no process waits.
+type leaseArguments struct {
+	Resource string `json:"resource"`
+	For      string `json:"for,omitempty" jsonschema:"such as 30m"`
+}
+
+func (b *bridge) leaseTool() server.ServerTool {
+	take := newAction("take", func(c *client.Client, args leaseArguments) operation {
+		req := schemas.TakeLeaseRequest{Resource: args.Resource, For: args.For}
+		return operation{request: client.NewRequest(c, schemas.TakeLease, "", req), changes: true}
+	})
+	return b.toolOf("lease", "Take turns with something shared, such as a simulator.",
+		daemonAction("list", schemas.ListLeases), take, daemonAction("release", schemas.ReleaseLease))
+}

@@ -1,0 +1,50 @@
+package leases
+
+import (
+	"context"
+	"slices"
+
+	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// AwaitForJob returns once a job that has been claimed has a permit, if its project's settings say that it needs one.
+func AwaitForJob(ctx context.Context, f *core.Fleet, jobID string) error {
+	l, err := core.Write(ctx, f, func(tx *core.Tx) (ledger.Lease, error) {
+		j := tx.Job(jobID)
+		seat := tx.Seat(j.SeatID)
+		if !j.Open() || tx.SettingsFor(seat.Workspace).Resources.Heavy == 0 && OfJob(tx, jobID).ID == "" {
+			return ledger.Lease{}, nil
+		}
+		l := ledger.Lease{
+			Kind: ledger.JobLease, Resource: schemas.Heavy, Workspace: seat.Workspace, SeatID: seat.ID,
+			JobID: j.ID, Process: j.Launcher, Waiter: j.Launcher, GoesFirst: isMergeQueues(tx, j),
+		}
+		if j.Kind == ledger.SetupJob {
+			l.LaunchID = tx.Hire(j.Ref).LaunchID
+		}
+		return findOrEnqueue(tx, l, func(open ledger.Lease) bool { return open.JobID == j.ID })
+	})
+	if err != nil || !l.Queued() {
+		return err
+	}
+	return awaitHeld(ctx, f, l.ID)
+}
+
+// isMergeQueues reports whether a merge queue waits for a job, and with it all the work that is to land.
+func isMergeQueues(tx *core.Tx, j ledger.Job) bool {
+	merges := tx.MergeQueue(tx.Landing(tx.Check(j.Ref).LandingID).QueueID).Merges.V
+	return j.Kind == ledger.MergeSetupJob ||
+		slices.ContainsFunc(merges, func(m ledger.Merge) bool { return m.CheckID == j.Ref })
+}
+
+// OfJob finds the permit that a job holds or waits for.
+func OfJob(tx *core.Tx, jobID string) ledger.Lease {
+	for _, l := range tx.OpenLeases() {
+		if l.JobID == jobID && jobID != "" {
+			return l
+		}
+	}
+	return ledger.Lease{}
+}
