@@ -28,6 +28,7 @@ var timed = []benchmark{
 	{"sends", sendThroughput},
 	{"burst", ackBurst},
 	{"warnings", warningLateness},
+	{"permits", permitCost},
 	{"landing", landingSpeed},
 	{"plan", planSpeed},
 	{"large-plan", onLinux(largePlan)},

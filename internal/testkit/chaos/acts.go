@@ -112,6 +112,8 @@ var acts = []act{
 		"hire past the cap", 4, (*round).hirePastTheCap, "hire",
 		slices.Concat(aroundStep("park-worker"), aroundStep("resume-parked")),
 	},
+	{"run heavy commands", 10, (*round).runHeavy, "send", permitting},
+	{"take a lease", 3, (*round).takeLease, "take_lease", leasing},
 	{"hire an agent", 3, (*round).hireAgent, "hire", launching},
 	{"hire work to land", 10, (*round).hireToLand, "hire", gating},
 	{"hire work that is sent back", 4, (*round).hireToSendBack, "hire", sendingBack},

@@ -22,6 +22,7 @@ const (
 	pass   = "pass"   // write to the seat that is named
 	finish = "finish" // report done, for the handoff that the token names
 	run    = "run"    // run one command twice, which needs permission each time
+	build  = "build"  // run a heavy command
 )
 
 // reply marks the token of a message that an agent sends because of another.
@@ -95,6 +96,8 @@ func (m *scriptedModel) obey(order []string) model.Reply {
 		})
 	case finish:
 		return report(token, token)
+	case build:
+		return model.Escalate(m.machine.heavyCommand() + " " + token + " sleep 0.6")
 	case run:
 		command := model.Escalate(fmt.Sprintf("echo %s >> %s", token, m.machine.records("runs")))
 		return model.Reply{Calls: slices.Concat(command.Calls, command.Calls)}

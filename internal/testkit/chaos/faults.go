@@ -45,6 +45,7 @@ var machineFaults = []fault{
 	{"pause a hook", 16, ambush(hookCall, freeze(hooks))},
 	{"kill a command", 28, ambush(clientsCall, kill(commands))},
 	{"pause a command", 8, ambush(clientsCall, freeze(commands))},
+	{"kill a holder or a waiter", 16, kill(heavyCommands)},
 	{"kill a bridge", 4, kill(bridges)},
 	{"pause a bridge", 10, freeze(bridges)},
 	{"kill a launcher", 4, kill(launchers)},

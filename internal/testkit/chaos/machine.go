@@ -96,10 +96,12 @@ func newMachine(bin, modelURL, moreSettings string, crew []Agent) (*machine, err
 	if err != nil {
 		return nil, err
 	}
-	m := &machine{Sandbox: s, settings: fmt.Sprintf(settings, len(crew)+1) + moreSettings}
+	m := &machine{Sandbox: s}
+	m.settings = fmt.Sprintf(settings+resources, len(crew)+1, m.heavyCommand()) + moreSettings
 	err = errors.Join(os.Mkdir(m.records(""), 0o700),
 		home.WriteFile(m.Home().Config, []byte(m.settings)),
-		m.program("short-job", shortJob), m.program("land-job", landJob), m.makeRepository())
+		m.program("short-job", shortJob), m.program("land-job", landJob), m.makeRepository(),
+		os.WriteFile(m.Path("bin", "heavy-job"), []byte("#!/bin/sh\n"+checker.HeavyJob), 0o700))
 	for _, h := range []struct {
 		name, path string
 		install    func(program, modelURL string) error

@@ -12,9 +12,10 @@ type record struct {
 	mu       sync.Mutex
 	evidence checker.Evidence
 	faults   map[string]int
+	queues   map[*machine][][]string
 }
 
-func newRecord() *record { return &record{faults: map[string]int{}} }
+func newRecord() *record { return &record{faults: map[string]int{}, queues: map[*machine][][]string{}} }
 
 // with reads the evidence, or adds to it.
 func (r *record) with(use func(*checker.Evidence)) {
@@ -37,6 +38,16 @@ func (r *record) granted(seat string) {
 
 func (r *record) deadline(d checker.Deadline) {
 	r.with(func(e *checker.Evidence) { e.Deadlines = append(e.Deadlines, d) })
+}
+
+// queued notes the order in which some heavy commands asked for their permits.
+func (r *record) queued(m *machine, names []string) {
+	r.with(func(*checker.Evidence) { r.queues[m] = append(r.queues[m], names) })
+}
+
+func (r *record) queuesOn(m *machine) (queues [][]string) {
+	r.with(func(*checker.Evidence) { queues = slices.Clone(r.queues[m]) })
+	return queues
 }
 
 // saw reports whether anyone has been shown such a message.

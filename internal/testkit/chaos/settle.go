@@ -51,6 +51,9 @@ func (r *round) gather(ctx context.Context) (e checker.Evidence, err error) {
 			e.Crashes = append(e.Crashes, string(trace))
 		}
 		e.Open = append(e.Open, m.leftovers(ctx)...)
+		if err := r.gatherPermits(ctx, m, &e); err != nil {
+			return e, fmt.Errorf("read the leases: %w", err)
+		}
 		repo, err := m.repositoryState()
 		if e.Repositories = append(e.Repositories, repo); err != nil {
 			return e, fmt.Errorf("read the repository: %w", err)

@@ -29,6 +29,8 @@ const (
 	Misreported  Kind = "landing lost or doubled"
 	Unseen       Kind = "work stopped unseen"
 	Mispushed    Kind = "push lost or doubled"
+	OverLimit    Kind = "too many at once"
+	OutOfTurn    Kind = "permit out of turn"
 	Unsettled    Kind = "left unsettled"
 	Crash        Kind = "crash"
 )
@@ -59,6 +61,7 @@ func (e Evidence) Violations() []Violation {
 	e.checkNeeds(&v)
 	e.checkPushes(&v)
 	e.checkForge(&v)
+	e.checkPermits(&v)
 	for _, refusal := range e.Refusals {
 		v.add(Groundless, "%s", refusal)
 	}

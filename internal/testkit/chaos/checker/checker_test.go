@@ -50,7 +50,10 @@ func honest() Evidence {
 		Repositories: []Repository{{
 			Moves: []string{"tree"}, Passes: []string{"tree"}, Commits: []string{"chaos-9"}, Jobs: []string{"job"},
 		}},
-		Landings:  []Landing{{"chaos-9", true}, {"chaos-10", false}},
+		Landings: []Landing{{"chaos-9", true}, {"chaos-10", false}},
+		Permits: []Permits{{
+			Runs: []HeavyRun{{Name: "b"}, {Name: "c"}, {Name: "a"}}, Queues: [][]string{{"killed", "a", "b", "c"}},
+		}},
 		NeedsTold: []NeedTold{{Ref{"f", "chaos-8"}, "failed, to owner"}},
 		Pushes:    []Push{{"push_1", "f needs you (failed)"}, {"push_2", "usher questions q_1"}},
 	}
@@ -92,6 +95,10 @@ func TestEachViolationIsCaught(t *testing.T) {
 		"a sealed call is delivered": {Phantom, show(Showing{Seat: "w", Token: "chaos-3", MessageID: "msg_3"})},
 		"a hire is refused for no reason": {
 			Groundless, func(e *Evidence) { e.Refusals = []string{"chaos-6: name_taken"} },
+		},
+		"a third heavy command": {OverLimit, func(e *Evidence) { e.Permits[0].Runs[1].Third = true }},
+		"a permit passes two that asked first": {
+			OutOfTurn, func(e *Evidence) { e.Permits[0].Queues[0] = []string{"a", "c", "b"} },
 		},
 		"a miss is not recorded":          {Unwarned, func(e *Evidence) { e.Warned = nil }},
 		"a miss is recorded and not told": {Unwarned, func(e *Evidence) { e.Shown = e.Shown[:2] }},

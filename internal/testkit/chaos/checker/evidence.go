@@ -17,6 +17,8 @@ type Evidence struct {
 	// Pushes are all that the ntfy server was sent.
 	Pushes []Push
 	Forge  Forge
+	// Permits has each machine's heavy commands.
+	Permits []Permits
 
 	// What the senders, askers and answerers were told.
 	// Granted has a seat's name for each hire or resume that was accepted.
@@ -119,6 +121,9 @@ func (e Evidence) Counts() map[string]int {
 		} else {
 			counts["messages accepted"]++
 		}
+	}
+	for _, machine := range e.Permits {
+		counts["heavy commands"] += len(machine.Runs)
 	}
 	for _, d := range e.Deadlines {
 		counts["deadlines missed"] += count(e.Warned, d.Ref)
