@@ -6,6 +6,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/fleet/landing"
 	"github.com/usher-fleet/usher/internal/system/environ"
+	"github.com/usher-fleet/usher/internal/system/failpoint"
 	"github.com/usher-fleet/usher/internal/worktree"
 )
 
@@ -17,6 +18,7 @@ func (l Lander) join(
 ) (joined worktree.Stacked, conflictsWith string, err error) {
 	var head string
 	var landed bool
+	failpoint.Reach("pull-branch-fetching")
 	if err := l.WithGit(ctx, w, func(ctx context.Context, env environ.Env) (err error) {
 		if head, err = w.PullBranch().Fetch(ctx, env); head == "" && err == nil {
 			landed, err = w.Target().Has(ctx, env, w.Attempt.Tip)

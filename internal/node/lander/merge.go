@@ -39,6 +39,10 @@ func (l Lander) Inspect(ctx context.Context, w landing.Work) (seen landing.Inspe
 	w.Attempt.Tip = seen.Tip
 	if w.Landing.ByPullRequest() {
 		seen.Stacked, seen.ConflictsWith, seen.Failure = l.join(ctx, w, seen.Target.Commit)
+		// A hold that knows its target's commit lasts until that moves. One for an outage must end with the outage.
+		if seen.Failure != nil && l.TargetCommit(ctx, w) == "" {
+			seen.Target = ledger.Merge{}
+		}
 	} else if stack, err := l.stack(ctx, seen.Target.Commit, []landing.Work{w}); err == nil {
 		seen.Stacked = stack[0]
 	} else {
