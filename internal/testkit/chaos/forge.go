@@ -104,13 +104,16 @@ func (r *round) onForge(do func()) {
 	}
 }
 
+// ownersDelay lets Usher get over most outages by itself.
+const ownersDelay = 5 * time.Second
+
 // retryAsTold runs the command of each need that an outage of the forge has left.
 func (r *round) retryAsTold(ctx context.Context) {
 	_, work, _ := r.machines[0].openWork(ctx) // A failure is tried again at the next turn.
 	for _, w := range work {
 		var args []string
 		switch {
-		case w.Need == nil:
+		case w.Need == nil || time.Since(w.Need.Since) < ownersDelay:
 			continue
 		case w.Need.Next == "usher forge retry":
 			args = []string{"forge", "retry"}

@@ -42,7 +42,7 @@ var (
 	opening = slices.Concat(
 		aroundStep("push-branch"), aroundStep("open-pull-request"), aroundStep("end-pull-request"),
 		[]string{"branch-push-claimed", "branch-pushed", "pull-request-opened", "merge-fetched"},
-		[]string{"relaying-pullrequest", "relaying-forge"},
+		[]string{"pull-branch-fetching", "relaying-pullrequest", "relaying-forge"},
 	)
 	merging = slices.Concat(
 		aroundStep("merge-pull-request"), aroundStep("update-pull-request"), aroundStep("poll-forge"),

@@ -2,6 +2,8 @@ package forgetest
 
 import (
 	"fmt"
+	"io"
+	"log"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -54,7 +56,9 @@ func NewProxy(t T, h Hosted) *Proxy {
 	t.Helper()
 	target, err := url.Parse(h.Repo().URL)
 	require.NoError(t, err)
-	p := &Proxy{Hosted: h, next: httputil.NewSingleHostReverseProxy(target)}
+	next := httputil.NewSingleHostReverseProxy(target)
+	next.ErrorLog = log.New(io.Discard, "", 0) // It would name each request of a client that was killed.
+	p := &Proxy{Hosted: h, next: next}
 	server := httptest.NewServer(http.HandlerFunc(p.serve))
 	t.Cleanup(server.Close)
 	p.url = server.URL
