@@ -35,3 +35,14 @@ func (a *Activities) PostComment(ctx context.Context, id string) (core.Progress,
 	}
 	return a.forges.Post(ctx, f)
 }
+
+// CloseIssue closes the next issue whose work has landed, unless it has been closed already.
+func (a *Activities) CloseIssue(ctx context.Context, id string) (core.Progress, error) {
+	defer heartbeat(ctx)()
+	defer failpoint.Around("close-issue")()
+	f, err := forges.Read(ctx, a.fleet, id)
+	if err != nil || f.Status.Due != forges.CloseDue {
+		return f.Status, err
+	}
+	return a.forges.CloseIssue(ctx, f)
+}

@@ -18,8 +18,8 @@ func (b *bridge) leadTools() []server.ServerTool {
 	hire := daemonAction("hire_agent", schemas.Hire)
 	return []server.ServerTool{
 		b.tool(hire,
-			"Start a worker with a brief, exactly once. "+
-				"Its report, or a later failure to start, will wake you."),
+			"Start a worker, exactly once. "+
+				"Its report, or its failure to start, will wake you."),
 		b.toolOf("handoff", "Assign work to a seat that exists, with options as for hire_agent. "+
 			"Its report comes as mail. Report is for a handoff given to you. Diff shows a worktree's work, "+
 			"land blocks where the tool land does not, and tidy removes those that have landed. "+

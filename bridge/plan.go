@@ -12,10 +12,11 @@ import (
 type planArguments struct {
 	schemas.PlanSource
 	Todo     bool              `json:"todo,omitempty" jsonschema:"use the owner's to-dos"`
+	Issues   string            `json:"issues,omitempty" jsonschema:"their label"`
 	Parallel int               `json:"parallel,omitempty"`
 	Budget   string            `json:"budget,omitempty" jsonschema:"$40, or 2M tokens"`
 	Vars     map[string]string `json:"vars,omitempty"`
-	Fresh    bool              `json:"fresh,omitempty" jsonschema:"redo what an earlier run did"`
+	Fresh    bool              `json:"fresh,omitempty" jsonschema:"redo earlier runs' work"`
 	Review   bool              `json:"review,omitempty"`
 }
 
@@ -23,12 +24,13 @@ func (b *bridge) planTool() server.ServerTool {
 	start := func(name string, op schemas.Op[schemas.RunPlanRequest, schemas.Plan]) action {
 		return newAction(name, func(c *client.Client, args planArguments) operation {
 			return operation{changes: op.Changes, request: client.NewRequest(c, op, "", schemas.RunPlanRequest{
-				PlanSource: args.PlanSource, Todo: args.Todo, Parallel: args.Parallel, Budget: args.Budget,
-				Vars: args.Vars, Fresh: args.Fresh, PlanDefaults: schemas.PlanDefaults{Review: args.Review},
+				PlanSource: args.PlanSource, Todo: args.Todo, Issues: args.Issues,
+				Parallel: args.Parallel, Budget: args.Budget, Vars: args.Vars, Fresh: args.Fresh,
+				PlanDefaults: schemas.PlanDefaults{Review: args.Review},
 			})}
 		})
 	}
-	return b.toolOf("plan", "Hire a worker for each of many tasks, land their work, and be woken at the end. "+
+	return b.toolOf("plan", "Hire for each of many tasks, land their work, and be woken at the end. "+
 		"A task is a Markdown - [ ] item, in no order, or a TOML [[tasks]] with name, brief, after and "+
 		"hire_agent's options in snake case. With land = false, its report is passed on.",
 		start("run", schemas.RunPlan),

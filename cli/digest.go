@@ -55,7 +55,7 @@ func partsOf(d schemas.DigestResult) (parts []digestPart) {
 func renderDigest(s *screen, d schemas.DigestResult) {
 	s.paint(paint.Line{board.NeedsYou(len(d.Needs))})
 	for _, need := range d.Needs {
-		s.line("%s", text.Line(need.Seat+" "+need.About))
+		s.line("%s", text.Line(taskline.Need(need)))
 		s.paint(paint.Line{paint.Command.Of("  ↳ " + need.Next)})
 	}
 	for _, part := range partsOf(d) {
@@ -69,7 +69,7 @@ func renderDigest(s *screen, d schemas.DigestResult) {
 func renderMarkdownDigest(s *screen, d schemas.DigestResult) {
 	s.line("# %s\n", board.NeedsYou(len(d.Needs)).Text)
 	for _, need := range d.Needs {
-		s.line("- %s\n\n      %s\n", text.Markdown(need.Seat+" "+need.About), text.Line(need.Next))
+		s.line("- %s\n\n      %s\n", text.Markdown(taskline.Need(need)), text.Line(need.Next))
 	}
 	row := func(cells []string) { s.line("| %s |", strings.Join(cells, " | ")) }
 	for _, part := range partsOf(d) {

@@ -20,6 +20,7 @@ func (a *app) hireCommand() *cobra.Command {
 		Example: `  usher hire api "Fix the bug"
   usher hire api --worktree --brief-file task.md --token-limit 500k
   usher hire api --land --review "Add the orders endpoint."
+  usher hire fix --issue 123
   usher hire review --after api "Review the last commit."
   usher hire tests --harness command -- make test`,
 	}
@@ -61,6 +62,7 @@ func hireFlags(cmd *cobra.Command, req *schemas.HireRequest) {
 		"tmux, herdr, or process for no terminal (default: the one you are in, else tmux)")
 	cmd.Flags().StringVar(&req.Node, "node", "", "the `name` of the cluster's machine to run it on (default: this one)")
 	cmd.Flags().StringVar(&req.WorkingDirectory, "dir", "", "the `directory` to work in (default: this one)")
+	cmd.Flags().StringVar(&req.Issue, "issue", "", "resolve the issue with this `number` or URL; implies --land")
 	cmd.Flags().StringVar(&req.Role, "role", "", "a few words, such as reviewer")
 	cmd.Flags().StringVar(&req.Model, "model", "", "the harness's name for a model")
 	cmd.Flags().StringVar(&req.Effort, "effort", "", "low, medium, high, xhigh or max")

@@ -25,12 +25,13 @@ func (a *app) planCommand() *cobra.Command {
 func (a *app) planRunCommand() *cobra.Command {
 	var detach bool
 	cmd := &cobra.Command{
-		Use:   "run (FILE | --todo) [-- ARGV...]",
+		Use:   "run (FILE | --todo | --issues LABEL) [-- ARGV...]",
 		Short: "Start a plan, and at a terminal follow it",
 		Long: "Start a plan: a Markdown list of tasks, or a TOML file. What an earlier run has done is skipped.\n" +
 			"At a terminal this follows it. Ctrl-C leaves the view, and the plan goes on.",
 		Example: "  usher plan run backlog.md --parallel 4 --budget '$40'\n" +
-			"  usher plan run port.toml --var table=orders --review",
+			"  usher plan run port.toml --var table=orders --review\n" +
+			"  usher plan run --issues ready",
 	}
 	read := a.planInput(cmd)
 	cmd.Flags().BoolVar(&detach, "detach", false, "return at once, even at a terminal")
@@ -50,7 +51,7 @@ func (a *app) planRunCommand() *cobra.Command {
 
 func (a *app) planCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "check (FILE | --todo) [-- ARGV...]",
+		Use:   "check (FILE | --todo | --issues LABEL) [-- ARGV...]",
 		Short: "Draw the order of a plan's tasks, and start nothing",
 	}
 	read := a.planInput(cmd)
@@ -70,7 +71,7 @@ func (a *app) planInput(cmd *cobra.Command) func(files, argv []string) (schemas.
 	planFlags(cmd, &req)
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		files, _ := splitAtDash(cmd, args)
-		return nameOrAll(&req.Todo)(cmd, files)
+		return nameOrAll(new(req.Todo || cmd.Flags().Changed("issues")))(cmd, files)
 	}
 	cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	return func(files, argv []string) (_ schemas.RunPlanRequest, err error) {
@@ -83,6 +84,7 @@ func (a *app) planInput(cmd *cobra.Command) func(files, argv []string) (schemas.
 func planFlags(cmd *cobra.Command, req *schemas.RunPlanRequest) {
 	flags := cmd.Flags()
 	flags.BoolVar(&req.Todo, "todo", false, "take the tasks from your list for this workspace")
+	flags.StringVar(&req.Issues, "issues", "", "take the tasks from the open issues with this `label`")
 	limitFlags(cmd, &req.Parallel, &req.Budget)
 	varFlag(cmd, &req.Vars)
 	flags.BoolVar(&req.Fresh, "fresh", false, "do again what an earlier run has done")

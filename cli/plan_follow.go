@@ -93,7 +93,7 @@ func liveView(plan schemas.Plan, needs []schemas.Need, terminal paint.Terminal) 
 	for _, need := range needs[:min(len(needs), viewNeeds)] {
 		foot = append(
 			foot,
-			paint.Line{paint.Waiting.Of("Needs you: "), paint.Plain.Of(text.Line(need.Seat + " " + need.About))},
+			paint.Line{paint.Waiting.Of("Needs you: "), paint.Plain.Of(text.Line(taskline.Need(need)))},
 			paint.Line{paint.Command.Of("  ↳ " + text.Line(need.Next))},
 		)
 	}

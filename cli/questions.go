@@ -10,6 +10,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/agent/mailtext"
 	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/internal/text/taskline"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -37,7 +38,7 @@ func (a *app) questionsCommand() *cobra.Command {
 					renderQuestions(s, page)
 				}
 				for _, need := range asked {
-					s.line("%s %s\n  ↳ %s", need.Seat, need.About, need.Next)
+					s.line("%s\n  ↳ %s", taskline.Need(need), need.Next)
 				}
 			})
 		},

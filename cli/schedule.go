@@ -37,10 +37,11 @@ func (a *app) scheduleAddCommand() *cobra.Command {
 	var req schemas.AddScheduleRequest
 	var file string
 	cmd := &cobra.Command{
-		Use:   "add SCHEDULE (--plan FILE | --todo) --at WHEN [-- ARGV...]",
+		Use:   "add SCHEDULE (--plan FILE | --todo | --issues LABEL) --at WHEN [-- ARGV...]",
 		Short: "Run a plan at recurring times",
 		Example: "  usher schedule add nightly --plan backlog.md --at \"every day 22:00\" --budget '$20'\n" +
-			"  usher schedule add chores --todo --at \"0 6 * * 1\" --zone Europe/Paris",
+			"  usher schedule add chores --todo --at \"0 6 * * 1\" --zone Europe/Paris\n" +
+			"  usher schedule add tracker --issues ready --at \"every 15m\"",
 		Args: func(cmd *cobra.Command, args []string) error {
 			own, _ := splitAtDash(cmd, args)
 			return cobra.ExactArgs(1)(cmd, own)
@@ -59,7 +60,7 @@ func (a *app) scheduleAddCommand() *cobra.Command {
 		StringVar(&req.At, "at", "", "`when`: \"every day 22:00\", \"every monday 9:00\", \"every 6h\", or cron")
 	cmd.Flags().StringVar(&req.Zone, "zone", "", "the time `zone`, such as Europe/Paris (default: yours)")
 	planFlags(cmd, &req.RunPlanRequest)
-	cmd.MarkFlagsOneRequired("plan", "todo")
+	cmd.MarkFlagsOneRequired("plan", "todo", "issues")
 	cmd.MarkFlagsOneRequired("at")
 	return a.changing(cmd)
 }
@@ -71,9 +72,11 @@ func renderSchedules(s *screen, page schemas.Page[schemas.Schedule]) {
 			if row.Held != "" {
 				last = "did not run: " + row.Held
 			}
-			return []string{
-				row.Name, row.At + " " + row.Zone, relative(row.NextAt), last, cmp.Or(row.File, "in "+row.Workspace),
+			source := cmp.Or(row.File, "in "+row.Workspace)
+			if row.Issues != "" {
+				source = "issues labelled " + row.Issues + ", " + source
 			}
+			return []string{row.Name, row.At + " " + row.Zone, relative(row.NextAt), last, source}
 		})
 	s.more(page.NextCursor)
 }

@@ -8,7 +8,7 @@ type HandoffOptions struct {
 	NewThread bool     `json:"newThread,omitempty" jsonschema:"make that thread first"`
 	After     []string `json:"after,omitempty" jsonschema:"handoffs or workers whose results it waits for"`
 	Due       string   `json:"due,omitempty" jsonschema:"warn you if not done by then: 2h, or tomorrow 9:00"`
-	Deadline  string   `json:"deadline,omitempty" jsonschema:"time to acknowledge and accept in (default 5m)"`
+	Deadline  string   `json:"deadline,omitempty" jsonschema:"to acknowledge and accept (default 5m)"`
 }
 
 // HandoffRequest gives an assignment to a seat that exists.

@@ -6,18 +6,19 @@ import "encoding/json"
 type HireRequest struct {
 	Name             string   `json:"name" jsonschema:"letters, digits, - and _"`
 	Brief            string   `json:"brief" jsonschema:"the whole task; it sees nothing else"`
+	Issue            string   `json:"issue,omitempty" jsonschema:"number or URL to resolve"`
 	Role             string   `json:"role,omitempty"`
 	Harness          string   `json:"harness,omitempty" jsonschema:"claude (default), codex, or command to run args"`
 	Host             string   `json:"host,omitempty" jsonschema:"tmux, herdr, or process for no terminal (default: yours)"`
-	Node             string   `json:"node,omitempty" jsonschema:"a machine of the cluster"`
+	Node             string   `json:"node,omitempty" jsonschema:"a cluster's machine"`
 	WorkingDirectory string   `json:"workingDirectory,omitempty" jsonschema:"default: yours"`
 	Model            string   `json:"model,omitempty"`
 	Effort           string   `json:"effort,omitempty"`
 	PermissionMode   string   `json:"permissionMode,omitempty" jsonschema:"default: yours; never wider"`
 	Args             []string `json:"args,omitempty" jsonschema:"for the harness; for command, the whole argv"`
 	Profile          string   `json:"profile,omitempty" jsonschema:"the owner's preset"`
-	MCPServers       []string `json:"mcpServers,omitzero" jsonschema:"to load besides Usher's (default: the project's)"`
-	Worktree         *bool    `json:"worktree,omitempty" jsonschema:"give it a git worktree and branch"`
+	MCPServers       []string `json:"mcpServers,omitzero" jsonschema:"besides Usher's (default: the project's)"`
+	Worktree         *bool    `json:"worktree,omitempty" jsonschema:"its own, with a branch"`
 	Base             string   `json:"base,omitempty" jsonschema:"its worktree's ref or worker (default: your HEAD)"`
 	Replace          bool     `json:"replace,omitempty" jsonschema:"take over that seat and its open work"`
 	Fork             string   `json:"fork,omitempty" jsonschema:"copy this seat's conversation"`
@@ -26,9 +27,9 @@ type HireRequest struct {
 	TokenLimit       int64    `json:"tokenLimit,omitempty"`
 	Budget           string   `json:"budget,omitempty" jsonschema:"park it at $5, or 2M tokens"`
 	Unattended       bool     `json:"unattended,omitempty" jsonschema:"deny what only the owner could allow"`
-	Place            string   `json:"place,omitempty" jsonschema:"tab (default), or right or down for a split"`
-	Tab              string   `json:"tab,omitempty" jsonschema:"or tmux window"`
-	Space            string   `json:"space,omitempty" jsonschema:"a Herdr workspace or tmux session"`
+	Place            string   `json:"place,omitempty" jsonschema:"tab (default), right or down"`
+	Tab              string   `json:"tab,omitempty" jsonschema:"or window"`
+	Space            string   `json:"space,omitempty" jsonschema:"Herdr workspace or tmux session"`
 
 	MaxTurns         int             `json:"maxTurns,omitempty" jsonschema:"per prompt; needs the host process"`
 	ExtraDirectories []string        `json:"extraDirectories,omitempty"`
@@ -36,7 +37,7 @@ type HireRequest struct {
 	Sandbox          bool            `json:"sandbox,omitempty" jsonschema:"run its commands in one, or fail"`
 	ResultSchema     json.RawMessage `json:"resultSchema,omitempty" jsonschema:"what its report of done must match"`
 
-	Env map[string]string `json:"env,omitempty" jsonschema:"variables to set for it; an agent may set none"`
+	Env map[string]string `json:"env,omitempty" jsonschema:"an agent may set none"`
 	HandoffOptions
 	LandOptions
 }

@@ -32,10 +32,10 @@ const NoCheck Code = "no_check"
 
 // LandOptions asks Usher to check a worker's commits and merge them, once it reports done.
 type LandOptions struct {
-	Land bool   `json:"land,omitempty" jsonschema:"check and merge its commits; it is done only once landed"`
-	PR   bool   `json:"pr,omitempty" jsonschema:"land by a pull request"`
-	Into string `json:"into,omitempty" jsonschema:"the branch to land on (default: yours)"`
-	Keep bool   `json:"keep,omitempty" jsonschema:"do not dismiss it once landed"`
+	Land bool   `json:"land,omitempty" jsonschema:"check and merge its commits before it is done"`
+	PR   bool   `json:"pr,omitempty" jsonschema:"by a pull request"`
+	Into string `json:"into,omitempty" jsonschema:"branch to land on (default: yours)"`
+	Keep bool   `json:"keep,omitempty" jsonschema:"keep it once landed"`
 
 	Review   bool   `json:"review,omitempty" jsonschema:"a fresh agent must approve it first"`
 	Reviewer string `json:"reviewer,omitempty" jsonschema:"its profile, or owner"`

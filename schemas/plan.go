@@ -34,6 +34,7 @@ var (
 const (
 	InvalidPlan Code = "invalid_plan"
 	NothingToDo Code = "nothing_to_do" // it has no task, or every box is ticked
+	ForgeFailed Code = "forge_failed"  // its issues, or a hire's, could not be read
 )
 
 // MaxTasks is the most tasks that a plan may have.
@@ -49,6 +50,7 @@ type PlanSource struct {
 type RunPlanRequest struct {
 	PlanSource
 	Todo     bool              `json:"todo,omitempty" jsonschema:"take the tasks from the owner's list"`
+	Issues   string            `json:"issues,omitempty" jsonschema:"take the tasks from the open issues with this label"`
 	Parallel int               `json:"parallel,omitempty" jsonschema:"tasks at once (default 4)"`
 	Budget   string            `json:"budget,omitempty" jsonschema:"$40, or 2M tokens"`
 	Vars     map[string]string `json:"vars,omitempty" jsonschema:"fills each {NAME}"`

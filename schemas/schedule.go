@@ -43,7 +43,8 @@ type Schedule struct {
 	ScheduleID string    `json:"scheduleId"`
 	Name       string    `json:"name"`
 	Workspace  string    `json:"workspace"`
-	File       string    `json:"file,omitempty" jsonschema:"empty if it works off the owner's list"`
+	File       string    `json:"file,omitempty" jsonschema:"empty if it works off the owner's list, or issues"`
+	Issues     string    `json:"issues,omitempty" jsonschema:"the label of the issues that it takes"`
 	At         string    `json:"at"`
 	Zone       string    `json:"zone,omitempty"`
 	NextAt     time.Time `json:"nextAt"`

@@ -41,6 +41,9 @@ func (l Landing) checkGate() error {
 	return nil
 }
 
+// SaysHowToLand reports whether the owner or the project has set landing.via.
+func (c Config) SaysHowToLand() bool { return c.given["landing.via"] || c.shared["landing.via"] }
+
 // HasCheck reports whether there is a check for landings to pass.
 func (c Config) HasCheck() bool { return strings.TrimSpace(c.Worktree.Check) != "" }
 

@@ -14,12 +14,14 @@
 //	leases     permits and leases: their queues, deadlocks, long holds
 //	seats      seats, launches, capacity
 //	forges     when a forge is asked for news, its failures, and what Usher posts there
+//	issues     taking an issue once, its brief, and the comment with its outcome
 //	gate       where a handoff opens, submits to and closes its landing
 //	hiring     hire, handoff, report, resume, dismiss
 //	landing    worktrees, jobs, attempts, checks, the merge queue
 //	landcall   a call of land, and its result
 //	pulls      a landing's pull request: its feedback, its replies, its merge
 //	plans      tasks, their order, and their workers
+//	issuewatch cancelling the work of an issue that is withdrawn
 //	schedules  plans that run again and again, the owner's list
 //	sessions   hooks, inbox, briefing
 //	access     identity, grants

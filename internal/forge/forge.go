@@ -157,6 +157,8 @@ type IssueHistory struct {
 	// Edited is when its title or its body last changed, and is zero if neither has. Gitea does not
 	// say, so there it is the latest time at which they can have changed.
 	Edited time.Time
+	// Closed is when it was last closed, and is zero if it never was.
+	Closed time.Time
 }
 
 // Labelling is the adding of a label to an issue.

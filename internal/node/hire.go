@@ -53,6 +53,10 @@ func (n *Node) accept(ctx context.Context, c core.Call, req schemas.HireRequest)
 	if err != nil {
 		return err
 	}
+	issue, err := n.readIssue(ctx, c, &req, env)
+	if err != nil {
+		return err
+	}
 	req.Land = req.Land || req.PR
 	env, req.Env = env.Merge(own), nil // the ledger keeps the request, and a value may be a secret
 	prepare := n.prepareHire
@@ -66,7 +70,7 @@ func (n *Node) accept(ctx context.Context, c core.Call, req schemas.HireRequest)
 	if err != nil {
 		return err
 	}
-	recruit.Spec.EnvNames = names
+	recruit.Spec.EnvNames, recruit.Issue = names, issue
 	if *recruit.Spec.Worktree {
 		env = worktree.Unbound(env).Merge(own)
 	}

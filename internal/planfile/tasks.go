@@ -56,17 +56,23 @@ func newReader(src Source) *reader {
 	return r
 }
 
-// nameFor makes a name that is free from the first words of a text.
-func (r *reader) nameFor(brief string) string {
-	first, _, _ := strings.Cut(strings.TrimSpace(vars(r.Vars).fill(brief)), "\n")
+// NameFrom makes a task's name from the first words of a text.
+func NameFrom(brief string) string {
+	first, _, _ := strings.Cut(strings.TrimSpace(brief), "\n")
 	stem := strings.TrimLeft(slug(first), "_-")
 	if len(stem) > madeNameBytes {
 		stem = stem[:madeNameBytes+1]
 		stem = stem[:cmp.Or(max(strings.LastIndexByte(stem, '-'), 0), madeNameBytes)]
 	}
 	if stem == "" || strings.HasPrefix(stem, "seat_") {
-		stem = "task"
+		return "task"
 	}
+	return stem
+}
+
+// nameFor is NameFrom, with a number if that name is taken.
+func (r *reader) nameFor(brief string) string {
+	stem := NameFrom(vars(r.Vars).fill(brief))
 	name := stem
 	for n := 2; ; n++ {
 		if _, taken := r.lines[name]; !taken {

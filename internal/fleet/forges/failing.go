@@ -95,6 +95,10 @@ func Retry(tx *core.Tx, f ledger.Forge, by ledger.Seat) {
 		p.Failing.V.RetryAt = 0
 		tx.PutPull(p)
 	}
+	for _, i := range tx.IssuesToClose(f.ID) {
+		i.Failing.V.RetryAt = 0
+		tx.PutIssue(i)
+	}
 	retried := core.Signal("retried", by.ID, f.ID)
 	promptPulls(tx, f, retried)
 	askSoon(tx, f, retried)

@@ -16,8 +16,9 @@ import (
 
 // The steps of a Forge workflow.
 const (
-	PollDue core.Due = "asking for news"
-	PostDue core.Due = "posting a comment"
+	PollDue  core.Due = "asking for news"
+	PostDue  core.Due = "posting a comment"
+	CloseDue core.Due = "closing an issue"
 )
 
 // idle is how a Forge workflow ends. The next work there starts another.
@@ -78,10 +79,12 @@ func Prompt(tx *core.Tx, f ledger.Forge, s ledger.Signal) {
 
 // HasWork reports whether Usher awaits anything of a forge, or has anything to say there.
 func HasWork(tx *core.Tx, f ledger.Forge) bool {
-	return isWatched(tx, f) || len(tx.Unposted(f.ID)) > 0
+	return isWatched(tx, f) || len(tx.Unposted(f.ID)) > 0 || len(tx.IssuesToClose(f.ID)) > 0
 }
 
-func isWatched(tx *core.Tx, f ledger.Forge) bool { return len(tx.OpenPulls(f.ID)) > 0 }
+func isWatched(tx *core.Tx, f ledger.Forge) bool {
+	return len(tx.OpenPulls(f.ID)) > 0 || len(tx.IssuesUnderWay(f.ID)) > 0
+}
 
 // SettingsOf gives the settings in force for a forge's repository.
 func SettingsOf(tx *core.Tx, f ledger.Forge) config.Forge { return tx.SettingsFor(f.Workspace).Forge }
@@ -112,28 +115,46 @@ func statusOf(tx *core.Tx, id string) core.Progress {
 	if isWatched(tx, f) || f.Failing.V.Count > 0 {
 		p = p.AwaitingTime("the time to ask for news", nextPoll(tx, f).Sub(tx.Now()), PollDue)
 	}
-	switch post := nextPost(tx, f); {
-	case post.ID == "" || IsShut(f):
+	post, issue := nextPost(tx, f), nextToClose(tx, f)
+	switch {
+	case post.ID == "" && issue.ID == "" || IsShut(f):
 		return p
 	case core.Paused(tx):
 		return p.Awaiting("`usher unpause`", 0)
-	default:
-		return p.AwaitingTime("the time to post again", RetryAt(tx, post.Failing.V).Sub(tx.Now()), PostDue)
 	}
+	if issue.ID != "" {
+		p = p.AwaitingTime("the time to close an issue", RetryAt(tx, issue.Failing.V).Sub(tx.Now()), CloseDue)
+	}
+	if post.ID != "" { // The last step that is due comes first, so an issue has its comment before it is closed.
+		p = p.AwaitingTime("the time to post again", RetryAt(tx, post.Failing.V).Sub(tx.Now()), PostDue)
+	}
+	return p
+}
+
+// nextToClose is the issue whose time comes first, so that one which keeps failing holds up no other.
+func nextToClose(tx *core.Tx, f ledger.Forge) (next ledger.Issue) {
+	for _, i := range tx.IssuesToClose(f.ID) {
+		if next.ID == "" || i.Failing.V.RetryAt < next.Failing.V.RetryAt {
+			next = i
+		}
+	}
+	return next
 }
 
 // Details is all that the activities need to know of a forge.
 type Details struct {
 	Status core.Progress
 	Forge  ledger.Forge
-	// Post is the one to make, while that is due.
-	Post ledger.ForgePost
+	// Post is the one to make, and Close the issue to close, while that is due.
+	Post  ledger.ForgePost
+	Close ledger.Issue
 }
 
 // Read reads a forge.
 func Read(ctx context.Context, f *core.Fleet, id string) (Details, error) {
 	return core.Read(ctx, f, func(tx *core.Tx) (Details, error) {
-		return Details{Status: statusOf(tx, id), Forge: tx.Forge(id), Post: nextPost(tx, tx.Forge(id))}, nil
+		used := tx.Forge(id)
+		return Details{Status: statusOf(tx, id), Forge: used, Post: nextPost(tx, used), Close: nextToClose(tx, used)}, nil
 	})
 }
 

@@ -2,6 +2,7 @@ package forges
 
 import (
 	"slices"
+	"time"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/ledger"
@@ -12,12 +13,16 @@ type WriteKind string
 
 // The kinds of write that Usher makes.
 const (
-	Commented  WriteKind = "commented"
-	OpenedPull WriteKind = "opened_pull"
-	Pushed     WriteKind = "pushed"
-	MergedPull WriteKind = "merged_pull"
-	MadeBranch WriteKind = "made_branch"
+	Commented   WriteKind = "commented"
+	OpenedPull  WriteKind = "opened_pull"
+	Pushed      WriteKind = "pushed"
+	MergedPull  WriteKind = "merged_pull"
+	ClosedIssue WriteKind = "closed_issue"
+	MadeBranch  WriteKind = "made_branch"
 )
+
+// closeEcho is how long after Usher has closed an issue the news of a close is taken for that one, since it has no id.
+const closeEcho = 5 * time.Minute
 
 // Write is something that a forge says was done.
 type Write struct {
@@ -46,6 +51,9 @@ func IsOwn(tx *core.Tx, w Write) bool {
 			return w.Commit != "" && (p.Pushing == w.Commit || p.Pushed == w.Commit)
 		case MergedPull:
 			return p.MergeAsked
+		case ClosedIssue:
+			takings := tx.TakingsOn(f.ID, w.Number)
+			return len(takings) > 0 && tx.Now().Sub(takings[0].CloseAskedAt).Abs() < closeEcho
 		case MadeBranch:
 			return p.Pushing != "" || p.Pushed != ""
 		}

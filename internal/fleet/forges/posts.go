@@ -3,6 +3,7 @@ package forges
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
@@ -31,6 +32,11 @@ func Fit(body string) string { return text.Head(secret.Mask(strings.TrimSpace(bo
 
 // markOf ends a post, unseen, so that it can be found if the forge's answer is lost.
 func markOf(post ledger.ForgePost) string { return fmt.Sprintf("<!-- usher:%s -->", post.ID) }
+
+var anyMark = regexp.MustCompile(`<!-- usher:\S+ -->\s*$`)
+
+// LooksPosted reports whether a comment ends as the posts of any Usher do.
+func LooksPosted(body string) bool { return anyMark.MatchString(body) }
 
 // IsMadeAs reports whether a comment is a post. Until its id is known, the mark says so. After that the
 // mark counts for nothing, since whoever quotes the comment may copy it.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/config"
 	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/issues"
 	"github.com/usher-fleet/usher/internal/fleet/mail"
 	"github.com/usher-fleet/usher/internal/fleet/questions"
 	"github.com/usher-fleet/usher/internal/fleet/seats"
@@ -250,6 +251,9 @@ func Move(tx *core.Tx, l *ledger.Landing, to schemas.LandingStage, why string) {
 	tx.PutLanding(*l)
 	Record(tx, *l, "landing_"+string(to), why)
 	questions.CloseReview(tx, l.Review.V.QuestionID)
+	if !l.Open() {
+		issues.NoteLandingEnded(tx, *l)
+	}
 
 	moved := core.Signal("landing_"+string(to), l.SeatID, l.ID)
 	Prompt(tx, *l, moved)

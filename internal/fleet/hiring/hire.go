@@ -10,6 +10,7 @@ import (
 	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/gate"
+	"github.com/usher-fleet/usher/internal/fleet/issues"
 	"github.com/usher-fleet/usher/internal/fleet/mail"
 	"github.com/usher-fleet/usher/internal/fleet/seats"
 	"github.com/usher-fleet/usher/internal/fleet/spending"
@@ -71,6 +72,8 @@ type Recruit struct {
 	Review ledger.Review
 	// TaskID is set if a plan hires it. Check is then any that its work must pass besides the project's.
 	TaskID, Check string
+	// Issue is set if it is hired, outside any plan, to resolve one.
+	Issue *issues.Candidate
 }
 
 // Hire accepts a hire. Nothing is started here: that is the Hire workflow's business.
@@ -96,6 +99,11 @@ func Enlist(tx *core.Tx, c core.Call, r Recruit) error {
 		return schemas.InvalidArgument.Errorf(
 			"a replacement takes on its seat's handoffs, and cannot be a new one").
 			WithHint("Replace it first, then hand off to the seat.")
+	}
+	if r.Issue != nil {
+		if err := issues.Take(tx, c.ID, r.Workspace, *r.Issue); err != nil {
+			return err
+		}
 	}
 	seat, err := seatFor(tx, c.Caller, r)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/forges"
 	"github.com/usher-fleet/usher/internal/fleet/gate"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
+	"github.com/usher-fleet/usher/internal/fleet/issues"
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/schemas"
@@ -140,6 +141,9 @@ func allowMore(tx *core.Tx, by ledger.Seat, l ledger.Landing) error {
 		return schemas.AlreadySettled.Errorf("%s gave the work up itself, has ended, or has other work to land",
 			tx.Seat(l.SeatID).Name).
 			WithHint("Hand the task off again with land. Its commits are on %s.", tx.Worktree(l.SeatID).Tree.V.Branch)
+	}
+	if err := issues.Retake(tx, l.ID); err != nil {
+		return err
 	}
 	l.Allowed = l.Attempts + settingsOf(tx, l).Landing.Attempts
 	hiring.Reopen(tx, tx.Handoff(l.ID), by)

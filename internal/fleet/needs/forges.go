@@ -29,14 +29,26 @@ func (s *Survey) addForges() {
 				fmt.Sprintf("cannot work with %s: %s", repo.Page(), failing.Message), next))
 			continue
 		}
-		for _, post := range s.tx.Unposted(f.ID) {
-			if failing = post.Failing.V; forges.IsNeed(s.tx, failing) {
-				s.add(it.stuckAs(schemas.NeedForge, failing.Since,
-					fmt.Sprintf("cannot post on #%d of %s: %s", post.Number, repo.Page(), failing.Message), retryForge))
-				break
-			}
+		if what, failing := s.refusedWrite(f); what != "" {
+			s.add(it.stuckAs(schemas.NeedForge, failing.Since,
+				fmt.Sprintf("cannot %s of %s: %s", what, repo.Page(), failing.Message), retryForge))
 		}
 	}
+}
+
+// refusedWrite finds a comment that a forge will not take, or an issue that it will not close.
+func (s *Survey) refusedWrite(f ledger.Forge) (what string, _ ledger.Failing) {
+	for _, post := range s.tx.Unposted(f.ID) {
+		if forges.IsNeed(s.tx, post.Failing.V) {
+			return fmt.Sprint("post on #", post.Number), post.Failing.V
+		}
+	}
+	for _, i := range s.tx.IssuesToClose(f.ID) {
+		if forges.IsNeed(s.tx, i.Failing.V) {
+			return fmt.Sprint("close #", i.Number), i.Failing.V
+		}
+	}
+	return "", ledger.Failing{}
 }
 
 // judgePull judges work that has passed the gate, and is in a pull request or on its way there.

@@ -34,9 +34,7 @@ func (s *Survey) addPlans() {
 			s.add(verdict)
 		}
 		for _, t := range s.tx.TasksToApprove(p.ID, maxApprovals) {
-			s.add(Item{id: t.ID, seat: it.seat}.stuckAs(schemas.NeedApproval, 0,
-				fmt.Sprintf("has a task to approve, %s: %s", t.Name, t.Title),
-				fmt.Sprintf("usher plan approve %s %s", plans.Ref(s.tx, p), t.Name)))
+			s.add(s.toApprove(Item{id: t.ID, seat: it.seat}, p, t))
 		}
 	}
 	for _, schedule := range s.tx.Schedules() {
@@ -49,6 +47,15 @@ func (s *Survey) addPlans() {
 				next+schedule.Name))
 		}
 	}
+}
+
+func (s *Survey) toApprove(it Item, p ledger.Plan, t ledger.Task) Item {
+	about := fmt.Sprintf("has a task to approve, %s: %s", t.Name, t.Title)
+	if i := s.tx.Issue(t.ID); i.Doubt != "" {
+		about = fmt.Sprintf("has an issue to read and approve, %s: %s", i.URL, i.Doubt)
+		it.fill = func(need *schemas.Need) { need.URL = i.URL }
+	}
+	return it.stuckAs(schemas.NeedApproval, 0, about, fmt.Sprintf("usher plan approve %s %s", plans.Ref(s.tx, p), t.Name))
 }
 
 func (s *Survey) judgePlan(it Item, p ledger.Plan) Item {

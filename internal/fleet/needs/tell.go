@@ -11,6 +11,8 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/mail"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/internal/text/taskline"
+	"github.com/usher-fleet/usher/schemas"
 )
 
 const (
@@ -91,7 +93,11 @@ func TellOwner(ctx context.Context, f *core.Fleet, id string) (core.Progress, er
 			s.tx.Signal(core.NeedWork, mark.ID, core.Signal("owner_told", ledger.OwnerID, it.id))
 			s.record(it, ledger.OwnerID)
 			need := s.Need(it)
-			lines = append(lines, fmt.Sprintf("%s (%s): %s\n  %s", need.Seat, need.Kind, need.About, need.Next))
+			line := fmt.Sprintf("%s (%s): %s", need.Seat, need.Kind, need.About)
+			if need.Kind == schemas.NeedApproval {
+				line = taskline.Need(need)
+			}
+			lines = append(lines, line+"\n  "+need.Next)
 		}
 		if more := len(lines) - maxAnnounced; more > 0 {
 			lines = append(lines[:maxAnnounced], fmt.Sprintf("And %d more: `usher needs`.", more))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
+	"github.com/usher-fleet/usher/internal/fleet/issues"
 	"github.com/usher-fleet/usher/internal/fleet/spending"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/text"
@@ -161,7 +162,8 @@ func Retry(ctx context.Context, f *core.Fleet, c core.Call, ref schemas.TasksRef
 	return change(ctx, f, c, ref.PlanRef, "plan_retried", func(tx *core.Tx, p *ledger.Plan) ([]string, error) {
 		tasks := tx.Tasks(p.ID)
 		chosen, err := choose(tasks, ref.Tasks, "has failed", func(t ledger.Task) bool {
-			return t.State == schemas.TaskFailed || t.State == schemas.TaskCancelled
+			return t.State == schemas.TaskFailed ||
+				t.State == schemas.TaskCancelled && (len(ref.Tasks) > 0 || !wasWithdrawn(tx, t))
 		})
 		for i, t := range tasks {
 			if t.State == schemas.TaskSkipped {
@@ -170,7 +172,7 @@ func Retry(ctx context.Context, f *core.Fleet, c core.Call, ref schemas.TasksRef
 		}
 		for _, t := range chosen {
 			if !takeEarlier(tx, t, t.EndedAt) { // Its file may have been run again meanwhile.
-				err = cmp.Or(err, DraftTask{Where: t.Name}.Refuse(checkNotUnderWay(tx, *t)))
+				err = cmp.Or(err, DraftTask{Where: t.Name}.Refuse(checkNotUnderWay(tx, *t)), issues.Retake(tx, t.ID))
 				t.Resumes, t.EndedAt = 0, 0
 				if t.State != schemas.TaskSkipped {
 					t.State = schemas.TaskWaiting

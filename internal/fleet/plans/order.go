@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/issues"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -53,6 +54,7 @@ func endTask(tx *core.Tx, p ledger.Plan, t ledger.Task, state schemas.TaskState,
 	t.State, t.Detail, t.EndedAt = state, detail, tx.Now()
 	tx.PutTask(t)
 	record(tx, p, "task_"+string(state), t.Name)
+	issues.NoteTaskEnded(tx, t)
 	if state != schemas.TaskDone {
 		skipAfter(tx, t)
 		return

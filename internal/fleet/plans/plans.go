@@ -10,6 +10,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/gate"
+	"github.com/usher-fleet/usher/internal/fleet/issues"
 	"github.com/usher-fleet/usher/internal/fleet/seats"
 	"github.com/usher-fleet/usher/internal/fleet/spending"
 	"github.com/usher-fleet/usher/internal/ids"
@@ -41,6 +42,8 @@ type DraftTask struct {
 	Step int
 	// Where begins any refusal of it.
 	Where string
+	// Issue is set if it is to resolve one.
+	Issue *issues.Candidate
 }
 
 // Refuse says which task a refusal is about.
@@ -66,7 +69,8 @@ func Run(ctx context.Context, f *core.Fleet, c core.Call, d Draft) (schemas.Plan
 func Open(tx *core.Tx, c core.Call, d Draft) (schemas.Plan, error) {
 	p := d.Plan
 	p.ID, p.Seq, p.Node, p.FromID, p.StartedAt = c.ID, tx.Next(), tx.NodeID(), c.Seat.ID, tx.Now()
-	if err := checkRunnable(tx, c, p, d); err != nil {
+	d, err := takeIssues(tx, p, d)
+	if err := cmp.Or(err, checkRunnable(tx, c, p, d)); err != nil {
 		return schemas.Plan{}, err
 	}
 	for _, earlier := range tx.ActivePlans() { // Running a file again acts on its failure.

@@ -88,7 +88,7 @@ func End(ctx context.Context, f *core.Fleet, id string) (Status, error) {
 		switch counts := tx.CountTasks(id); {
 		case len(counts) == 1 && counts[schemas.TaskDone] > 0:
 			p.State = schemas.PlanDone
-		case p.Cancelled:
+		case p.Cancelled || isUndoneByChoice(tx, p):
 			p.State = schemas.PlanCancelled
 		default:
 			p.State, p.Unheeded = schemas.PlanFailed, true

@@ -162,6 +162,9 @@ func taskView(tx *core.Tx, t ledger.Task) schemas.Task {
 	case schemas.TaskWaiting:
 		if t.Unapproved && t.Blockers == 0 {
 			view.Detail = "it waits for the owner's approval"
+			if doubt := tx.Issue(t.ID).Doubt; doubt != "" {
+				view.Detail += ": " + doubt
+			}
 		}
 	case schemas.TaskRunning:
 		view.Stage, view.Attempts, view.Detail = l.State, t.Attempts+l.Attempts, doing(tx, t, l)

@@ -9,6 +9,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/forges"
 	"github.com/usher-fleet/usher/internal/fleet/gate"
+	"github.com/usher-fleet/usher/internal/fleet/issues"
 	"github.com/usher-fleet/usher/internal/fleet/landing"
 	"github.com/usher-fleet/usher/internal/fleet/mail"
 	"github.com/usher-fleet/usher/internal/forge"
@@ -98,13 +99,18 @@ func newPull(tx *core.Tx, l ledger.Landing, p ledger.Pull) forge.NewPull {
 	if tx.Seat(l.SeatID).TaskID != "" { // Its brief goes on to what all its plan's tasks share.
 		firstLine = secret.Mask(tx.Handoff(l.ID).Assignment)
 	}
+	title, report := core.TaskLine(strings.TrimLeft(firstLine, "# ")), firstReportAfter(tx, l, 0)
+	if i := issues.Of(tx, l.ID); i.ID != "" { // Its words may be a stranger's, and its report may repeat them.
+		fmt.Fprintf(&b, "Closes #%d.\n\n", i.Number)
+		title, task, report = text.Head(issues.Disarm(i.Title), issues.TitleBytes), "", issues.Disarm(report)
+	}
 	section("Task", task)
-	section("Report", firstReportAfter(tx, l, 0))
+	section("Report", report)
 	fmt.Fprintf(&b, "### Checks\n\n%s\n\nThis is the work of `%s`, run by Usher. "+
 		"Comments from people with write access go back to it.", describeChecks(tx, l), name)
 	return forge.NewPull{
 		Branch: p.Branch, Base: l.Into, Body: forges.Fit(b.String()),
-		Title: cmp.Or(core.TaskLine(strings.TrimLeft(firstLine, "# ")), "The work of "+name),
+		Title: cmp.Or(title, "The work of "+name),
 	}
 }
 

@@ -54,7 +54,7 @@ func Fire(ctx context.Context, f *core.Fleet, firing Firing, read Reading) (core
 		s := tx.Schedule(id)
 		switch nothing := schemas.CodeOf(read.Failure) == schemas.NothingToDo; {
 		case !s.InForce() || s.DueAt != firing.Schedule.DueAt || s.Digest != firing.Schedule.Digest:
-		case tx.Plan(s.PlanID).Open():
+		case isBusy(tx, s):
 			moveOn(tx, &s)
 			save(tx, s, "firing_skipped", "its last plan has not ended")
 		case nothing, read.Failure == nil && read.Digest == s.Digest && plans.IsAllDone(tx, read.Draft):
@@ -76,12 +76,21 @@ func Fire(ctx context.Context, f *core.Fleet, firing Firing, read Reading) (core
 	})
 }
 
+// isBusy reports whether a schedule's last plan keeps the next from starting. Pull requests can wait for people
+// for days, and no issue is taken twice, so a plan of issues does that only while it has work of its own to do.
+func isBusy(tx *core.Tx, s ledger.Schedule) bool {
+	last := tx.Plan(s.PlanID)
+	return last.Open() && (s.Request.V.Issues == "" || !plans.OnlyAwaitsPeople(tx, last))
+}
+
 // hold gives up one firing, and keeps the reason for the owner. The next tries again.
 func hold(tx *core.Tx, s *ledger.Schedule, failure error) {
 	if why := text.Line(failure.Error()); why != s.Held {
 		s.Held, s.HeldAt = why, tx.Now()
 	}
-	moveOn(tx, s)
+	if moveOn(tx, s); schemas.CodeOf(failure) == schemas.ForgeFailed {
+		s.DueAt = min(s.DueAt, tx.Now().Add(forgeRetry))
+	}
 	save(tx, *s, "firing_refused", string(schemas.CodeOf(failure)))
 }
 

@@ -21,6 +21,8 @@ const FiringDue core.Due = "firing"
 const (
 	// clockRecheck bounds how late a firing is after the clock has been put forward.
 	clockRecheck = 10 * time.Minute
+	// forgeRetry is how soon a firing that could not read its issues is tried again, as on waking with no network.
+	forgeRetry = 5 * time.Minute
 
 	removed core.Standing = "removed"
 )
@@ -49,6 +51,10 @@ func Add(
 		if s.Name, err = core.CleanName(req.Name); err != nil {
 			return res, "", schemas.InvalidArgument.Errorf("%.80q is not a schedule's name", req.Name).
 				WithHint("%s", schemas.AsError(err).Hint)
+		}
+		if req.Issues != "" && req.Fresh {
+			return res, "", schemas.InvalidArgument.Errorf("with fresh, a schedule would do each open issue every time").
+				WithHint("Leave it out. `usher plan run --issues LABEL --fresh` does them again once.")
 		}
 		if _, err := find(tx, s.Name); err == nil {
 			return res, "", schemas.NameTaken.Errorf("there is a schedule %s already", s.Name).
@@ -142,8 +148,8 @@ func Accept(ctx context.Context, f *core.Fleet, c core.Call, id string, read Rea
 func RunNow(ctx context.Context, f *core.Fleet, c core.Call, id string, read Reading) (schemas.Plan, error) {
 	return core.Once(ctx, f, c, func(tx *core.Tx) (res schemas.Plan, ref string, err error) {
 		s := tx.Schedule(id)
-		if last := tx.Plan(s.PlanID); last.Open() {
-			return res, "", schemas.AlreadySettled.Errorf("the last plan of %s, %s, has not ended", s.Name, last.ID).
+		if isBusy(tx, s) {
+			return res, "", schemas.AlreadySettled.Errorf("the last plan of %s, %s, has not ended", s.Name, s.PlanID).
 				WithHint("Wait for it, or cancel it.")
 		}
 		if s.Digest = read.Digest; s.DueAt <= tx.Now() {
@@ -151,6 +157,16 @@ func RunNow(ctx context.Context, f *core.Fleet, c core.Call, id string, read Rea
 		}
 		res, err = start(tx, c, &s, read.Draft)
 		return res, c.ID, err
+	})
+}
+
+// NoteRead ends the need of a schedule that could not be read, once it has been and had nothing to do.
+func NoteRead(ctx context.Context, f *core.Fleet, id string) error {
+	return core.Update(ctx, f, func(tx *core.Tx) {
+		if s := tx.Schedule(id); s.Held != "" && !s.Changed {
+			s.Held = ""
+			save(tx, s, "firing_skipped", "there is nothing to do")
+		}
 	})
 }
 
@@ -167,7 +183,7 @@ func start(tx *core.Tx, c core.Call, s *ledger.Schedule, d plans.Draft) (schemas
 func view(tx *core.Tx, s ledger.Schedule) schemas.Schedule {
 	v := schemas.Schedule{
 		ScheduleID: s.ID, Name: s.Name, Workspace: s.Workspace, File: s.Request.V.File, At: s.Recurrence,
-		NextAt: s.DueAt.Time(), Held: s.Held, PlanID: s.PlanID, PlanState: tx.Plan(s.PlanID).State,
+		Issues: s.Request.V.Issues, NextAt: s.DueAt.Time(), Held: s.Held, PlanID: s.PlanID, PlanState: tx.Plan(s.PlanID).State,
 	}
 	zone, err := time.LoadLocation(s.Zone)
 	if err != nil || zone == time.Local {

@@ -91,5 +91,10 @@ func TestAnEditAfterALabelShows(t *testing.T) {
 		h = history(relabelled)
 		require.Equal(w, []string{Writer, Owner}, each(h.Labelled, func(l forge.Labelling) string { return l.By }))
 		require.True(w, h.Edited.After(h.Labelled[0].At) && h.Edited.Before(h.Labelled[1].At), h)
+
+		require.Zero(w, h.Closed)
+		require.NoError(w, w.usher.CloseIssue(w.Context(), relabelled))
+		w.host.Reopen(relabelled)
+		require.WithinDuration(w, time.Now(), history(relabelled).Closed, time.Minute)
 	})
 }

@@ -91,6 +91,9 @@ func (c *client) IssueHistory(ctx context.Context, number int) (forge.IssueHisto
 		history.Edited = found.Updated.UTC()
 	}
 	for _, e := range events {
+		if e.Type == "close" {
+			history.Closed = e.Created.UTC()
+		}
 		if e.Type != "label" || e.Body != "1" || e.Label == nil {
 			continue
 		}

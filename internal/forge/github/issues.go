@@ -91,6 +91,8 @@ func (c *client) IssueHistory(ctx context.Context, number int) (forge.IssueHisto
 				forge.Labelling{Label: e.GetLabel().GetName(), By: e.GetActor().GetLogin(), At: at})
 		case e.GetEvent() == "renamed" && at.After(history.Edited):
 			history.Edited = at
+		case e.GetEvent() == "closed" && at.After(history.Closed):
+			history.Closed = at
 		}
 	}
 	slices.SortStableFunc(history.Labelled, func(a, b forge.Labelling) int { return a.At.Compare(b.At) })

@@ -40,6 +40,9 @@ func (r Runner) Poll(ctx context.Context, f ledger.Forge) (core.Progress, error)
 	if failure == nil {
 		f.LatestChange, failure = asking.lookAtPulls(ctx, f)
 	}
+	if failure == nil {
+		failure = asking.lookAtIssues(ctx, f)
+	}
 	if ctx.Err() != nil {
 		return core.Progress{}, ctx.Err()
 	}

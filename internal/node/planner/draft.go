@@ -56,8 +56,13 @@ func (d *drafter) draft(
 	req schemas.RunPlanRequest,
 ) (draft plans.Draft, file planfile.Plan, _ error) {
 	src, err := d.source(req.PlanSource, req.Vars)
-	err = cmp.Or(checkOneSource("file, text and todo", req.File != "", req.Text != "", req.Todo), err)
+	err = cmp.Or(checkOneSource("file, text, todo and issues",
+		req.File != "", req.Text != "", req.Todo, req.Issues != ""), err)
 	if err := cmp.Or(err, plans.CheckParallel(req.Parallel)); err != nil {
+		return draft, file, err
+	}
+	if req.Issues != "" {
+		draft, err = d.draftIssues(ctx, req)
 		return draft, file, err
 	}
 	var todos []ledger.Todo

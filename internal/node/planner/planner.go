@@ -48,6 +48,9 @@ func (p Planner) run(ctx context.Context, c core.Call, read drafting) (res schem
 		return res, err
 	}
 	draft, err := read(ctx, d)
+	if err == nil {
+		err = p.keepTokenFor(ctx, draft, d.env)
+	}
 	if err != nil {
 		return res, err
 	}
@@ -121,6 +124,9 @@ func (p Planner) goOn(
 		return res, err
 	}
 	env, err := p.InheritedEnv(c)
+	if err == nil {
+		err = p.keepTokenOf(ctx, plan.ID, env)
+	}
 	if err != nil {
 		return res, err
 	}

@@ -92,7 +92,12 @@ func (p Planner) RunSchedule(ctx context.Context, c core.Call, ref schemas.Sched
 		return schedules.RunNow(ctx, p.Fleet, c, "", schedules.Reading{})
 	}
 	s, read, env, err := p.reread(ctx, c, ref.Name)
-	if err := cmp.Or(err, read.Failure); err != nil {
+	if err == nil && schemas.CodeOf(read.Failure) == schemas.NothingToDo { // Its next firing is to have this login too.
+		_, err = withEnv(ctx, p, s.ID, env, func() (struct{}, error) {
+			return struct{}{}, schedules.NoteRead(ctx, p.Fleet, s.ID)
+		})
+	}
+	if err := cmp.Or(err, read.Failure, p.keepTokenFor(ctx, read.Draft, env)); err != nil {
 		return res, err
 	}
 	return withEnv(ctx, p, c.ID, env, func() (schemas.Plan, error) {
@@ -122,6 +127,7 @@ func (p Planner) Fire(ctx context.Context, id string) (core.Progress, error) {
 	read := schedules.Reading{Failure: err}
 	if err == nil {
 		read = p.newDrafter(firing.Call, env).read(ctx, firing.Schedule.Request.V, firing.Schedule.Branch)
+		read.Failure = cmp.Or(read.Failure, p.keepTokenFor(ctx, read.Draft, env))
 	}
 	if ctx.Err() != nil || schemas.CodeOf(read.Failure).Passing() {
 		return core.Progress{}, cmp.Or(ctx.Err(), read.Failure)

@@ -58,6 +58,7 @@ type Hosted interface {
 	OpenIssue(who Person, title, body string) (number int)
 	// EditIssue leaves alone whichever of the title and the body is empty.
 	EditIssue(who Person, number int, title, body string)
+	Reopen(number int)
 	DeleteIssue(number int)
 	Label(who Person, number int, label string)
 	Unlabel(who Person, number int, label string)

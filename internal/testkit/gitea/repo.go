@@ -160,6 +160,11 @@ func (r *Repo) Close(number int) {
 		sdk.EditIssueOption{State: new(sdk.StateClosed)}))
 }
 
+// Reopen opens an issue again.
+func (r *Repo) Reopen(number int) {
+	r.made(r.As(forgetest.Writer).EditIssue(owner, r.name, int64(number), sdk.EditIssueOption{State: new(sdk.StateOpen)}))
+}
+
 // OpenIssue opens an issue.
 func (r *Repo) OpenIssue(who forgetest.Person, title, body string) int {
 	opened, _, err := r.As(who).CreateIssue(owner, r.name, sdk.CreateIssueOption{Title: title, Body: body})

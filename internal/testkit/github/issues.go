@@ -31,7 +31,12 @@ type issue struct {
 	events               []*gh.IssueEvent
 }
 
-func (i *issue) close() { i.open, i.updated = false, now() }
+func (i *issue) close() {
+	i.open, i.updated = false, now()
+	i.events = append(i.events, &gh.IssueEvent{
+		ID: new(int64(len(i.events))), Event: new("closed"), Actor: user(forgetest.Writer), CreatedAt: new(now()),
+	})
+}
 
 func (i *issue) state() *string {
 	if i.open {
@@ -138,7 +143,7 @@ func (r *Repo) listEvents(c call, i *issue) (int, any) {
 		shown := object{"id": e.ID, "event": e.Event, "actor": e.Actor, "created_at": e.CreatedAt}
 		if e.Label != nil {
 			shown["label"] = object{"name": e.Label.Name, "color": "336699"}
-		} else {
+		} else if e.Rename != nil {
 			shown["rename"] = e.Rename
 		}
 		events = append(events, shown)
@@ -162,8 +167,10 @@ func (r *Repo) updateIssue(c call, i *issue) (int, any) {
 		return refuse(http.StatusForbidden, "Must have push access to change this issue.")
 	}
 	var request gh.UpdateIssueRequest
-	if c.decode(&request); request.State != nil {
-		i.open, i.updated = *request.State == "open", now()
+	if c.decode(&request); request.State != nil && *request.State == "closed" {
+		i.close()
+	} else if request.State != nil {
+		i.open, i.updated = true, now()
 	}
 	return r.getIssue(c, i)
 }
@@ -213,6 +220,12 @@ func (r *Repo) Unlabel(who forgetest.Person, number int, label string) {
 func (r *Repo) Close(number int) {
 	defer r.lock()()
 	r.must(number).close()
+}
+
+// Reopen opens an issue again.
+func (r *Repo) Reopen(number int) {
+	defer r.lock()()
+	r.change(number).open = true
 }
 
 // DeleteIssue deletes an issue.

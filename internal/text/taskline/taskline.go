@@ -109,3 +109,11 @@ func Tally(counts map[schemas.TaskState]int) string {
 	}
 	return strings.Join(parts, ", ")
 }
+
+// Need words a need as a sentence for the owner, who is not spoken of as another.
+func Need(n schemas.Need) string {
+	if rest, has := strings.CutPrefix(n.About, "has "); has && n.Seat == string(schemas.SeatOwner) {
+		return "You have " + rest
+	}
+	return n.Seat + " " + n.About
+}

@@ -24,6 +24,8 @@ func (p *forgePayload) write() forges.Write {
 		w.Kind, w.Commit = forges.Pushed, head.SHA
 	case event == "pull_request.closed" && p.PullRequest.Merged:
 		w.Kind = forges.MergedPull
+	case event == "issues.closed":
+		w.Kind = forges.ClosedIssue
 	case event == "push":
 		w.Kind, w.Branch, w.Commit = forges.Pushed, strings.TrimPrefix(p.Ref, "refs/heads/"), p.After
 	case event == "create" && p.RefType == "branch":
