@@ -141,7 +141,12 @@ func (r *round) gatherForge(e *checker.Evidence) error {
 	for _, m := range r.machines {
 		f.Heard = append(f.Heard, strings.Fields(m.read("heard"))...)
 	}
+	f.Issues = slices.Clone(f.Issues)
 	return forgetest.Try(func() {
+		for i, issue := range f.Issues {
+			p := r.hosting.projects[issue.Project]
+			f.Issues[i].Open, f.Issues[i].Comments = p.IsOpen(issue.Number), len(p.postedOn(issue.Number))
+		}
 		for _, p := range r.hosting.projects {
 			e.Repositories = append(e.Repositories, checker.Repository{Commits: strings.Fields(p.Subjects("main"))})
 			for _, push := range p.Pushes() {

@@ -70,6 +70,19 @@ var forgeActs = []forgeAct{
 		reviewed,
 		[]string{"/pulls$", "/reviews$"},
 	},
+	{
+		act{"hire for an issue on a forge", 2, (*round).hireForIssue, "hire", slices.Concat(around("hire"), resolving)},
+		merged,
+		[]string{"/comments$"},
+	},
+	{
+		act{
+			"plan an issue on a forge", 2, (*round).planIssue, "run_plan",
+			slices.Concat(aroundStep("store-plan"), resolving, []string{"issue-close-claimed"}),
+		},
+		pushed,
+		[]string{"/comments$"},
+	},
 }
 
 // errand is one worker's work on its way to the forge, as its giver follows it.
@@ -81,17 +94,37 @@ type errand struct {
 }
 
 // startErrand has the owner hire in a project's checkout. The brief becomes the title of a pull request.
-func (r *round) startErrand(ctx context.Context, s step, m *machine, name string) (e errand, accepted bool) {
+func (r *round) startErrand(
+	ctx context.Context, s step, m *machine, name string, flags ...string,
+) (e errand, accepted bool) {
 	e = errand{round: r, project: r.hosting.projects[name], seat: s.token}
 	e.giver = caller{machine: m, as: owner, id: s.token, reconciles: s.reconciles, dir: m.Path(name)}
 	r.claim(onForge + e.seat)
 	r.record.granted(setupOf + e.seat)
-	_, err := call[schemas.HireResult](ctx, e.giver, "hire", e.seat, "--queue", "--land", "--brief="+e.seat,
-		"--harness=command", "--host=process", "--", "pull-job")
-	if accepted = r.told(e.giver, err, ""); accepted {
+	accepted = r.callThrough(e.project, e.giver, func() error {
+		_, err := call[schemas.HireResult](ctx, e.giver, "hire", append(flags,
+			e.seat, "--queue", "--land", "--brief="+e.seat, "--harness=command", "--host=process", "--", "pull-job")...)
+		return err
+	})
+	if accepted {
 		r.record.granted(e.seat)
 	}
 	return e, accepted
+}
+
+// callThrough makes a call that needs a project's forge, and reports whether it was accepted. It may be refused
+// with one of the codes, or for an outage that some request has met meanwhile.
+func (r *round) callThrough(p project, c caller, send func() error, allowed ...schemas.Code) bool {
+	before := p.proxy.Spoilt()
+	err := send()
+	if p.proxy.Spoilt() > before {
+		allowed = append(allowed, schemas.ForgeFailed, schemas.GitFailed)
+	}
+	if slices.Contains(allowed, schemas.CodeOf(err)) {
+		r.log.Printf("%s: %v", c.id, err)
+		return false
+	}
+	return r.told(c, err, "")
 }
 
 // until reports whether something came true while the work was open. It drops work whose worker was killed.

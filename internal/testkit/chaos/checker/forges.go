@@ -23,6 +23,8 @@ type Forge struct {
 	// Remarks are what reviewers and CI have said, and Heard has a token each time that a worker was given one.
 	Remarks []Remark
 	Heard   []string
+	// Issues has one for each call that was told that it had taken it.
+	Issues []Issue
 	// Abandoned has each worker that was killed, and whose work its giver dropped on being told so.
 	Abandoned []string
 }
@@ -38,6 +40,13 @@ type Remark struct {
 	Seat, Token string
 	// Reply is the token with which the worker answers, if it does.
 	Reply string
+}
+
+// Issue is one that a seat was to resolve, and how the forge has it now. Comments counts Usher's.
+type Issue struct {
+	Project, Seat    string
+	Number, Comments int
+	Open             bool
 }
 
 func (e Evidence) checkForge(v *verdict) {
@@ -64,6 +73,18 @@ func (e Evidence) checkForge(v *verdict) {
 	for _, r := range f.Remarks {
 		f.checkRemark(v, r)
 	}
+	for seat, takings := range group(f.Issues, func(i Issue) string { return i.Seat }) {
+		issue, abandoned := takings[0], slices.Contains(f.Abandoned, seat)
+		if len(takings) > 1 {
+			v.add(DoubleLaunch, "the issue of %s was taken %d times", seat, len(takings))
+		}
+		if issue.Comments > 1 || issue.Comments == 0 && !abandoned {
+			v.add(Misposted, "the issue of %s has %d comments with its outcome", seat, issue.Comments)
+		}
+		if issue.Open != abandoned {
+			v.add(Misreported, "the issue of %s is wrongly open or closed: open is %t", seat, issue.Open)
+		}
+	}
 }
 
 func (f Forge) checkRemark(v *verdict, r Remark) {
@@ -85,6 +106,7 @@ func (f Forge) checkRemark(v *verdict, r Remark) {
 func (f Forge) addCounts(counts map[string]int) {
 	counts["pull requests"], counts["comments posted"] = len(f.Pulls), len(f.Comments)
 	counts["comments and failed statuses given to workers"] = len(f.Heard)
+	counts["issues taken"] = len(f.Issues)
 	counts["landings on a forge dropped after a kill"] = len(f.Abandoned)
 	for _, m := range f.Moves {
 		if m.ByUsher {

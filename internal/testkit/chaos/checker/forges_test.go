@@ -20,6 +20,7 @@ func honestOnAForge() Evidence {
 			Comments:  []string{"w replies:\n> answer\n"},
 			Remarks:   []Remark{{"w", "line", "answer"}, {"w", "status", ""}, {"killed", "unread", "unsaid"}},
 			Heard:     []string{"line", "status"},
+			Issues:    []Issue{{Seat: "w", Comments: 1}, {Seat: "killed", Open: true}},
 			Abandoned: []string{"killed"},
 		},
 	}
@@ -40,6 +41,11 @@ func TestEachViolationOnAForgeIsCaught(t *testing.T) {
 		"a reply is in two comments":  {Misposted, func(f *Forge) { f.Comments = append(f.Comments, "> answer") }},
 		"a failed status is lost":     {Misrelayed, func(f *Forge) { f.Heard = f.Heard[:1] }},
 		"a comment is given twice":    {Misrelayed, func(f *Forge) { f.Heard = append(f.Heard, "line") }},
+		"an issue is taken twice":     {DoubleLaunch, func(f *Forge) { f.Issues = append(f.Issues, f.Issues[0]) }},
+		"an issue is not told":        {Misposted, func(f *Forge) { f.Issues[0].Comments = 0 }},
+		"an issue is told twice":      {Misposted, func(f *Forge) { f.Issues[1].Comments = 2 }},
+		"an issue is left open":       {Misreported, func(f *Forge) { f.Issues[0].Open = true }},
+		"an issue is closed undone":   {Misreported, func(f *Forge) { f.Issues[1].Open = false }},
 		"a kill excuses no repeat":    {Misrelayed, func(f *Forge) { f.Heard = append(f.Heard, "unread", "unread") }},
 	} {
 		e := honestOnAForge()
