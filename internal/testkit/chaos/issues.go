@@ -58,11 +58,12 @@ func (r *round) planIssue(ctx context.Context, s step) {
 	issue := r.openIssue(s, pushed)
 	issue.Seat = fmt.Sprint(issue.Number, "-", s.token)
 	r.claim(onForge + issue.Seat)
+	args := slices.Concat([]string{"--issues", s.token}, landJobDefaults)
 	var accepted atomic.Bool
 	r.race(func(m *machine, second bool) {
 		c := caller{machine: m, as: owner, id: fmt.Sprint(s.token, "-", second), dir: m.Path(pushed)}
 		if r.callThrough(r.hosting.projects[pushed], c, func() error {
-			_, err := call[schemas.Plan](ctx, c, "plan run", append([]string{"--issues", s.token}, landJobDefaults...)...)
+			_, err := call[schemas.Plan](ctx, c, "plan run", args...)
 			return err
 		}, schemas.NothingToDo, schemas.AlreadySettled) {
 			r.taken(issue)
