@@ -134,7 +134,9 @@ func TestNothingIsLostOrDoubledWhileAForgeFails(t *testing.T) {
 		fail(http.StatusTooManyRequests, 2*time.Second)
 		w.forge.GoAway()
 		unanswered := func(r forgetest.Request) bool { return r.Status == 0 && r.Method == http.MethodGet }
-		w.until("a request to go unanswered", func() bool { return slices.ContainsFunc(w.forge.Requests(), unanswered) })
+		w.until("a request to go unanswered", func() bool {
+			return slices.ContainsFunc(w.forge.Requests(), unanswered)
+		})
 		require.Equal(t, 1, w.landing("w").Attempts)
 
 		w.forge.Mend()

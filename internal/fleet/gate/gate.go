@@ -124,7 +124,8 @@ func Explain(tx *core.Tx, h ledger.Handoff) {
 		body += "Your earlier work has been reverted. " + HowToRestore(last) + " "
 	}
 	check := CheckToName(tx.SettingsFor(tx.Seat(h.SeatID).Workspace))
-	mail.Notify(tx, h.SeatID, mail.Quiet, body+Instructions(ledger.Destination{Via: l.Via, Remote: l.Remote}, l.Into, check))
+	to := ledger.Destination{Via: l.Via, Remote: l.Remote}
+	mail.Notify(tx, h.SeatID, mail.Quiet, body+Instructions(to, l.Into, check))
 }
 
 // LastLanded is the latest of a seat's landings that has landed. It may be the revert of an earlier one.

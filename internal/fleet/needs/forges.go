@@ -63,12 +63,11 @@ func (s *Survey) judgePull(it Item, l ledger.Landing) Item {
 		return it.waitingUntil(0, "waits for "+f.Repo.V.Page())
 	case wait.ForPeople:
 		return onPage(it.stuckAs(schemas.NeedPullRequest, p.Seen.V.HeadAt, about, ""), p.URL)
-	case wait.BehindID != "":
-		return it.waitingUntil(0, about)
 	case wait.What != "":
 		return it.waitingUntil(wait.Until, about)
 	case forges.IsNeed(s.tx, failing):
-		return it.stuckAs(schemas.NeedLanding, failing.Since, pulls.Describe(s.tx, l), "usher landings retry "+s.nameOf(it.seat))
+		return it.stuckAs(schemas.NeedLanding, failing.Since, pulls.Describe(s.tx, l),
+			"usher landings retry "+s.nameOf(it.seat))
 	case failing.Count > 0 || forges.IsShut(f):
 		return it.waitingUntil(max(failing.RetryAt, f.Failing.V.RetryAt),
 			"waits to try again: "+cmp.Or(failing.Message, f.Failing.V.Message))

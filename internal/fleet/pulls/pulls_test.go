@@ -245,7 +245,8 @@ func TestAFailingForgeIsAskedLessOftenAndIsOneNeed(t *testing.T) {
 		return w.Polls - before
 	}
 	askSooner := func() {
-		Must(0, core.Update(t.Context(), w.Fleet, func(tx *core.Tx) { forges.AskSooner(tx, ByPullRequest.Forge.Page()) }))
+		page := ByPullRequest.Forge.Page()
+		Must(0, core.Update(t.Context(), w.Fleet, func(tx *core.Tx) { forges.AskSooner(tx, page) }))
 	}
 	askSooner()
 	askSooner()

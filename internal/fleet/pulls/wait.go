@@ -33,8 +33,6 @@ type Wait struct {
 	ForPeople bool
 	// Until is when it is no longer waited for in silence, if it has such a time.
 	Until ledger.Time
-	// BehindID is the seat whose pull request is to be merged first.
-	BehindID string
 }
 
 func (w Wait) String() string {
@@ -54,7 +52,7 @@ func WaitOf(tx *core.Tx, l ledger.Landing) Wait {
 		return wait
 	}
 	if first := ahead(tx, l); first.ID != "" {
-		return Wait{What: "its turn to be merged", Detail: "after " + tx.Seat(first.SeatID).Name, BehindID: first.SeatID}
+		return Wait{What: "its turn to be merged", Detail: "after " + tx.Seat(first.SeatID).Name}
 	}
 	return Wait{}
 }

@@ -56,7 +56,8 @@ func (r Runner) RetryAll(ctx context.Context, c core.Call, env environ.Env) (res
 		case forge.CauseOf(err) == "":
 			return res, err
 		case len(used) == 1 && forge.CauseOf(err) == forge.BadToken:
-			return res, schemas.NotAllowed.Errorf("%v", err).WithHint("Run `%s`, and then this again.", repo.HowToLogIn())
+			return res, schemas.NotAllowed.Errorf("%v", err).
+				WithHint("Run `%s`, and then this again.", repo.HowToLogIn())
 		default:
 			said = append(said, "Usher keeps the token that it had for "+repo.Page()+": "+err.Error()+".")
 		}

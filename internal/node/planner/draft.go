@@ -46,7 +46,8 @@ func (p Planner) drafterFor(c core.Call) (*drafter, error) {
 
 func (p Planner) newDrafter(c core.Call, env environ.Env) *drafter {
 	return &drafter{
-		Planner: p, call: c, env: env, workers: map[string]ledger.TaskWorker{}, targets: map[worktreeOptions]lander.Choice{},
+		Planner: p, call: c, env: env,
+		workers: map[string]ledger.TaskWorker{}, targets: map[worktreeOptions]lander.Choice{},
 	}
 }
 
