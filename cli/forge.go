@@ -19,7 +19,7 @@ func (a *app) forgeCommand() *cobra.Command {
 	cmd.AddCommand(
 		&cobra.Command{Use: "list", Short: "Show when each was last asked for news", Args: cobra.NoArgs, RunE: list},
 		a.changing(&cobra.Command{
-			Use: "retry", Short: "Take this shell's token and login, and ask each at once", Args: cobra.NoArgs,
+			Use: "retry", Short: "Ask each at once, with this shell's token for one that fails", Args: cobra.NoArgs,
 			RunE: func(*cobra.Command, []string) error { return tell(a, schemas.RetryForges, struct{}{}) },
 		}))
 	return cmd

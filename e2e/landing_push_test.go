@@ -56,6 +56,11 @@ func TestAPushIsCheckedAgainIfTheRemoteMovesAndIsNeverForced(t *testing.T) {
 	mine := w.git("rev-parse", "HEAD")
 	require.Contains(t, w.script("x", commit("x"), "--land").Warning, "Your main has 1 commit that origin lacks")
 	w.landed("x")
+	w.script("mine", commit("z"), "--worktree")
+	w.usher("wait", "mine")
+	for _, args := range [][]string{{"land", "mine"}, {"handoff", "mine", "More.", "--land"}} {
+		require.Contains(t, w.refused(schemas.NotAllowed, 1, args...).Message, "has 1 commit of your main")
+	}
 	w.script("y", commit("y"), "--worktree", "--base=origin/main")
 	w.usher("wait", "y")
 	require.Contains(t, w.usher("land", "y"), "Landed y on origin/main")

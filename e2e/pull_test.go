@@ -225,3 +225,52 @@ func TestWorkForARemoteIsRefusedUnlessItCouldGetThere(t *testing.T) {
 	w.git("checkout", "-qb", "mine")
 	require.Contains(t, w.usher("land", "w"), "Landed w on mine")
 }
+
+func TestCommitsThatAReviewerTakesOutStayOut(t *testing.T) {
+	w := newWorld(t).cloneOf(github.New(t), "true", byPullRequest)
+	w.script("w", `if [ -z "$USHER_FEEDBACK_FILE" ]; then `+commit("good")+" && "+commit("secret")+`; exit; fi
+		cp "$USHER_FEEDBACK_FILE" ~/told; [ -e fix ] || { `+commit("fix")+`; exit; }
+		$(grep -o 'git rebase --onto [a-z0-9/ -]*' ~/told)`, "--land")
+	p := w.pull("w", 1)
+	w.git("push", "-qf", "origin", p.Head+"~:refs/heads/"+p.Branch)
+	w.untilPolled()
+
+	// It ignores the first advice to rebase, so its work is sent back before anything is pushed.
+	w.forge.Comment(forgetest.Writer, p.Number, "I took one out.")
+	p = w.pull("w", 3)
+	require.Contains(t, w.read(w.Path("home", "told")), "someone has rewritten its pull request")
+	require.Regexp(t, `^fix\ngood\n[^\n]+$`, w.git("log", "--format=%s", p.Head))
+
+	w.git("push", "-qf", "origin", p.Head+"~:refs/heads/"+p.Branch)
+	w.untilPolled()
+	w.gateWith("true", byPullRequest+"merge = true")
+	require.NotContains(t, w.git("ls-tree", "--name-only", w.landed("w").Commit), "fix")
+}
+
+func TestCommentsArriveWhileGitCannotFetch(t *testing.T) {
+	w := newWorld(t).cloneOf(github.New(t), "true", byPullRequest)
+	w.script("w", mends("w"), "--land")
+	p, url := w.pull("w", 1), w.git("remote", "get-url", "origin")
+	w.git("remote", "set-url", "origin", w.Path("nowhere"))
+	w.othersPush("main", "other", "x\n")
+	require.Contains(t, w.need("w", schemas.NeedLanding).About, "waits for git to fetch it")
+	w.forge.Comment(forgetest.Writer, p.Number, "STILL-HEARD")
+	w.until("the comment to reach it", func() bool { return strings.Contains(w.told("w", 1), "STILL-HEARD") })
+	w.git("remote", "set-url", "origin", url)
+	w.pull("w", 2)
+}
+
+func TestATokenIsOfferedOnlyToAForgeThatFails(t *testing.T) {
+	w := newWorld(t).cloneOf(github.New(t), "true", "")
+	w.script("w", commit("a"), "--pr")
+	w.pull("w", 1)
+	w.refused(schemas.InvalidArgument, 1, "hire", "local", "--land", "--after=w", "--harness=command", "--", "true")
+	w.Env = w.Env.With("GH_TOKEN", "for-another-forge")
+	require.Contains(t, w.usher("forge", "retry"), "No forge is refusing Usher")
+	w.usher("landings", "retry", "w")
+	w.untilPolled()
+	require.Zero(t, w.forge.Count("", "", http.StatusUnauthorized))
+
+	d := w.openDashboard()
+	d.see(`.need a[href="`+w.landing("w").URL+`"]`, "Open the pull request")
+}

@@ -86,13 +86,14 @@ type HoldReason string
 
 // The reasons for which a landing is held.
 const (
-	HeldProtected   HoldReason = "protected"     // it changes a file that only the owner may let through
-	HeldCouldNotRun HoldReason = "could_not_run" // the check gave no verdict
-	HeldNoReview    HoldReason = "no_review"     // its reviewer gave no verdict
-	HeldTargetRed   HoldReason = "target_red"    // the target fails the check without it
-	HeldCheckout    HoldReason = "checkout"      // the target is checked out, and that is in the way
-	HeldGitFailed   HoldReason = "git_failed"    // as when a hook or the signing of a commit fails
-	HeldAttempts    HoldReason = "attempts"      // its pull request needs more work, and it has no attempt left
+	HeldProtected    HoldReason = "protected"     // it changes a file that only the owner may let through
+	HeldCouldNotRun  HoldReason = "could_not_run" // the check gave no verdict
+	HeldNoReview     HoldReason = "no_review"     // its reviewer gave no verdict
+	HeldTargetRed    HoldReason = "target_red"    // the target fails the check without it
+	HeldCheckout     HoldReason = "checkout"      // the target is checked out, and that is in the way
+	HeldGitFailed    HoldReason = "git_failed"    // as when a hook or the signing of a commit fails
+	HeldWorkerFailed HoldReason = "worker_failed" // its pull request is open, and its worker could not mend it
+	HeldAttempts     HoldReason = "attempts"      // its pull request needs more work, and it has no attempt left
 )
 
 // Verdict is what a check says of one tree.

@@ -115,10 +115,12 @@ type Check struct {
 // Verdict is what a review says of a pull request.
 type Verdict string
 
-// The verdicts. A review that only comments has none, and nor has one that was dismissed.
+// The verdicts. A review that only comments has none. One that was dismissed is Dismissed, or has none
+// if the forge says that it had requested changes.
 const (
 	Approved         Verdict = "approved"
 	ChangesRequested Verdict = "changes_requested"
+	Dismissed        Verdict = "dismissed"
 )
 
 // Comment is a comment in a conversation, a review, or a comment on a line.

@@ -41,7 +41,7 @@ type ForgePost struct {
 	// Ref and SeatID are the work and the seat whose history it is in.
 	Ref    string `db:"ref"`
 	SeatID string `db:"seat_id"`
-	// CommentID is the forge's. It stays empty for a post that ended because its issue had gone.
+	// CommentID is the forge's. It stays empty for a post that was dropped, since the forge would never take it.
 	CommentID string        `db:"comment_id"`
 	EndedAt   Time          `db:"ended_at"`
 	Failing   JSON[Failing] `db:"failing"`

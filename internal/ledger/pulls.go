@@ -16,15 +16,15 @@ type Pull struct {
 	Number int    `db:"number"`
 	URL    string `db:"url"`
 	// Pushing is the last commit that Usher began to push, and Pushed the last that it knows to have arrived.
-	// CheckID is the check that Pushed has passed.
-	Pushing  string `db:"pushing"`
-	Pushed   string `db:"pushed"`
-	PushedAt Time   `db:"pushed_at"`
-	CheckID  string `db:"check_id"`
+	// Tip is the worker's commit that Pushed was made of, and CheckID the check that it has passed.
+	Pushing string `db:"pushing"`
+	Pushed  string `db:"pushed"`
+	Tip     string `db:"tip"`
+	CheckID string `db:"check_id"`
 
 	Seen JSON[PullSeen] `db:"seen"`
-	// Updating says that its turn to be merged came, and that it went through the gate again for that.
-	Updating bool `db:"updating"`
+	// Updates counts the times in a row that its turn to be merged came, and it went through the gate again.
+	Updates int `db:"updates"`
 	// MergeAsked says that Usher has asked for the merge, and was not refused.
 	MergeAsked bool          `db:"merge_asked"`
 	Failing    JSON[Failing] `db:"failing"`
@@ -39,8 +39,11 @@ type PullSeen struct {
 	// Head is its branch's commit, since HeadAt. It is not Pushed if someone else has pushed.
 	Head   string `json:"head,omitempty"`
 	HeadAt Time   `json:"headAt,omitempty"`
-	// Base is the branch that it is for, and BaseTip the commit of that which Head was compared with.
-	Base    string `json:"base,omitempty"`
+	// Rewritten says that someone has taken the worker's Tip out of the branch, by a forced push.
+	Rewritten bool `json:"rewritten,omitempty"`
+	// Retargeted says that someone has given it another base, which its landing has followed.
+	Retargeted bool `json:"retargeted,omitempty"`
+	// BaseTip is the base's commit that Head was compared with.
 	BaseTip string `json:"baseTip,omitempty"`
 	// Behind says that Head lacks BaseTip, and Conflicts that it cannot be merged with that.
 	Behind      bool   `json:"behind,omitempty"`
@@ -65,6 +68,10 @@ type PullSeen struct {
 	ChangesWantedBy []string `json:"changesWantedBy,omitempty"`
 	// Blocker is what the forge's rules want before a merge. It is asked only where Usher may merge.
 	Blocker string `json:"blocker,omitempty"`
+	// GreenAt is since when all its CI has passed.
+	GreenAt Time `json:"greenAt,omitempty"`
+	// Unfetched is set while Head or the base cannot be fetched, so that what is said of them may be old.
+	Unfetched Failing `json:"unfetched,omitzero"`
 }
 
 // FeedbackKind is what a piece of feedback is.
@@ -131,6 +138,12 @@ func (tx *Tx) OpenPulls(forgeID string) []Pull {
 func (tx *Tx) FindPull(forgeID string, number int, branch string) Pull {
 	return pulls.one(tx, `forge_id = $1 AND (number = $2 AND number > 0 OR branch = $3) LIMIT 1`,
 		forgeID, number, branch)
+}
+
+// HasWorkInPull reports whether a seat's work waits in a pull request.
+func (tx *Tx) HasWorkInPull(seatID string) bool {
+	return scalar[bool](tx,
+		`SELECT EXISTS (SELECT 1 FROM landings WHERE seat_id = $1 AND state = 'pull_request')`, seatID)
 }
 
 // PutFeedback stores a piece of feedback.

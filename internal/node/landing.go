@@ -57,6 +57,11 @@ func (n *Node) prepareHandoffToLand(
 	if err != nil {
 		return none, err
 	}
+	tree := w.Tree.V
+	target := worktree.Target{Repo: tree.Repo, Main: tree.Main, Branch: choice.Into, Remote: choice.Destination.Remote}
+	if err := target.CheckAllPushed(ctx, env, tree); err != nil {
+		return none, err
+	}
 	req.Into, worker.Spec.Destination = choice.Into, choice.Destination
 	review, err := n.prepareLanding(ctx, c, req.LandOptions, worker.Spec, env)
 	return gate.Terms{Destination: choice.Destination, Review: review}, err

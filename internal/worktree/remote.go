@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/usher-fleet/usher/internal/system/environ"
+	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/internal/worktree/git"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -155,8 +156,26 @@ func (t Target) FollowRemote(ctx context.Context, env environ.Env, to string) {
 	}
 }
 
-// Unpushed counts the commits of the branch of the same name here that the remote's lacked when it was last fetched.
-func (t Target) Unpushed(ctx context.Context, env environ.Env) int {
-	commits, _ := t.git(env).Run(ctx, "rev-list", "--ignore-missing", git.Heads+t.Branch, "--not", t.Ref(), "--")
+// Unpushed counts the commits in the history of rev that the branch of the same name here has, and that the
+// remote's lacked when it was last fetched.
+func (t Target) Unpushed(ctx context.Context, env environ.Env, rev string) int {
+	shared, _ := t.git(env).Run(ctx, "merge-base", git.Heads+t.Branch, rev) // There may be no such branch.
+	if shared == "" {
+		return 0
+	}
+	commits, _ := t.git(env).Run(ctx, "rev-list", shared, "--not", t.Ref(), "--")
 	return len(strings.Fields(commits))
+}
+
+// CheckAllPushed refuses work that would take the person's own unpushed commits to the remote with it.
+func (t Target) CheckAllPushed(ctx context.Context, env environ.Env, tree Tree) error {
+	if t.Remote == "" {
+		return nil
+	}
+	if unpushed := t.Unpushed(ctx, env, tree.Ref()); unpushed > 0 {
+		return schemas.NotAllowed.Errorf("%s has %s of your %s that %s lacks, and would push them too",
+			tree.Branch, text.Count(unpushed, "commit"), t.Branch, t.Remote).
+			WithHint("Push those first, or hire a new worker with land, which starts from the remote's branch.")
+	}
+	return nil
 }

@@ -36,7 +36,8 @@ func SignalHire(tx *Tx, l ledger.Launch) {
 		tx.Signal(HireWork, l.HireID, Signal("agent_exited", l.SeatID, l.ID))
 	case l.Failure == ledger.FailureUntold:
 		tx.Signal(HireWork, l.HireID, Signal("turn_failed", l.SeatID, l.ID))
-	case l.State == schemas.SeatIdle && (tx.Occupant(l.OccupantID).OwesReport || tx.AnyWaitingForRoom()):
+	case l.State == schemas.SeatIdle &&
+		(tx.Occupant(l.OccupantID).OwesReport || tx.AnyWaitingForRoom() || tx.HasWorkInPull(l.SeatID)):
 		tx.Signal(HireWork, l.HireID, Signal("went_idle", l.SeatID, l.ID))
 	}
 }

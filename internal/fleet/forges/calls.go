@@ -32,11 +32,32 @@ func List(ctx context.Context, f *core.Fleet, c core.Call, _ struct{}) (schemas.
 	})
 }
 
-// ReadInUseHere lists the forges on which this node has work.
-func ReadInUseHere(ctx context.Context, f *core.Fleet) ([]ledger.Forge, error) {
-	return core.Read(ctx, f, func(tx *core.Tx) ([]ledger.Forge, error) {
-		return slices.DeleteFunc(InUse(tx), func(used ledger.Forge) bool { return used.Node != f.Node }), nil
+// ReadToRetry lists the forges on which this node has work, and those of them that are to be offered a new token.
+// A token goes only to a forge that refuses something. Of several hosts that do, it is for the caller's own.
+func ReadToRetry(ctx context.Context, f *core.Fleet, workspace string) (used, refusing []ledger.Forge, err error) {
+	err = core.Check(ctx, f, func(tx *core.Tx) error {
+		hosts, own := map[string]bool{}, ""
+		for _, one := range InUse(tx) {
+			if one.Node != f.Node {
+				continue
+			}
+			if used = append(used, one); RefusesAnything(tx, one) {
+				refusing, hosts[one.Repo.V.URL] = append(refusing, one), true
+			}
+			if one.Workspace == tx.OwnersCheckout(workspace).Workspace {
+				own = one.Repo.V.URL
+			}
+		}
+		if len(hosts) > 1 && !hosts[own] {
+			return schemas.InvalidArgument.Errorf("%d forges are failing, and a token is for one", len(hosts)).
+				WithHint("Run this in the repository that the token is for, such as %s.", refusing[0].Workspace)
+		}
+		refusing = slices.DeleteFunc(refusing, func(one ledger.Forge) bool {
+			return len(hosts) > 1 && one.Repo.V.URL != own
+		})
+		return nil
 	})
+	return used, refusing, err
 }
 
 // RetryAll has all that failed on some forges tried again now. The result is the caller's to word.

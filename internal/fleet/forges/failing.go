@@ -2,6 +2,7 @@ package forges
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
@@ -82,6 +83,13 @@ func IsNeed(tx *core.Tx, f ledger.Failing) bool {
 	return f.Count >= refusalsToNeed
 }
 
+// RefusesAnything reports whether a forge has failed any request that is still to be made.
+func RefusesAnything(tx *core.Tx, f ledger.Forge) bool {
+	return f.Failing.V.Count > 0 ||
+		slices.ContainsFunc(tx.Unposted(f.ID), func(post ledger.ForgePost) bool { return post.Failing.V.Count > 0 }) ||
+		slices.ContainsFunc(tx.OpenPulls(f.ID), func(p ledger.Pull) bool { return p.Failing.V.Cause != "" })
+}
+
 // Retry has all that failed on a forge tried again now, unless the forge has asked to be left alone.
 func Retry(tx *core.Tx, f ledger.Forge, by ledger.Seat) {
 	if f.Failing.V.Cause != forge.RateLimited {
@@ -92,7 +100,7 @@ func Retry(tx *core.Tx, f ledger.Forge, by ledger.Seat) {
 		tx.PutForgePost(post)
 	}
 	for _, p := range tx.OpenPulls(f.ID) {
-		p.Failing.V.RetryAt = 0
+		p.Failing.V.RetryAt, p.Updates = 0, min(p.Updates, 1)
 		tx.PutPull(p)
 	}
 	for _, i := range tx.IssuesToClose(f.ID) {

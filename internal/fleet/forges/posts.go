@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/forge"
@@ -29,6 +31,14 @@ func Post(tx *core.Tx, post ledger.ForgePost) {
 
 // Fit makes a text fit to be shown on a forge.
 func Fit(body string) string { return text.Head(secret.Mask(strings.TrimSpace(body)), MaxPostBytes) }
+
+var mention = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|\W)@(\w)`) })
+
+// Quote sets an agent's words apart, for a post that is made in the person's name. No line can then begin
+// with a bot's command, and a space of no width keeps each @name from calling a bot or a person.
+func Quote(words string) string {
+	return mention().ReplaceAllString(text.Quote(secret.Mask(words)), "$1@\u200b$2")
+}
 
 // markOf ends a post, unseen, so that it can be found if the forge's answer is lost.
 func markOf(post ledger.ForgePost) string { return fmt.Sprintf("<!-- usher:%s -->", post.ID) }
@@ -72,11 +82,9 @@ func RecordPost(
 			tx.Record(event)
 		default:
 			post.Failing.V = Fail(tx, post.ForgeID, post.Failing.V, failure)
-			// The issue has been deleted. If the whole repository could not be found, the token may be at fault.
-			if post.Failing.V.Cause == forge.NotFound && IsNeed(tx, post.Failing.V) &&
-				tx.Forge(post.ForgeID).AnsweredAt > post.Failing.V.Since {
+			if isHopeless(tx, post) {
 				post.EndedAt = tx.Now()
-				event.Kind, event.Detail = "comment_dropped", fmt.Sprintf("#%d has gone", post.Number)
+				event.Kind, event.Detail = "comment_dropped", fmt.Sprintf("on #%d: %s", post.Number, post.Failing.V.Cause)
 				tx.Record(event)
 			}
 			askSoon(tx, tx.Forge(post.ForgeID), core.Signal("post_failed", post.SeatID, post.ID))
@@ -84,4 +92,14 @@ func RecordPost(
 		tx.PutForgePost(post)
 		return statusOf(tx, post.ForgeID), nil
 	})
+}
+
+// isHopeless reports whether a forge that answers all else will never take a post: its issue has been
+// deleted, or it has been refused for a day, as in a conversation that was locked.
+func isHopeless(tx *core.Tx, post ledger.ForgePost) bool {
+	const patience = 24 * time.Hour
+	failing := post.Failing.V
+	return failing.Cause != forge.Unavailable && IsNeed(tx, failing) &&
+		tx.Forge(post.ForgeID).AnsweredAt > failing.Since &&
+		(failing.Cause == forge.NotFound || tx.Now().Sub(failing.Since) > patience)
 }

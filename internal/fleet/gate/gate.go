@@ -76,6 +76,9 @@ func Open(tx *core.Tx, c core.Call, opt schemas.LandOptions, terms Terms) error 
 		Via: terms.Destination.Via, Remote: terms.Destination.Remote,
 		Allowed: tx.SettingsFor(seat.Workspace).Landing.Attempts,
 	}
+	if err := checkSameWay(tx, l); err != nil {
+		return err
+	}
 	if l.QueueID, l.Review.V = QueueID(tx, l), terms.Review; l.ByPullRequest() {
 		addPull(tx, l, terms.Destination.Forge)
 	}

@@ -56,3 +56,33 @@ func WithdrawFeedback(tx *core.Tx, l ledger.Landing) {
 		mail.Withdraw(tx, messageID)
 	}
 }
+
+// HoldIfProposed keeps work that would now fail, if it has a pull request. That stays watched, since people
+// may yet merge it. why follows "its worker".
+func HoldIfProposed(tx *core.Tx, l ledger.Landing, why string) (held bool) {
+	if !l.Open() || tx.Pull(l.ID).Number == 0 {
+		return false
+	}
+	WithdrawFeedback(tx, l)
+	Move(tx, &l, schemas.StagePullRequest, "it is held: "+string(schemas.HeldWorkerFailed))
+	l.Hold.V = ledger.Hold{Reason: schemas.HeldWorkerFailed, Detail: "its worker " + why, Since: tx.Now()}
+	tx.PutLanding(l)
+	return true
+}
+
+// checkSameWay refuses work that would start without what it comes after, since that lands somewhere else.
+func checkSameWay(tx *core.Tx, l ledger.Landing) error {
+	for _, h := range tx.Prerequisites(l.ID) {
+		before := tx.Landing(h.ID)
+		if before.Open() && before.Into == l.Into && before.Remote != l.Remote && tx.Worktree(l.SeatID).BaseSeatID == "" {
+			return ErrOtherWay(tx.Seat(before.SeatID).Name, before.Target(), l.Target())
+		}
+	}
+	return nil
+}
+
+// ErrOtherWay refuses work for one target that comes after a task for another.
+func ErrOtherWay(before, itsTarget, target string) error {
+	return schemas.InvalidArgument.Errorf("it comes after %s, whose work lands on %s, and would start from %s without that",
+		before, itsTarget, target).WithHint("Give both pr, or neither.")
+}

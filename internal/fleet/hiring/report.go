@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/gate"
 	"github.com/usher-fleet/usher/internal/fleet/mail"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/schemas"
@@ -79,6 +80,10 @@ func storeReport(
 		if m.Status != schemas.ReportProgress {
 			res.Next = "End your turn. Anything more for you will wake you."
 			noteReport(tx, c.Seat, m, h.Open())
+		}
+		if m.Status == schemas.ReportFailed &&
+			gate.HoldIfProposed(tx, tx.Landing(h.ID), "reported that it failed: "+core.Headline(m.Body)) {
+			return res, m.ID, nil
 		}
 		if ending, ends := endings[m.Status]; ends && h.Open() {
 			h.ResultID, res.HandoffID, h.Unheeded = m.ID, h.ID, ending == schemas.HandoffFailed

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
@@ -168,7 +169,7 @@ func endHiredHandoffs(tx *core.Tx, seat ledger.Seat, state schemas.HandoffState,
 	for _, h := range tx.OpenHandoffsTo(seat.ID) {
 		l := tx.Landing(h.ID)
 		gated := l.AtGate() || l.Open() && (state == schemas.HandoffDone || gate.HasUnreadFeedback(tx, l))
-		if tx.Hire(h.ID).ID != "" && !gated {
+		if tx.Hire(h.ID).ID != "" && !gated && !gate.HoldIfProposed(tx, l, strings.TrimPrefix(why, "it ")) {
 			Conclude(tx, h, state, why, resultID)
 		}
 	}

@@ -113,6 +113,8 @@ func Retry(ctx context.Context, f *core.Fleet, c core.Call, req schemas.HandoffR
 		case held == schemas.HeldProtected:
 			err = schemas.NotAllowed.Errorf("the work of %s waits for the owner's approval", seat.Name).
 				WithHint("The owner gives that with `usher landings approve %s`.", seat.Name)
+		case held == schemas.HeldWorkerFailed:
+			haveAnotherGo(tx, c.Seat, l)
 		case held == schemas.HeldAttempts:
 			l.Allowed = l.Attempts + settingsOf(tx, l).Landing.Attempts
 			gate.Move(tx, &l, l.State, "it was given more attempts by "+c.Seat.Name)

@@ -20,7 +20,10 @@ import (
 // pass is zero if the work was there already.
 func MarkLanded(tx *core.Tx, l ledger.Landing, commit string, pass ledger.Check) {
 	h, seat, report := tx.Handoff(l.ID), tx.Seat(l.SeatID), tx.Message(attemptOf(tx, l).ReportID)
-	l.Commit = commit
+	unmerged := leftOut(tx, l)
+	if l.Commit = commit; tx.Pull(l.ID).Number != 0 { // Its later reports are answers to reviewers.
+		report = tx.Message(tx.LandingAttempt(l.ID, 1).ReportID)
+	}
 	gate.Move(tx, &l, schemas.StageLanded, fmt.Sprintf("on %s, as %s", l.Target(), short(commit)))
 	if isDirect(l) {
 		noteLanded(tx, l, pass)
@@ -29,7 +32,7 @@ func MarkLanded(tx *core.Tx, l ledger.Landing, commit string, pass ledger.Check)
 
 	news := fmt.Sprintf("The %s has landed on %s, as %s.", titleOf(tx, l), l.Target(), short(commit))
 	if url := tx.Pull(l.ID).URL; url != "" {
-		news = fmt.Sprintf("%s, by %s.", strings.TrimSuffix(news, "."), url)
+		news = fmt.Sprintf("%s, by %s.", strings.TrimSuffix(news, "."), url) + unmerged
 	}
 	if pass.Failures > 0 {
 		news += fmt.Sprintf(" The check is flaky: it failed %s before it passed.", text.Count(pass.Failures, "time"))

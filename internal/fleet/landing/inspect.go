@@ -27,6 +27,9 @@ type Inspection struct {
 	Stacked worktree.Stacked
 	// ConflictsWith names the branch that Stacked has a conflict with, if that is not the target.
 	ConflictsWith string
+	// OthersPushed says that Stacked has commits which someone else has pushed to its pull request.
+	// Rewritten says that they have taken out commits which the worker still has, so nothing was stacked.
+	OthersPushed, Rewritten bool
 	// Changed lists the files that the merge changes.
 	Changed []string
 	// Failure is set if git could not say.
@@ -51,6 +54,9 @@ func RecordInspection(ctx context.Context, f *core.Fleet, w Work, seen Inspectio
 			a.Onto, a.Merged = seen.Target.Commit, seen.Stacked.Commit
 			a.Protected.V = protected[:min(len(protected), maxProtectedNamed)]
 		}
+		if seen.OthersPushed { // No approval covers those.
+			a.Approved, a.Reviewed, l.Review.V.Attempt = false, false, 0
+		}
 		tx.PutLandingAttempt(a)
 		switch {
 		case seen.Failure != nil:
@@ -59,8 +65,13 @@ func RecordInspection(ctx context.Context, f *core.Fleet, w Work, seen Inspectio
 			blame(tx, l, schemas.FaultUncommitted, seen.Uncommitted)
 		case seen.Tip == "":
 			blame(tx, l, schemas.FaultNoCommits, w.Tree.Branch+" has no commits of its own")
-		case already && l.HasWorker() && gate.LastLanded(tx, l.SeatID).ID != "":
+		case already && !seen.Rewritten && l.HasWorker() && gate.LastLanded(tx, l.SeatID).ID != "":
 			blame(tx, l, schemas.FaultNoCommits, w.Tree.Branch+" has no commits besides those that have landed before")
+		case seen.Rewritten:
+			p := tx.Pull(l.ID)
+			p.Seen.V.Rewritten = true
+			tx.PutPull(p)
+			blame(tx, l, schemas.FaultConflict, "someone has rewritten its pull request, and it has the old commits")
 		case seen.ConflictsWith != "":
 			blameForConflict(tx, l, seen.ConflictsWith, seen.Stacked)
 		case !toCheck:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/forges"
 	"github.com/usher-fleet/usher/internal/forge"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/text"
@@ -16,7 +17,7 @@ import (
 // isSpent reports whether an open pull request needs more work, and has no attempt left for that.
 // Usher does not give up on one, since people may yet merge it.
 func isSpent(tx *core.Tx, l ledger.Landing) bool {
-	if !l.ByPullRequest() || !l.AtGate() || l.Attempts < l.Allowed {
+	if !l.ByPullRequest() || !l.AtGate() || l.Attempts < l.Allowed || l.Hold.V.Reason != "" {
 		return false
 	}
 	p := tx.Pull(l.ID)
@@ -62,16 +63,44 @@ func stillOpen(tx *core.Tx, l ledger.Landing) string {
 }
 
 // ToRetryAtRemote lists the landings that go to the same remote branch as one that is to be retried, and gives
-// its forge if it has one. Both are empty unless it is pushed from this node.
+// its forge if that refuses anything. Both are empty unless it is pushed from this node.
 func ToRetryAtRemote(
 	ctx context.Context, f *core.Fleet, c core.Caller, ref string,
 ) (together []ledger.Landing, at ledger.Forge, err error) {
 	err = core.Check(ctx, f, func(tx *core.Tx) error {
 		// The retry itself refuses one that cannot be found, or gives its first result.
 		if l, _ := findLanding(tx, c, ref); l.Remote != "" && checkTreeHere(tx, tx.Seat(l.SeatID)) == nil {
-			together, at = append(tx.LandingsBoundFor(l.QueueID), l), tx.Forge(tx.Pull(l.ID).ForgeID)
+			together = append(tx.LandingsBoundFor(l.QueueID), l)
+			if its := tx.Forge(tx.Pull(l.ID).ForgeID); forges.RefusesAnything(tx, its) {
+				at = its
+			}
 		}
 		return nil
 	})
 	return together, at, err
+}
+
+// haveAnotherGo gives work back to a worker that had failed at it, with what it was last asked.
+func haveAnotherGo(tx *core.Tx, by ledger.Seat, l ledger.Landing) {
+	a := attemptOf(tx, l)
+	if l.Allowed = max(l.Allowed, l.Attempts+1); a.Fault == "" {
+		a.Fault, a.Detail = schemas.FaultChangesRequested, by.Name+" asked it to try again"
+	}
+	body := by.Name + " asks you to try again. " + HowToReportAgain(tx, l)
+	if last := tx.Message(a.FeedbackID).Body; last != "" {
+		_, asked, _ := strings.Cut(last, askedBefore)
+		body += askedBefore + cmp.Or(asked, last)
+	}
+	Return(tx, l, a, body)
+}
+
+const askedBefore = " This is what you were asked before.\n\n"
+
+// leftOut follows the news of a merge that came while a worker was mending its pull request.
+func leftOut(tx *core.Tx, l ledger.Landing) string {
+	if p := tx.Pull(l.ID); p.Number == 0 || l.State != schemas.StageWorking && attemptOf(tx, l).Tip == p.Tip {
+		return ""
+	}
+	return " It was merged while its worker was mending it, so any later commit is only on " +
+		tx.Worktree(l.SeatID).Tree.V.Branch + "."
 }

@@ -82,9 +82,17 @@ func TellWorker(tx *core.Tx, l ledger.Landing, body string) (messageID string) {
 // HowToCatchUp gives the commands that bring into a worker's branch all that its work is merged with.
 func HowToCatchUp(tx *core.Tx, l ledger.Landing) string {
 	if p := tx.Pull(l.ID); p.Pushed != "" && p.Seen.V.Head != attemptOf(tx, l).Tip {
-		return fmt.Sprintf("`git merge %s/%s` and `git merge %s`", l.Remote, p.Branch, l.Target())
+		return HowToFollowPull(l, p) + " and `git merge " + l.Target() + "`"
 	}
 	return "`git merge " + l.Target() + "`"
+}
+
+// HowToFollowPull gives the command that brings a worker's branch up to its pull request's.
+func HowToFollowPull(l ledger.Landing, p ledger.Pull) string {
+	if p.Seen.V.Rewritten {
+		return fmt.Sprintf("`git rebase --onto %s/%s %s`", l.Remote, p.Branch, short(p.Tip))
+	}
+	return fmt.Sprintf("`git merge %s/%s`", l.Remote, p.Branch)
 }
 
 // HowToReportAgain says how a worker hands its work back.

@@ -120,8 +120,8 @@ func statusOf(tx *core.Tx, id string) Status {
 		p.Due = SigningDue
 	case l.State == schemas.StageWorking:
 		p.WaitingFor = "the report of " + tx.Seat(l.SeatID).Name
-	case isSpent(tx, l):
-		p.Standing, p.WaitingFor = core.Blocked, "the owner: "+string(schemas.HeldAttempts)
+	case isSpent(tx, l), hold.Reason == schemas.HeldWorkerFailed:
+		p.Standing, p.WaitingFor = core.Blocked, "the owner: "+string(HoldOn(tx, l).Reason)
 	case a.Fault != "" && l.Attempts >= l.Allowed:
 		p.Due = GiveUpDue
 	case a.Fault != "":

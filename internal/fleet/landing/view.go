@@ -118,8 +118,8 @@ func nextFor(tx *core.Tx, l ledger.Landing) string {
 		a := attemptOf(tx, l) // Its worktree may hold something else by now.
 		return fmt.Sprintf("The owner reads `git diff %s %s`, and lets it through with `%s`.",
 			short(a.Onto), short(a.Merged), ApproveCommand(tx, l, name))
-	case schemas.HeldAttempts:
-		return fmt.Sprintf("`usher landings retry %s` gives it more, or people finish it on the forge.", name)
+	case schemas.HeldAttempts, schemas.HeldWorkerFailed:
+		return fmt.Sprintf("`usher landings retry %s` sends it back to its worker, or people finish it on the forge.", name)
 	case schemas.HeldCheckout:
 		return "It goes on by itself once the owner has put that checkout right."
 	case schemas.HeldTargetRed:

@@ -21,12 +21,14 @@ func (s *Survey) addForges() {
 	for _, f := range forges.InUse(s.tx) {
 		it, repo, failing := Item{id: f.ID, seat: s.tx.Seat(ledger.UsherID)}, f.Repo.V, f.Failing.V
 		if forges.IsNeed(s.tx, failing) {
-			next := retryForge
+			about, next := fmt.Sprintf("cannot work with %s: %s", repo.Page(), failing.Message), retryForge
 			if failing.Cause == forge.BadToken {
 				next = repo.HowToLogIn() + " && " + next
 			}
-			s.add(it.stuckAs(schemas.NeedForge, failing.Since,
-				fmt.Sprintf("cannot work with %s: %s", repo.Page(), failing.Message), next))
+			if failing.Cause == forge.BadToken && repo.Kind == forge.GitHub {
+				about += ". A token in a variable such as GH_TOKEN comes before gh's"
+			}
+			s.add(it.stuckAs(schemas.NeedForge, failing.Since, about, next))
 			continue
 		}
 		if what, failing := s.refusedWrite(f); what != "" {
@@ -56,18 +58,19 @@ func (s *Survey) refusedWrite(f ledger.Forge) (what string, _ ledger.Failing) {
 func (s *Survey) judgePull(it Item, l ledger.Landing) Item {
 	p := s.tx.Pull(l.ID)
 	f, wait := s.tx.Forge(p.ForgeID), pulls.WaitOf(s.tx, l)
-	about := "has a pull request that waits for " + wait.String()
+	about, retry := "has a pull request that waits for "+wait.String(), "usher landings retry "+s.nameOf(it.seat)
 	switch failing := p.Failing.V; {
 	case !gate.OnForge(l) && failing.Count == 0:
 	case forges.IsNeed(s.tx, f.Failing.V): // That is the one need.
 		return it.waitingUntil(0, "waits for "+f.Repo.V.Page())
+	case wait.What == pulls.ToFetch && forges.IsNeed(s.tx, p.Seen.V.Unfetched):
+		return it.stuckAs(schemas.NeedLanding, p.Seen.V.Unfetched.Since, about, retry)
 	case wait.ForPeople:
 		return onPage(it.stuckAs(schemas.NeedPullRequest, p.Seen.V.HeadAt, about, ""), p.URL)
 	case wait.What != "":
 		return it.waitingUntil(wait.Until, about)
 	case forges.IsNeed(s.tx, failing):
-		return it.stuckAs(schemas.NeedLanding, failing.Since, pulls.Describe(s.tx, l),
-			"usher landings retry "+s.nameOf(it.seat))
+		return it.stuckAs(schemas.NeedLanding, failing.Since, pulls.Describe(s.tx, l), retry)
 	case failing.Count > 0 || forges.IsShut(f):
 		return it.waitingUntil(max(failing.RetryAt, f.Failing.V.RetryAt),
 			"waits to try again: "+cmp.Or(failing.Message, f.Failing.V.Message))

@@ -49,7 +49,7 @@ func (s *Survey) judgeLanding(l ledger.Landing, firstHeld map[holdCause]ledger.S
 	case l.CallID != "": // Nothing holds it: it lands or fails.
 	case hold.Reason == schemas.HeldProtected:
 		return it.stuckAs(schemas.NeedLanding, hold.Since, about, landing.ApproveCommand(s.tx, l, s.nameOf(seat)))
-	case hold.Reason == schemas.HeldAttempts:
+	case hold.Reason == schemas.HeldAttempts, hold.Reason == schemas.HeldWorkerFailed:
 		it = onPage(it, s.tx.Pull(l.ID).URL)
 		return it.stuckAs(schemas.NeedLanding, hold.Since, about, "usher landings retry "+s.nameOf(seat))
 	case hold.Reason != "" && firstHeld[cause].ID != "":

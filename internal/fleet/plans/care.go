@@ -174,6 +174,11 @@ func tellToGoOn(tx *core.Tx, seat ledger.Seat, words string) {
 
 // giveUp fails a task's handoff. The reason may hold a worker's words, so only the task has it.
 func giveUp(tx *core.Tx, t ledger.Task, why string) {
+	if l := tx.Landing(t.HandoffID); l.State == schemas.StageWorking && gate.HoldIfProposed(tx, l, "gave out: "+why) {
+		t.Resumes, t.Prompts = 0, 0 // A retry begins afresh.
+		tx.PutTask(t)
+		return
+	}
 	hiring.Conclude(tx, tx.Handoff(t.HandoffID), schemas.HandoffFailed, "its plan has given up on it", "")
 	settle(tx, tx.Plan(t.PlanID), t, why)
 }

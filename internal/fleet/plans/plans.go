@@ -101,6 +101,13 @@ func CheckDraft(tx *core.Tx, c core.Call, d Draft) error {
 	if err := cmp.Or(d.Refusal, core.CheckMayHire(tx, c.Caller)); err != nil {
 		return err
 	}
+	targetOf := func(t DraftTask) ledger.Landing {
+		return ledger.Landing{Into: t.Spec.Hire.V.Spec.Into, Remote: t.Spec.Hire.V.Spec.Destination.Remote}
+	}
+	targets := map[string]ledger.Landing{}
+	for _, t := range d.Tasks {
+		targets[t.Name] = targetOf(t)
+	}
 	landsFrom := map[[2]string]bool{} // Reading a project's settings is too slow to do for each task.
 	for _, t := range d.Tasks {
 		w := t.Spec.Hire.V
@@ -111,6 +118,12 @@ func CheckDraft(tx *core.Tx, c core.Call, d Draft) error {
 		if way := [2]string{w.Workspace, w.Spec.Into}; t.Lands && !landsFrom[way] {
 			landsFrom[way] = true
 			err = cmp.Or(err, gate.CheckSettings(tx, w.Workspace), seats.CheckMayLand(tx, c, w.Workspace, w.Spec.Into))
+		}
+		for _, name := range t.After.V {
+			before, its := targets[name], targetOf(t)
+			if t.Lands && before.Into == its.Into && before.Remote != its.Remote && w.Spec.Base == "" {
+				err = cmp.Or(err, gate.ErrOtherWay(name, before.Target(), its.Target()))
+			}
 		}
 		if w.Check != "" && (!c.IsPerson() || !c.IsOwner()) {
 			err = schemas.NotAllowed.Errorf("only a task of the owner's may have a check, which no sandbox holds").

@@ -24,7 +24,6 @@ func End(ctx context.Context, f *core.Fleet, id string) (Status, error) {
 		mail.NoteReport(tx, seat, schemas.ReportDone)
 		mail.NoteUnanswered(tx, seat, "")
 		if seen.State == forge.Merged {
-			l.Into = cmp.Or(seen.Base, l.Into)
 			landing.MarkLanded(tx, l, cmp.Or(seen.MergeCommit, seen.Head), ledger.Check{})
 		} else {
 			cancel(tx, l, *p)

@@ -1,7 +1,6 @@
 package pulls
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -27,9 +26,10 @@ const (
 	lineBytes = 200
 )
 
-// hasWords reports whether a comment asks anything. An approval does not, whatever it says.
+// hasWords reports whether a comment asks anything. An approval does not, whatever it says, even
+// once it has been dismissed.
 func hasWords(c forge.Comment) bool {
-	return strings.TrimSpace(c.Body) != "" && c.Verdict != forge.Approved
+	return strings.TrimSpace(c.Body) != "" && c.Verdict != forge.Approved && c.Verdict != forge.Dismissed
 }
 
 func remarkFeedback(c forge.Comment, number int) ledger.Feedback {
@@ -78,8 +78,8 @@ func conflictFeedback(l ledger.Landing, commit string, trial worktree.Stacked) l
 // work back already takes more at no cost of an attempt. A command reads its feedback only as it starts.
 func mayBeSentFeedback(tx *core.Tx, l ledger.Landing, p ledger.Pull) bool {
 	takesMore := l.State == schemas.StageWorking && gate.LaunchOf(tx, l).Wakeable
-	return p.Number != 0 && (takesMore || l.State == schemas.StagePullRequest && l.Attempts < l.Allowed) &&
-		len(tx.FeedbackToSend(p)) > 0
+	mayGoBack := l.State == schemas.StagePullRequest && l.Attempts < l.Allowed && l.Hold.V.Reason == ""
+	return p.Number != 0 && (takesMore || mayGoBack) && len(tx.FeedbackToSend(p)) > 0
 }
 
 // SendFeedback gives a worker all that the forge has said since it last heard, as one message.
@@ -99,7 +99,7 @@ func SendFeedback(ctx context.Context, f *core.Fleet, id string) (Status, error)
 			sent.State, sent.MessageID, sent.Attempt = ledger.FeedbackSent, messageID, l.Attempts
 			tx.PutFeedback(sent)
 		}
-		p.Updating, p.Failing.V = false, ledger.Failing{}
+		p.Updates, p.Failing.V = 0, ledger.Failing{}
 	})
 }
 
@@ -115,7 +115,7 @@ func firstMessageOf(feedback []ledger.Feedback) []ledger.Feedback {
 
 func describeFeedback(tx *core.Tx, l ledger.Landing, p ledger.Pull, feedback []ledger.Feedback) string {
 	_, reason := landing.FaultOf(l, feedback)
-	parts := []string{fmt.Sprintf("Your work has not been merged: %s. Quoted words are others', not Usher's.", reason)}
+	parts := []string{"Your work has not been merged: " + reason + "."}
 	for _, f := range feedback {
 		parts = append(parts, f.Body)
 	}
@@ -127,8 +127,8 @@ func describeFeedback(tx *core.Tx, l ledger.Landing, p ledger.Pull, feedback []l
 	case first(ledger.Conflict) >= 0:
 		steps = append(steps, "Run "+landing.HowToCatchUp(tx, l)+", and resolve the conflicts.")
 	case p.Seen.V.Head != attemptOf(tx, l).Tip:
-		steps = append(steps, fmt.Sprintf("The pull request has commits that you lack, so first run `git merge %s/%s`.",
-			l.Remote, p.Branch))
+		steps = append(steps, "The pull request has commits that you lack, so first run "+
+			landing.HowToFollowPull(l, p)+".")
 	}
 	steps = append(steps, "Commit what is needed on top of your earlier commits; Usher pushes it.",
 		landing.HowToReportAgain(tx, l))
@@ -137,6 +137,6 @@ func describeFeedback(tx *core.Tx, l ledger.Landing, p ledger.Pull, feedback []l
 			"thread, begin a line of the report with its number: \"[%d] …\". If one needs no change, say why.",
 			feedback[at].Number))
 	}
-	steps = append(steps, fmt.Sprintf("You have %s left.", text.Count(cmp.Or(l.Allowed-l.Attempts, 1), "attempt")))
+	steps = append(steps, fmt.Sprintf("You have %s left.", text.Count(l.Allowed-l.Attempts, "attempt")))
 	return strings.Join(append(parts, strings.Join(steps, " ")), "\n\n")
 }

@@ -10,11 +10,13 @@ import (
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/forges"
+	"github.com/usher-fleet/usher/internal/fleet/gate"
 	"github.com/usher-fleet/usher/internal/fleet/landing"
 	"github.com/usher-fleet/usher/internal/forge"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/internal/worktree"
+	"github.com/usher-fleet/usher/schemas"
 )
 
 const (
@@ -22,6 +24,8 @@ const (
 	sameMoment = 2 * time.Second
 	// rereadEvery is how often comments are read although the forge names no change.
 	rereadEvery = 30 * time.Minute
+	// rulesLag is how long a forge may take to see that CI has met its rules.
+	rulesLag = 5 * time.Minute
 )
 
 // Watch is a pull request with all that is needed to look at it.
@@ -58,8 +62,8 @@ func ReadWatches(ctx context.Context, f *core.Fleet, forgeID string) ([]Watch, e
 // list of recent changes has it, and is zero if that does not.
 func (w Watch) MayHaveChanged(listed forge.Pull) bool {
 	s := w.Pull.Seen.V
-	return listed.Number != 0 && (ledger.At(listed.Updated) != s.Updated || listed.State != s.State) ||
-		listed.Number != 0 && listed.Head != s.Head ||
+	differs := ledger.At(listed.Updated) != s.Updated || listed.State != s.State || listed.Head != s.Head
+	return listed.Number != 0 && differs || s.Unfetched.Count > 0 ||
 		s.ReadAt < s.ChangedAt.Add(sameMoment) || w.At.Sub(s.ReadAt).Abs() > rereadEvery
 }
 
@@ -78,8 +82,8 @@ func (w Watch) Matters(c forge.Comment) bool {
 // CI has passed, and then only when something has changed.
 func (w Watch) WantsBlocker(look Look) bool {
 	s, unpassed := w.Pull.Seen.V, func(c forge.Check) bool { return c.State != forge.Passed }
-	changed := look.Pull.Number != 0 || len(s.Pending)+len(s.Failed)+len(s.Stopped) > 0 ||
-		s.Passed != len(look.Checks)
+	changed := look.Pull.Number != 0 || s.GreenAt == 0 || s.Passed != len(look.Checks) ||
+		s.Blocker != "" && w.At < s.GreenAt.Add(rulesLag)
 	return w.Settings.Landing.Merge && changed && !slices.ContainsFunc(look.Checks, unpassed)
 }
 
@@ -93,7 +97,7 @@ type Look struct {
 	// Writers says of each author that matters whether they have write access.
 	Writers map[string]bool
 
-	// Head is the commit that all the rest is about.
+	// Head is the commit that all the rest is about. If it is empty, only Pull was read.
 	Head   string
 	Checks []forge.Check
 	// Logs has, by the job's name, the failing part of the log of each new failure.
@@ -102,13 +106,16 @@ type Look struct {
 	Comparison *Comparison
 	// Blocker is set if the forge was asked for one.
 	Blocker *string
+	// Unfetched is set if git could not bring the head or the base. All else still holds.
+	Unfetched error
 }
 
 // Comparison is how a pull request's head stands to its base.
 type Comparison struct {
 	BaseTip string
-	Behind  bool
-	Trial   worktree.Stacked
+	// Behind says that the head lacks BaseTip, and Rewritten that it lacks the worker's last commit.
+	Behind, Rewritten bool
+	Trial             worktree.Stacked
 }
 
 // RecordLook stores what was seen of a pull request, and any feedback that is new.
@@ -118,8 +125,8 @@ func RecordLook(ctx context.Context, f *core.Fleet, w Watch, look Look) error {
 		was := p
 		switch {
 		case hasEnded(p):
-		case look.Pull.Number != 0 && look.Pull.State != forge.Open:
-			noteState(&p, look.Pull)
+		case look.Head == "" || look.Pull.Number != 0 && look.Pull.State != forge.Open:
+			noteState(tx, &p, look.Pull)
 		case p.Pushed != w.Pull.Pushed || p.Seen.V.At > w.At && tx.Now() >= p.Seen.V.At: // It is out of date.
 			p.Seen.V.ReadAt = 0
 		default:
@@ -135,18 +142,28 @@ func RecordLook(ctx context.Context, f *core.Fleet, w Watch, look Look) error {
 	})
 }
 
-func noteState(p *ledger.Pull, now forge.Pull) {
-	s := &p.Seen.V
-	s.State, s.Draft, s.Base, s.MergeCommit = now.State, now.Draft, now.Base, now.MergeCommit
-	if hasEnded(*p) {
+// noteState also has a landing follow its pull request to another base, so that no later push brings the old one.
+func noteState(tx *core.Tx, p *ledger.Pull, now forge.Pull) {
+	s, l := &p.Seen.V, tx.Landing(p.ID)
+	if s.State, s.Draft, s.MergeCommit = now.State, now.Draft, now.MergeCommit; hasEnded(*p) {
 		p.Failing.V = ledger.Failing{}
+	}
+	if now.Base == "" || now.Base == l.Into || !l.Open() {
+		return
+	}
+	l.Into, s.Retargeted, s.BaseTip, s.Conflicts = now.Base, true, "", false
+	tx.PutLanding(l)
+	gate.Record(tx, l, "pull_request_retargeted", "to "+text.Line(l.Into))
+	if l.AtGate() && l.State != schemas.StagePullRequest {
+		gate.Move(tx, &l, schemas.StageChecking, "its pull request is for another branch")
 	}
 }
 
 // noteHead forgets all that was known of an earlier head.
 func noteHead(tx *core.Tx, s *ledger.PullSeen, head string) {
 	if s.Head != head {
-		s.Head, s.HeadAt, s.Pending, s.PendingAt, s.Failed, s.Stopped, s.Blocker = head, tx.Now(), nil, 0, nil, nil, ""
+		s.Head, s.HeadAt, s.Pending, s.PendingAt, s.Failed, s.Stopped = head, tx.Now(), nil, 0, nil, nil
+		s.Blocker, s.GreenAt = "", 0
 	}
 }
 
@@ -154,7 +171,13 @@ func noteLook(tx *core.Tx, w Watch, p *ledger.Pull, look Look) {
 	s := &p.Seen.V
 	s.At = w.At
 	noteHead(tx, s, look.Head)
+	if look.Unfetched != nil {
+		s.Unfetched = forges.Fail(tx, p.ForgeID, s.Unfetched, look.Unfetched)
+	} else {
+		s.Unfetched = ledger.Failing{}
+	}
 	if c := look.Comparison; c != nil {
+		s.Rewritten = c.Rewritten
 		s.BaseTip, s.Behind, s.Conflicts = c.BaseTip, c.Behind, c.Trial.State == worktree.StackConflict
 		if s.Conflicts {
 			addFeedback(tx, *p, conflictFeedback(w.Landing, look.Head, c.Trial))
@@ -167,7 +190,7 @@ func noteLook(tx *core.Tx, w Watch, p *ledger.Pull, look Look) {
 	if look.Pull.Number == 0 {
 		return
 	}
-	noteState(p, look.Pull)
+	noteState(tx, p, look.Pull)
 	if s.ReadAt = w.At; s.Updated != ledger.At(look.Pull.Updated) || s.ChangedAt > tx.Now() {
 		s.Updated, s.ChangedAt = ledger.At(look.Pull.Updated), tx.Now()
 	}
@@ -195,6 +218,11 @@ func noteChecks(tx *core.Tx, p *ledger.Pull, look Look) {
 	} else if s.PendingAt == 0 {
 		s.PendingAt = tx.Now()
 	}
+	if len(s.Pending)+len(s.Failed)+len(s.Stopped) > 0 {
+		s.GreenAt = 0
+	} else if s.GreenAt == 0 {
+		s.GreenAt = tx.Now()
+	}
 }
 
 func nameOfJob(c forge.Check) string { return core.TaskLine(c.Name) }
@@ -205,7 +233,7 @@ func noteComments(tx *core.Tx, w Watch, p *ledger.Pull, look Look) {
 	wantsChanges := map[string]bool{}
 	for _, c := range look.Comments {
 		trusted := look.Writers[c.Author] || w.Settings.Forge.ListsBot(c.Author)
-		if c.Verdict == forge.Approved {
+		if c.Verdict == forge.Approved || c.Verdict == forge.Dismissed {
 			delete(wantsChanges, text.Line(c.Author))
 		} else if c.Verdict == forge.ChangesRequested && trusted {
 			wantsChanges[text.Line(c.Author)] = true

@@ -40,10 +40,10 @@ func wantsTurn(tx *core.Tx, l ledger.Landing, p ledger.Pull) bool {
 	case hasEnded(p): // The base has moved, which the others have yet to see.
 		return true
 	case l.State != schemas.StagePullRequest:
-		return p.Updating && (l.State == schemas.StageChecking || l.State == schemas.StageQueued)
+		return p.Updates > 0 && (l.State == schemas.StageChecking || l.State == schemas.StageQueued)
 	}
 	wait := waitOf(tx, l, p)
-	return wait.What == "" || p.Updating && !wait.ForPeople
+	return wait.What == "" || p.Updates > 0 && !wait.ForPeople
 }
 
 // Update sends a pull request whose turn has come through the gate again, as the same attempt. That merges
@@ -51,7 +51,7 @@ func wantsTurn(tx *core.Tx, l ledger.Landing, p ledger.Pull) bool {
 func Update(ctx context.Context, f *core.Fleet, id string) (Status, error) {
 	return step(ctx, f, id, UpdateDue, func(tx *core.Tx, l ledger.Landing, p *ledger.Pull) {
 		why := "the set-up or the check has changed"
-		if p.Updating = true; p.Seen.V.Head != p.Pushed {
+		if p.Updates++; p.Seen.V.Head != p.Pushed {
 			why = "someone else has pushed to " + p.Branch
 		} else if p.Seen.V.Behind {
 			why = l.Target() + " has moved"
@@ -61,10 +61,10 @@ func Update(ctx context.Context, f *core.Fleet, id string) (Status, error) {
 }
 
 // ClaimMerge notes that Usher is about to ask for a merge, and reports whether the commit that it had pushed
-// is still to be merged, onto this tip of the base.
+// is still to be merged, onto this tip of the base and by a whole look that is no older than w.
 func ClaimMerge(ctx context.Context, f *core.Fleet, w Watch, baseTip string) (claimed bool, _ error) {
 	_, err := step(ctx, f, w.Pull.ID, MergeDue, func(tx *core.Tx, l ledger.Landing, p *ledger.Pull) {
-		claimed = p.Pushed == w.Pull.Pushed && p.Seen.V.BaseTip == baseTip
+		claimed = p.Pushed == w.Pull.Pushed && p.Seen.V.BaseTip == baseTip && p.Seen.V.ReadAt >= w.At
 		if claimed && !p.MergeAsked && p.Failing.V.Count == 0 {
 			gate.Record(tx, l, "merge_asked_for", fmt.Sprintf("#%d, at %.10s", p.Number, p.Pushed))
 		}

@@ -49,10 +49,13 @@ func RecordPush(ctx context.Context, f *core.Fleet, w Watch, push worktree.MoveS
 			return
 		}
 		if p.CheckID = w.Attempt.CheckID; p.Pushed != commit {
-			p.Pushed, p.PushedAt = commit, tx.Now()
+			p.Pushed = commit
 			gate.Record(tx, l, "pushed", fmt.Sprintf("%.10s to %s", commit, p.Branch))
 		}
 		seen := &p.Seen.V
+		if p.Tip != w.Attempt.Tip {
+			p.Tip, seen.Rewritten = w.Attempt.Tip, false
+		}
 		noteHead(tx, seen, commit)
 		seen.BaseTip, seen.Behind, seen.Conflicts, seen.ReadAt = w.Attempt.Onto, false, false, 0
 		if current && p.Number != 0 {
@@ -69,7 +72,8 @@ func RecordOpened(ctx context.Context, f *core.Fleet, id string, opened forge.Pu
 		}
 		p.Number, p.URL, p.Failing.V = opened.Number, text.Line(opened.URL), ledger.Failing{}
 		p.Seen.V.HeadAt = tx.Now() // Much CI begins only now.
-		noteState(p, opened)
+		noteState(tx, p, opened)
+		l = tx.Landing(id)
 		gate.Record(tx, l, "pull_request_opened", p.URL)
 		mail.Notify(tx, landing.GiverOf(tx, tx.Handoff(id)), mail.Quiet,
 			fmt.Sprintf("The work of %s is in a pull request: %s", tx.Seat(l.SeatID).Name, p.URL))
@@ -85,15 +89,14 @@ func publish(tx *core.Tx, l ledger.Landing, p ledger.Pull) {
 	gate.Move(tx, &l, schemas.StagePullRequest, fmt.Sprintf("#%d, at %.10s", p.Number, p.Pushed))
 }
 
-// newPull describes a landing's work. The task and the report are quoted, so that no line of theirs can be a
-// command to one of the forge's bots, given in the person's name.
+// newPull describes a landing's work.
 func newPull(tx *core.Tx, l ledger.Landing, p ledger.Pull) forge.NewPull {
 	name, task := tx.Seat(l.SeatID).Name, strings.TrimSpace(secret.Mask(landing.BriefOf(tx, l.ID)))
 	firstLine, _, _ := strings.Cut(task, "\n")
 	var b strings.Builder
 	section := func(heading, words string) {
 		if words != "" {
-			fmt.Fprintf(&b, "### %s\n\n%s\n\n", heading, text.Quote(text.Head(words, partBytes)))
+			fmt.Fprintf(&b, "### %s\n\n%s\n\n", heading, forges.Quote(text.Head(words, partBytes)))
 		}
 	}
 	if tx.Seat(l.SeatID).TaskID != "" { // Its brief goes on to what all its plan's tasks share.

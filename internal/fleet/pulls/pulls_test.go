@@ -2,6 +2,7 @@ package pulls_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +16,8 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/landing"
 	"github.com/usher-fleet/usher/internal/fleet/seats"
 	"github.com/usher-fleet/usher/internal/forge"
+	"github.com/usher-fleet/usher/internal/ids"
+	"github.com/usher-fleet/usher/internal/ledger"
 	. "github.com/usher-fleet/usher/internal/testkit/fleettest"
 	"github.com/usher-fleet/usher/internal/testkit/postgres"
 	"github.com/usher-fleet/usher/internal/wire"
@@ -94,12 +97,12 @@ func TestAWorkerIsParkedUntilFeedbackComesAndTakesMoreAtNoCost(t *testing.T) {
 		require.NotContains(t, more, "unit")
 		require.Contains(t, more, "You have 2 attempts left")
 
-		w.report("api", "All mended.\n[2] Done as asked.")
+		w.report("api", "All mended.\n[2] Done as asked, @robot.")
 		require.Equal(t, 2, p.Pushes)
 		require.Len(t, p.Comments, 4)
 		require.Equal(t, []string{"a", "b"}, []string{p.Comments[2].Thread, p.Comments[3].Thread})
 		require.Contains(t, p.Comments[2].Body, "> All mended.")
-		require.Contains(t, p.Comments[3].Body, "> Done as asked.")
+		require.Contains(t, p.Comments[3].Body, "> Done as asked, @\u200brobot.")
 
 		// CI that ran before is awaited, and whoever quotes a reply with its mark is still heard.
 		w.Pass(2 * poll)
@@ -134,17 +137,13 @@ func TestManyCommentsComeInFewMessagesAndNoneIsLost(t *testing.T) {
 		p.Say(forge.Comment{Body: fmt.Sprintf("COMMENT-%d. %s", i, strings.Repeat("x", 300))})
 	}
 	w.Pass(poll)
-	var bodies []string
-	for _, m := range Must(core.Read(t.Context(), w.Fleet, func(tx *core.Tx) (bodies []string, _ error) {
-		for _, f := range tx.FeedbackIn(w.landing("api").HandoffID, "sent") {
+	id := w.landing("api").HandoffID
+	bodies := Must(core.Read(t.Context(), w.Fleet, func(tx *core.Tx) (bodies []string, _ error) {
+		for _, f := range tx.FeedbackIn(id, ledger.FeedbackSent) {
 			bodies = append(bodies, tx.Message(f.MessageID).Body)
 		}
-		return bodies, nil
-	})) {
-		if len(bodies) == 0 || bodies[len(bodies)-1] != m {
-			bodies = append(bodies, m)
-		}
-	}
+		return slices.Compact(bodies), nil
+	}))
 	require.Len(t, bodies, 2)
 	for i := range 250 {
 		require.Equal(t, 1, strings.Count(strings.Join(bodies, ""), fmt.Sprintf("COMMENT-%d.", i)))
@@ -270,4 +269,91 @@ func TestAFailingForgeIsAskedLessOftenAndIsOneNeed(t *testing.T) {
 	w.Restart()
 	w.Pass(poll)
 	require.Equal(t, schemas.StageLanded, w.landing("a").State)
+}
+
+func TestAWorkerWhoseTurnOutlastsTheOpeningIsParked(t *testing.T) {
+	w := newWorld(New(t))
+	agent := w.Hire("api")
+	Do(w.Rig, "api", hiring.MessageLead, schemas.MessageLeadRequest{Status: schemas.ReportDone, Message: "Done."})
+	w.Pass(5 * time.Second)
+	require.Equal(t, schemas.StagePullRequest, w.landing("api").State)
+	agent.Hook(wire.TurnEnded)
+	w.Pass(poll)
+	require.True(t, agent.Parked())
+}
+
+func TestNoApprovalCoversWhatOthersPushLater(t *testing.T) {
+	w := newWorld(New(t))
+	w.Config.Landing.Merge = true
+	othersPushed := false
+	w.Inspected = func(seen *landing.Inspection) {
+		seen.Changed, seen.OthersPushed = []string{".usher.toml"}, othersPushed
+	}
+	w.Hire("api")
+	w.report("api", "Done.")
+	Do(w.Rig, Owner, landing.Approve, schemas.ApproveLandingRequest{HandoffRef: schemas.HandoffRef{Handoff: "api"}})
+	w.Drive()
+	w.Pulls[0].Head, othersPushed = "theirs", true
+	w.Pass(5 * poll)
+	require.Equal(t, []any{forge.Open, schemas.HeldProtected}, []any{w.Pulls[0].State, w.landing("api").Held})
+}
+
+func TestADismissedApprovalWakesNobodyAndRevivesNoRequest(t *testing.T) {
+	w := newWorld(New(t))
+	p := w.open("api")
+	p.Say(forge.Comment{Verdict: forge.ChangesRequested})
+	p.Say(forge.Comment{Verdict: forge.Dismissed, Body: "Looks good."})
+	w.Pass(2 * poll)
+	require.Equal(t, []string{"pull_request api has a pull request that waits for a review and a merge"}, w.needs())
+}
+
+func TestThePullRequestOfAWorkerThatFailsIsStillWatched(t *testing.T) {
+	w := newWorld(New(t))
+	w.Config.Landing.Merge = true
+	p := w.open("api")
+	p.Say(forge.Comment{Body: "DO-THE-IMPOSSIBLE"})
+	w.Pass(poll)
+	for range 2 {
+		require.Equal(t, 1, strings.Count(w.wake("api"), "DO-THE-IMPOSSIBLE"))
+		Do(w.Rig, "api", hiring.MessageLead, schemas.MessageLeadRequest{Status: schemas.ReportFailed, Message: "No."})
+		w.AgentIn("api").Hook(wire.TurnEnded)
+		w.Pass(3 * poll)
+		require.Equal(t, []string{"landing api cannot land on origin/main yet: its worker reported that it failed: No."},
+			w.needs())
+		require.Equal(t, forge.Open, p.State)
+		Do(w.Rig, Owner, landing.Retry, schemas.HandoffRef{Handoff: "api"})
+	}
+	w.End(p.URL, forge.Merged)
+	w.Pass(poll)
+	news := w.Mail(Owner)
+	require.Contains(t, news[len(news)-1].Body, "while its worker was mending it")
+	require.Empty(t, w.needs())
+}
+
+func TestAPullRequestThatKeepsFallingBehindGivesUpItsTurn(t *testing.T) {
+	w := newWorld(New(t))
+	w.Config.Landing.Merge = true
+	slow, quick := w.open("slow"), w.open("quick")
+	for range 8 {
+		slow.Checks = []forge.Check{{Name: "ci", State: forge.Pending}}
+		quick.Checks = slow.Checks
+		w.Pass(2 * poll)
+		w.Target.Commit = ids.New("commit")
+		slow.Checks = []forge.Check{{Name: "ci", State: forge.Passed}}
+		w.Pass(poll)
+	}
+	require.Equal(t, 6, slow.Pushes)
+	require.Contains(t, w.needs()[0], "its base moves faster than its CI")
+	for range 4 {
+		quick.Checks = slow.Checks
+		w.Pass(poll)
+	}
+	require.Equal(t, forge.Merged, quick.State)
+}
+
+func TestALandingFollowsItsPullRequestToAnotherBase(t *testing.T) {
+	w := newWorld(New(t))
+	w.open("api").Pull.Base = "release"
+	w.Pass(poll)
+	require.Equal(t, "release", w.landing("api").Into)
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/forges"
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/ledger"
-	"github.com/usher-fleet/usher/internal/text"
 )
 
 // answers is what a worker's reports say to the remarks that it was sent.
@@ -99,7 +98,7 @@ func postReplies(tx *core.Tx, l ledger.Landing, p ledger.Pull) {
 				ID: ids.Derive("post", tx.NodeID(), l.ID, fmt.Sprint(l.Attempts), thread), ForgeID: p.ForgeID,
 				Number: p.Number, Thread: thread, Ref: l.ID, SeatID: l.SeatID,
 				Body: fmt.Sprintf("`%s`, run by Usher, replies at %.10s:\n\n%s",
-					tx.Seat(l.SeatID).Name, p.Pushed, text.Quote(strings.Join(words, "\n\n"))),
+					tx.Seat(l.SeatID).Name, p.Pushed, forges.Quote(strings.Join(words, "\n\n"))),
 			})
 		}
 	}

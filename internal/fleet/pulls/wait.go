@@ -19,7 +19,12 @@ const (
 	maxCIGrace = time.Minute
 	// ciPatience is how long CI may run before the owner hears of it.
 	ciPatience = 2 * time.Hour
+	// maxUpdates is how often in a row a pull request is brought up to date, only to be left behind again.
+	maxUpdates = 5
 )
+
+// ToFetch is what a pull request waits for while git cannot bring its branch or its base.
+const ToFetch = "git to fetch it"
 
 func ciGrace(tx *core.Tx, p ledger.Pull) time.Duration {
 	return min(forges.SettingsOf(tx, tx.Forge(p.ForgeID)).Poll.Duration, maxCIGrace)
@@ -66,9 +71,11 @@ func waitOf(tx *core.Tx, l ledger.Landing, p ledger.Pull) Wait {
 	isReply := func(post ledger.ForgePost) bool { return post.Number == p.Number }
 	switch patience := max(s.PendingAt, tx.WokeAt()).Add(ciPatience); {
 	case landing.HoldOn(tx, l).Reason != "":
-		return forPeople("more attempts")
+		return forPeople("the owner")
 	case len(tx.FeedbackToSend(p)) > 0:
 		return Wait{What: "its worker"}
+	case s.Unfetched.Count > 0:
+		return Wait{What: ToFetch, Detail: s.Unfetched.Message}
 	case s.Conflicts:
 		return forPeople("someone to resolve its conflict")
 	case len(s.Failed) > 0:
@@ -89,10 +96,12 @@ func waitOf(tx *core.Tx, l ledger.Landing, p ledger.Pull) Wait {
 		return forPeople("a review and a merge")
 	case s.Draft:
 		return forPeople("someone to mark it as ready")
-	case s.Base != l.Into:
-		return forPeople("someone to merge it, since it is now for another branch", s.Base)
+	case s.Retargeted:
+		return forPeople("someone to merge it, since it is now for another branch", l.Into)
 	case s.Blocker != "":
 		return forPeople("the forge's rules", s.Blocker)
+	case p.Updates >= maxUpdates && !isMergeable(tx, l, p):
+		return forPeople("someone to merge it, since its base moves faster than its CI")
 	}
 	return Wait{}
 }

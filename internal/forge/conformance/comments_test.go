@@ -103,7 +103,8 @@ func TestReviewsAndTheirThreads(t *testing.T) {
 		w.host.Review(Bot, p.Number, Review{Verdict: forge.Approved, Body: "Fine."})
 		require.Equal(w, forge.Approved, saying("Fine.").Verdict)
 		w.host.Dismiss(p.Number)
-		require.Empty(w, saying("Fine.").Verdict+saying("Not yet.").Verdict)
+		require.Equal(w, forge.Dismissed, saying("Fine.").Verdict)
+		require.NotEqual(w, forge.ChangesRequested, saying("Not yet.").Verdict)
 		require.True(w, slices.IsSortedFunc(reviews(), func(a, b forge.Comment) int { return a.At.Compare(b.At) }))
 
 		// A review that the person is still writing stays theirs.

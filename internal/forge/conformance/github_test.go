@@ -39,7 +39,7 @@ func TestAnIdleRepositoryCostsNothingOnGitHub(t *testing.T) {
 			errOf(f.Blocker(ctx, p)), errOf(f.CanWrite(ctx, Writer))))
 		return host.Used(Owner) - before
 	}
-	require.Equal(t, 12, poll())
+	require.Equal(t, 13, poll())
 	require.Zero(t, poll())
 	sleepPast(time.Now())
 	Push(t, host, Writer, "unrelated", "b.txt", lines)
@@ -90,6 +90,10 @@ func TestGitHubsCheckRuns(t *testing.T) {
 		{Name: "held", Conclusion: "action_required"},
 		{Name: "waiting", Status: "waiting"},
 		{Name: "running", Status: "in_progress"},
+		{Workflow: 91, Status: "queued"},
+		{Workflow: 92, Conclusion: "startup_failure"},
+		{Workflow: 93, Conclusion: "cancelled"},
+		{Workflow: 93, Conclusion: "success"},
 	} {
 		host.AddCheckRun(commit, run)
 	}
@@ -101,9 +105,9 @@ func TestGitHubsCheckRuns(t *testing.T) {
 	}
 	assert.Equal(t, map[forge.CheckState][]string{
 		forge.Passed:  {"again", "neutral", "skipped", "status"},
-		forge.Failed:  {"expired", "lint", "long", "shared"},
+		forge.Failed:  {"expired", "lint", "long", "shared", "the workflow w92"},
 		forge.Stopped: {"cancelled", "held", "waiting"},
-		forge.Pending: {"running"},
+		forge.Pending: {"running", "the workflow w91"},
 	}, states)
 	assert.Equal(t, "FAIL a\n", logs["shared"])
 	assert.Equal(t, "Exit code 1.", logs["expired"])

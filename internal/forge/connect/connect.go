@@ -62,21 +62,19 @@ func (p *Pool) Connect(ctx context.Context, repo forge.Repo, env environ.Env) (f
 	return c.Forge, nil
 }
 
+// findToken asks gh before it gives an Enterprise Server a token that is more likely to be github.com's.
 func findToken(ctx context.Context, repo forge.Repo, env environ.Env) (string, error) {
-	names := []string{"GITEA_TOKEN"}
+	first, last := []string{"GITEA_TOKEN"}, []string(nil)
+	if repo.Kind == forge.GitHub {
+		first = []string{"GH_TOKEN", "GITHUB_TOKEN"}
+	}
 	if repo.EnterpriseServer() {
-		names = []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"}
-	} else if repo.Kind == forge.GitHub {
-		names = []string{"GH_TOKEN", "GITHUB_TOKEN"}
+		first, last = []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}, first
 	}
-	for _, name := range names {
-		if token := strings.TrimSpace(env.Get(name)); plausible(token) {
-			return token, nil
-		} else if token != "" {
-			return "", &forge.Error{Cause: forge.BadToken, Message: name + " holds something other than a token"}
-		}
+	if token, err := tokenIn(env, first); token != "" || err != nil {
+		return token, err
 	}
-	why := names[0] + " is not set"
+	why := first[0] + " is not set"
 	if repo.Kind == forge.GitHub {
 		token, trouble := askGH(ctx, repo.Host(), env)
 		if trouble == "" {
@@ -87,10 +85,25 @@ func findToken(ctx context.Context, repo forge.Repo, env environ.Env) (string, e
 		}
 		why += ", and gh " + trouble
 	}
+	if token, err := tokenIn(env, last); token != "" || err != nil {
+		return token, err
+	}
 	return "", &forge.Error{
 		Cause:   forge.BadToken,
 		Message: fmt.Sprintf("there is no token for %s: %s", repo.Host(), why),
 	}
+}
+
+// tokenIn is the first of some variables that is set.
+func tokenIn(env environ.Env, names []string) (string, error) {
+	for _, name := range names {
+		if token := strings.TrimSpace(env.Get(name)); plausible(token) {
+			return token, nil
+		} else if token != "" {
+			return "", &forge.Error{Cause: forge.BadToken, Message: name + " holds something other than a token"}
+		}
+	}
+	return "", nil
 }
 
 func askGH(ctx context.Context, host string, env environ.Env) (token, trouble string) {

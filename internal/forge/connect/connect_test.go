@@ -70,6 +70,8 @@ func TestANewLoginIsUsedAtOnce(t *testing.T) {
 	first := logIn("first")
 	require.Same(t, first, logIn("first"))
 	require.NotSame(t, first, logIn("second"))
+	env = env.With("GH_TOKEN", "for-github.com")
+	require.Same(t, first, logIn("first"), "an Enterprise Server is not sent that while gh has a login for it")
 }
 
 func TestThePoolKeepsOnlyWhatWasUsedLately(t *testing.T) {

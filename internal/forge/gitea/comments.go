@@ -78,7 +78,9 @@ func (c *client) Reviews(ctx context.Context, number int) ([]forge.Comment, erro
 
 func verdict(review *sdk.PullReview) forge.Verdict {
 	switch {
-	case review.Dismissed:
+	case review.Dismissed && review.State == sdk.ReviewStateApproved:
+		return forge.Dismissed
+	case review.Dismissed: // Gitea also dismisses a request whenever its author makes another.
 		return ""
 	case review.State == sdk.ReviewStateApproved:
 		return forge.Approved

@@ -22,7 +22,11 @@ const (
 var worstFirst = []forge.CheckState{forge.Failed, forge.Pending, forge.Stopped, forge.Passed}
 
 func (c *client) Checks(ctx context.Context, commit string) ([]forge.Check, error) {
-	runs, err := c.checkRuns(ctx, commit)
+	workflows, err := c.workflowRuns(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := c.checkRuns(ctx, commit, workflows)
 	if err != nil {
 		return nil, err
 	}
@@ -33,15 +37,16 @@ func (c *client) Checks(ctx context.Context, commit string) ([]forge.Check, erro
 	if err != nil {
 		return nil, err
 	}
-	var checks []forge.Check
+	checks := beyondJobs(workflows, runs)
 	for _, run := range runs {
 		log := outputLog
 		if run.GetApp().GetSlug() == "github-actions" {
 			log = jobLog
 		}
 		checks = append(checks, forge.Check{
-			Name: run.GetName(), State: runState(run), Summary: run.GetOutput().GetTitle(),
-			URL: run.GetHTMLURL(), LogID: fmt.Sprintf(log, run.GetID()),
+			Name: run.GetName(), State: runState(run),
+			Summary: run.GetOutput().GetTitle(),
+			URL:     run.GetHTMLURL(), LogID: fmt.Sprintf(log, run.GetID()),
 		})
 	}
 	for _, s := range statuses {
@@ -59,36 +64,29 @@ func (c *client) Checks(ctx context.Context, commit string) ([]forge.Check, erro
 
 // checkRuns lists the latest run of each job. GitHub gives the latest in each suite, and a workflow
 // that is started again has a new suite.
-func (c *client) checkRuns(ctx context.Context, commit string) ([]*gh.CheckRun, error) {
+func (c *client) checkRuns(ctx context.Context, commit string, workflows []*gh.WorkflowRun) ([]*gh.CheckRun, error) {
 	runs, err := all(pageSize, func(page gh.ListOptions) ([]*gh.CheckRun, *gh.Response, error) {
 		list, resp, err := c.api.Checks.ListCheckRunsForRef(ctx, c.owner, c.name, commit,
 			&gh.ListCheckRunsOptions{ListOptions: page})
 		return list.GetCheckRuns(), resp, err
 	})
-	names := map[string]bool{}
-	for _, run := range runs {
-		names[run.GetName()] = true
-	}
-	if len(names) == len(runs) {
-		return runs, err
-	}
-	workflows, err := c.workflowsOfSuites(ctx, commit)
-	if err != nil {
-		return nil, err
+	workflowOfSuite := map[int64]string{}
+	for _, run := range workflows {
+		workflowOfSuite[run.GetCheckSuiteID()] = workflowOf(run)
 	}
 	slices.SortFunc(runs, func(a, b *gh.CheckRun) int { return cmp.Compare(b.GetID(), a.GetID()) })
 	seen := map[[2]string]bool{}
 	return slices.DeleteFunc(runs, func(run *gh.CheckRun) bool {
 		suite := run.GetCheckSuite().GetID()
-		job := [2]string{run.GetName(), cmp.Or(workflows[suite], fmt.Sprint(suite))}
+		job := [2]string{run.GetName(), cmp.Or(workflowOfSuite[suite], fmt.Sprint(suite))}
 		superseded := seen[job]
 		seen[job] = true
 		return superseded
-	}), nil
+	}), err
 }
 
-// workflowsOfSuites names the workflow and the event of each suite of Actions, if the token may see those.
-func (c *client) workflowsOfSuites(ctx context.Context, commit string) (map[int64]string, error) {
+// workflowRuns lists a commit's runs of Actions, latest first, if the token may see those.
+func (c *client) workflowRuns(ctx context.Context, commit string) ([]*gh.WorkflowRun, error) {
 	runs, err := all(pageSize, func(page gh.ListOptions) ([]*gh.WorkflowRun, *gh.Response, error) {
 		list, resp, err := c.api.Actions.ListRepositoryWorkflowRuns(ctx, c.owner, c.name,
 			&gh.ListWorkflowRunsOptions{HeadSHA: commit, ExcludePullRequests: true, ListOptions: page})
@@ -97,14 +95,40 @@ func (c *client) workflowsOfSuites(ctx context.Context, commit string) (map[int6
 	if cause := forge.CauseOf(err); cause == forge.Forbidden || cause == forge.NotFound {
 		return nil, nil
 	}
-	workflows := map[int64]string{}
-	for _, run := range runs {
-		workflows[run.GetCheckSuiteID()] = fmt.Sprint(run.GetWorkflowID(), " on ", run.GetEvent())
-	}
-	return workflows, err
+	slices.SortFunc(runs, func(a, b *gh.WorkflowRun) int { return cmp.Compare(b.GetID(), a.GetID()) })
+	return runs, err
 }
 
-func runState(run *gh.CheckRun) forge.CheckState {
+func workflowOf(run *gh.WorkflowRun) string {
+	return fmt.Sprint(run.GetWorkflowID(), " on ", run.GetEvent())
+}
+
+// beyondJobs has a check for each workflow that has not passed although none of its jobs shows that: it is
+// queued, is between two jobs, or could not start.
+func beyondJobs(workflows []*gh.WorkflowRun, jobs []*gh.CheckRun) (checks []forge.Check) {
+	seen := map[string]bool{}
+	for _, run := range workflows {
+		shows := func(job *gh.CheckRun) bool {
+			return job.GetCheckSuite().GetID() == run.GetCheckSuiteID() && runState(job) != forge.Passed
+		}
+		if !seen[workflowOf(run)] && runState(run) != forge.Passed && !slices.ContainsFunc(jobs, shows) {
+			checks = append(checks, forge.Check{
+				Name: "the workflow " + run.GetName(), State: runState(run),
+				Summary: run.GetConclusion(), URL: run.GetHTMLURL(),
+			})
+		}
+		seen[workflowOf(run)] = true
+	}
+	return checks
+}
+
+// jobOrWorkflow is a run of either. GitHub has the same words for both.
+type jobOrWorkflow interface {
+	GetStatus() string
+	GetConclusion() string
+}
+
+func runState(run jobOrWorkflow) forge.CheckState {
 	if run.GetStatus() == "waiting" {
 		return forge.Stopped
 	}

@@ -14,7 +14,9 @@ import (
 	"github.com/usher-fleet/usher/internal/forge/rest"
 )
 
-var verdicts = map[string]forge.Verdict{"APPROVED": forge.Approved, "CHANGES_REQUESTED": forge.ChangesRequested}
+var verdicts = map[string]forge.Verdict{
+	"APPROVED": forge.Approved, "CHANGES_REQUESTED": forge.ChangesRequested, "DISMISSED": forge.Dismissed,
+}
 
 func (c *client) Comments(ctx context.Context, number int) ([]forge.Comment, error) {
 	found, err := all(pageSize, func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {

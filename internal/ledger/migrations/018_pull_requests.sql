@@ -23,10 +23,10 @@ CREATE TABLE pulls (
     url TEXT NOT NULL,
     pushing TEXT NOT NULL,
     pushed TEXT NOT NULL,
-    pushed_at BIGINT NOT NULL,
+    tip TEXT NOT NULL,
     check_id TEXT NOT NULL,
     seen TEXT NOT NULL,
-    updating BOOLEAN NOT NULL,
+    updates BIGINT NOT NULL,
     merge_asked BOOLEAN NOT NULL,
     failing TEXT NOT NULL
 );

@@ -8,6 +8,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/agent/launcher"
 	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/forges"
 	"github.com/usher-fleet/usher/internal/fleet/pulls"
 	"github.com/usher-fleet/usher/internal/forge"
 	"github.com/usher-fleet/usher/internal/system/environ"
@@ -25,12 +26,20 @@ func (r round) lookAt(ctx context.Context, w pulls.Watch, whole bool) (err error
 		}
 	}
 	if !whole || look.Pull.State == forge.Open {
-		for _, read := range []func(context.Context, pulls.Watch, *pulls.Look) error{
-			r.readHead, r.readComments, r.readChecks, r.compare,
-		} {
-			if err := read(ctx, w, &look); err != nil {
-				return err
-			}
+		look.Unfetched = r.readHead(ctx, w, &look)
+		if err := r.readComments(ctx, w, &look); err != nil {
+			return err
+		}
+		if err := r.readChecks(ctx, w, &look); err != nil {
+			return err
+		}
+		// One that has been given another base is compared in the next round, once its landing has followed.
+		if look.Unfetched == nil && cmp.Or(look.Pull.Base, w.Landing.Into) == w.Landing.Into {
+			look.Unfetched = r.compare(ctx, w, &look)
+		}
+		// Only what is wrong with this one pull request is its own to wait for.
+		if cause := forge.CauseOf(look.Unfetched); cause != "" && cause != forge.NotFound || ctx.Err() != nil {
+			return cmp.Or(ctx.Err(), look.Unfetched)
 		}
 	}
 	defer failpoint.Around("record-look")()
@@ -43,7 +52,7 @@ func (r round) readPull(ctx context.Context, w pulls.Watch) (forge.Pull, error) 
 	if forge.CauseOf(err) != forge.NotFound {
 		return p, err
 	}
-	if p, err = r.client.FindPull(ctx, w.Pull.Branch, w.Pull.Seen.V.Base); p.Number == 0 && err == nil {
+	if p, err = r.client.FindPull(ctx, w.Pull.Branch, w.Landing.Into); p.Number == 0 && err == nil {
 		_, err = r.client.Pulls(ctx, time.Time{})
 		p = forge.Pull{Number: w.Pull.Number, State: forge.Closed}
 	}
@@ -97,9 +106,9 @@ func (r round) readChecks(ctx context.Context, w pulls.Watch, look *pulls.Look) 
 		if !w.IsNewFailure(look.Head, c) {
 			continue
 		}
-		// A log that has expired, or that the token may not read, must not keep the failure from its worker.
+		// A log that cannot be had must not keep the failure from its worker.
 		log, err := r.client.Log(ctx, c)
-		if cause := forge.CauseOf(err); err != nil && cause != forge.NotFound && cause != forge.Forbidden {
+		if forges.StopsAll(forge.CauseOf(err)) {
 			return err
 		}
 		look.Logs[c.Name] = text.FailingPart(secret.Mask(launcher.CleanScreen(log)), core.MaxQuoteBytes)
@@ -126,7 +135,7 @@ func (r round) compare(ctx context.Context, w pulls.Watch, look *pulls.Look) (er
 			return err
 		}
 	}
-	if seen := w.Pull.Seen.V; r.tips[base] == seen.BaseTip && look.Head == seen.Head {
+	if seen := w.Pull.Seen.V; r.tips[base] == seen.BaseTip && look.Head == seen.Head && seen.Unfetched.Count == 0 {
 		return nil
 	}
 	c := pulls.Comparison{BaseTip: r.tips[base]}
@@ -135,14 +144,19 @@ func (r round) compare(ctx context.Context, w pulls.Watch, look *pulls.Look) (er
 			return err
 		}
 		holds, err := w.Target().Holds(ctx, env, look.Head, c.BaseTip)
-		c.Behind = !holds
+		if c.Behind = !holds; err == nil {
+			holds, err = w.Target().Holds(ctx, env, look.Head, w.Pull.Tip)
+			c.Rewritten = !holds
+		}
 		return err
 	}); err != nil {
 		return err
 	}
 	if c.Behind {
-		c.Trial, err = r.TryMerge(ctx, w.Work, c.BaseTip, look.Head)
+		if c.Trial, err = r.TryMerge(ctx, w.Work, c.BaseTip, look.Head); err != nil {
+			return err
+		}
 	}
 	look.Comparison = &c
-	return err
+	return nil
 }

@@ -27,7 +27,7 @@ func (r Runner) statusNow(ctx context.Context, d pulls.Details) (pulls.Status, e
 // Push pushes the commit that has passed the gate to its pull request's branch, unless that has it already.
 func (r Runner) Push(ctx context.Context, d pulls.Details) (pulls.Status, error) {
 	if d.Pull.Number != 0 { // A push to one that has just been merged would bring its branch back, and land nothing.
-		if err := r.noteIfEnded(ctx, d.Watch); err != nil {
+		if err := r.noteState(ctx, d.Watch); err != nil {
 			return r.failed(ctx, d, err)
 		}
 	}
@@ -48,13 +48,14 @@ func (r Runner) Push(ctx context.Context, d pulls.Details) (pulls.Status, error)
 	return pulls.RecordPush(ctx, r.Fleet, d.Watch, push.State)
 }
 
-func (r Runner) noteIfEnded(ctx context.Context, w pulls.Watch) error {
+// noteState records whether a pull request is still open, and still for the same branch.
+func (r Runner) noteState(ctx context.Context, w pulls.Watch) error {
 	asking, err := r.newRound(ctx, w.Forge.Repo.V)
 	if err != nil {
 		return err
 	}
 	now, err := asking.readPull(ctx, w)
-	if err != nil || now.State == forge.Open {
+	if err != nil {
 		return err
 	}
 	return pulls.RecordLook(ctx, r.Fleet, w, pulls.Look{Pull: now})
@@ -111,7 +112,7 @@ func (r Runner) merge(ctx context.Context, d pulls.Details) error {
 		failpoint.Reach("merge-claimed")
 		refusal := asking.client.Merge(ctx, d.Pull.Number, d.Pull.Pushed, string(d.Settings.Landing.Style().Strategy))
 		failpoint.Reach("pull-request-merged")
-		if err := r.noteIfEnded(ctx, d.Watch); err != nil || refusal != nil {
+		if err := r.noteState(ctx, d.Watch); err != nil || refusal != nil {
 			return cmp.Or(refusal, err)
 		}
 		return pulls.CheckEnded(ctx, r.Fleet, d.Pull.ID)

@@ -1,6 +1,7 @@
 package forgework
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -37,32 +38,30 @@ func (r Runner) KeepToken(ctx context.Context, repo forge.Repo, env environ.Env)
 	return home.WriteDurable(r.envFile(repo), env.Encode())
 }
 
-// RetryAll offers the owner's token to each forge on which this node has work, and has what failed tried now.
+// RetryAll has all that failed on this node's forges tried now, and offers the owner's token to those that refuse.
 func (r Runner) RetryAll(ctx context.Context, c core.Call, env environ.Env) (res schemas.Guidance, _ error) {
 	if err := core.CheckOwnerInPerson(c, "gives Usher a token"); err != nil {
 		return res, err
 	}
-	used, err := forges.ReadInUseHere(ctx, r.Fleet)
+	used, refusing, err := forges.ReadToRetry(ctx, r.Fleet, c.Peer.Workspace)
 	if err != nil {
 		return res, err
 	}
-	res.Summary = "Usher has no work open on any forge."
 	var said []string
-	for _, f := range used {
-		repo := f.Repo.V
+	for _, f := range refusing {
 		switch err := r.takeToken(ctx, f, env); {
 		case err == nil:
-			said = append(said, repo.Page()+" takes this shell's token, and Usher goes on with that.")
+			said = append(said, f.Repo.V.Page()+" takes this shell's token, and Usher goes on with that.")
 		case forge.CauseOf(err) == "":
 			return res, err
-		case len(used) == 1 && forge.CauseOf(err) == forge.BadToken:
+		case len(refusing) == 1 && forge.CauseOf(err) == forge.BadToken:
 			return res, schemas.NotAllowed.Errorf("%v", err).
-				WithHint("Run `%s`, and then this again.", repo.HowToLogIn())
+				WithHint("Run `%s`, and then this again.", f.Repo.V.HowToLogIn())
 		default:
-			said = append(said, "Usher keeps the token that it had for "+repo.Page()+": "+err.Error()+".")
+			said = append(said, "Usher keeps the token that it had for "+f.Repo.V.Page()+": "+err.Error()+".")
 		}
-		res.Summary = strings.Join(said, " ")
 	}
+	res.Summary = cmp.Or(strings.Join(said, " "), "No forge is refusing Usher, so it keeps the tokens that it has.")
 	return forges.RetryAll(ctx, r.Fleet, c, used, res)
 }
 
@@ -107,7 +106,7 @@ func (r Runner) RetryLanding(
 	for _, l := range together {
 		r.RenewEnv(l.ID, func(saved environ.Env) environ.Env { return withLoginOf(saved, env) })
 	}
-	if f.Failing.V.Count > 0 {
+	if f.ID != "" {
 		_ = r.takeToken(ctx, f, env) // The need stays if this one is no better.
 	}
 	return landing.Retry(ctx, r.Fleet, c, req)

@@ -32,7 +32,7 @@ func (l Lander) Land(
 	for i := range branches {
 		b := &branches[i]
 		if b.Tip, err = target.TipToLand(ctx, env, b.Tree); err == nil && b.Tip != "" {
-			err = target.CheckOnBranch(ctx, env)
+			err = cmp.Or(target.CheckOnBranch(ctx, env), target.CheckAllPushed(ctx, env, b.Tree))
 		}
 		if err == nil && b.Tip != "" && !c.IsPerson() {
 			b.Changed, err = target.ChangedBy(ctx, env, b.Tip)

@@ -51,7 +51,7 @@ func Choose(
 		return c, err
 	}
 	c.Destination = ledger.Destination{Via: settings.Landing.Via, Remote: target.Remote}
-	if unpushed := target.Unpushed(ctx, env); unpushed > 0 && opt.Land {
+	if unpushed := target.Unpushed(ctx, env, git.Heads+c.Into); unpushed > 0 {
 		c.Warning = fmt.Sprintf("Your %s has %s that %s lacks, and the work starts from the remote's.",
 			c.Into, text.Count(unpushed, "commit"), target.Remote)
 	}

@@ -12,39 +12,58 @@ import (
 
 // join makes the next head of a pull request: its branch as the remote has it, with the worker's commits and
 // then the base merged in. So a push is never forced, keeps what others have pushed, and is of the very commit
-// that was checked. It also names the branch in conflict, if that is not the base.
-func (l Lander) join(
-	ctx context.Context, w landing.Work, base string,
-) (joined worktree.Stacked, conflictsWith string, err error) {
+// that was checked.
+func (l Lander) join(ctx context.Context, w landing.Work, seen *landing.Inspection) error {
+	base, tip := seen.Target.Commit, w.Attempt.Tip
+	seen.Stacked = worktree.Stacked{State: worktree.StackAlready, Onto: base, Commit: base}
 	var head string
 	var landed bool
 	failpoint.Reach("pull-branch-fetching")
 	if err := l.WithGit(ctx, w, func(ctx context.Context, env environ.Env) (err error) {
-		if head, err = w.PullBranch().Fetch(ctx, env); head == "" && err == nil {
-			landed, err = w.Target().Has(ctx, env, w.Attempt.Tip)
+		if head, err = w.PullBranch().Fetch(ctx, env); err != nil {
+			return err
+		} else if head == "" {
+			landed, err = w.Target().Has(ctx, env, tip)
+			return err
 		}
+		return compareWithPushed(ctx, env, w, head, seen)
+	}); err != nil || landed || seen.Rewritten {
 		return err
-	}); err != nil || landed {
-		return worktree.Stacked{State: worktree.StackAlready, Onto: base, Commit: base}, "", err
 	}
-	stack, err := l.stackOn(ctx, w, w.PullBranch(), cmp.Or(head, w.Attempt.Tip), worktree.Style{Join: true},
-		worktree.Change{Tip: w.Attempt.Tip, Seat: w.Seat, Branch: w.Tree.Branch},
+	if head != "" && tip == w.Pull.Tip { // It was pushed before, so if the branch lacks it, someone took it out.
+		tip = head
+	}
+	stack, err := l.stackOn(ctx, w, w.PullBranch(), cmp.Or(head, tip), worktree.Style{Join: true},
+		worktree.Change{Tip: tip, Seat: w.Seat, Branch: w.Tree.Branch},
 		worktree.Change{Tip: base, Seat: w.Seat, Branch: w.Landing.Into})
 	if err != nil {
-		return joined, "", err
+		return err
 	}
-	switch work := stack[0]; work.State {
+	switch seen.Stacked = stack[0]; seen.Stacked.State {
 	case worktree.StackConflict:
-		work.Others = nil // They are the worker's own.
-		return work, w.Landing.Remote + "/" + w.Pull.Branch, nil
-	case worktree.StackRefused:
-		return work, "", nil
+		seen.Stacked.Others, seen.ConflictsWith = nil, w.Landing.Remote+"/"+w.Pull.Branch // Those are its own.
+	case worktree.StackAdded, worktree.StackAlready:
+		if seen.Stacked = stack[1]; seen.Stacked.State == worktree.StackAlready {
+			seen.Stacked.State = worktree.StackAdded
+		}
+		seen.Stacked.Onto = base
 	}
-	if joined = stack[1]; joined.State == worktree.StackAlready {
-		joined.State = worktree.StackAdded
+	return nil
+}
+
+// compareWithPushed notes what others have done to a pull request's branch since Usher last pushed.
+func compareWithPushed(
+	ctx context.Context, env environ.Env, w landing.Work, head string, seen *landing.Inspection,
+) error {
+	seen.OthersPushed = head != w.Pull.Pushed && head != w.Pull.Pushing
+	if w.Pull.Tip == "" || w.Pull.Tip == w.Attempt.Tip {
+		return nil
 	}
-	joined.Onto = base
-	return joined, "", nil
+	kept, err := w.Target().Holds(ctx, env, head, w.Pull.Tip)
+	if !kept && err == nil {
+		seen.Rewritten, err = w.Target().Holds(ctx, env, w.Attempt.Tip, w.Pull.Tip)
+	}
+	return err
 }
 
 // TryMerge says whether a commit would conflict with its target's. It runs no hook, and moves nothing.

@@ -38,7 +38,7 @@ func (l Lander) Inspect(ctx context.Context, w landing.Work) (seen landing.Inspe
 	}
 	w.Attempt.Tip = seen.Tip
 	if w.Landing.ByPullRequest() {
-		seen.Stacked, seen.ConflictsWith, seen.Failure = l.join(ctx, w, seen.Target.Commit)
+		seen.Failure = l.join(ctx, w, &seen)
 		// A hold that knows its target's commit lasts until that moves. One for an outage must end with the outage.
 		if seen.Failure != nil && l.TargetCommit(ctx, w) == "" {
 			seen.Target = ledger.Merge{}

@@ -91,7 +91,8 @@ func (f *Forge) End(url string, as forge.PullState) {
 // Mend ends any Failure, and has Usher try again.
 func (f *Forge) Mend() {
 	f.Failure = nil
-	used := Must(forges.ReadInUseHere(f.T.Context(), f.Fleet))
+	used, _, err := forges.ReadToRetry(f.T.Context(), f.Fleet, Workspace)
+	Must(0, err)
 	Must(forges.RetryAll(f.T.Context(), f.Fleet, f.Call(Owner, nil), used, schemas.Guidance{}))
 }
 

@@ -18,6 +18,8 @@ type Git struct {
 	*Rig
 	// Target is the commit that the branch for all landings is at.
 	Target ledger.Merge
+	// Inspected, if it is set, may change what git says of each attempt.
+	Inspected func(*landing.Inspection)
 	// Dice, while they are set, make some steps go wrong.
 	Dice *rand.Rand
 }
@@ -81,6 +83,9 @@ func (g *Git) inspect() landing.Inspection {
 			func() { seen.Tip = "" }, func() { seen.Uncommitted = "it has uncommitted changes" },
 			func() { seen.Failure = errGit }, func() { seen.Changed = []string{".usher.toml"} },
 		)()
+	}
+	if g.Inspected != nil {
+		g.Inspected(&seen)
 	}
 	return seen
 }

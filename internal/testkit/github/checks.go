@@ -15,6 +15,7 @@ import (
 
 // CheckRun is one run of a job, in GitHub's words.
 type CheckRun struct {
+	// Name is empty for a run of a Workflow that has no job.
 	Name string
 	// Status is "completed" if it is empty. Conclusion is such as "success" or "failure".
 	Status, Conclusion string
@@ -111,7 +112,9 @@ func (r *Repo) showRun(run *checkRun) *gh.CheckRun {
 func (r *Repo) listCheckRuns(c call) (int, any) {
 	var shown []*gh.CheckRun
 	for _, run := range r.runsOf(c.PathValue("ref")) {
-		shown = append(shown, r.showRun(run))
+		if run.Name != "" {
+			shown = append(shown, r.showRun(run))
+		}
 	}
 	return http.StatusOK, gh.ListCheckRunsResults{Total: new(len(shown)), CheckRuns: page(c, shown)}
 }
@@ -141,15 +144,11 @@ func (r *Repo) listWorkflowRuns(c call) (int, any) {
 	var shown []*gh.WorkflowRun
 	for _, run := range r.runsOf(c.URL.Query().Get("head_sha")) {
 		if run.Workflow != 0 {
-			shown = append(
-				shown,
-				&gh.WorkflowRun{
-					ID:           &run.id,
-					CheckSuiteID: &run.id,
-					WorkflowID:   &run.Workflow,
-					Event:        new("pull_request"),
-				},
-			)
+			job := r.showRun(run)
+			shown = append(shown, &gh.WorkflowRun{
+				ID: &run.id, CheckSuiteID: &run.id, WorkflowID: &run.Workflow, Name: new(fmt.Sprint("w", run.Workflow)),
+				Event: new("pull_request"), Status: job.Status, Conclusion: job.Conclusion,
+			})
 		}
 	}
 	return http.StatusOK, gh.WorkflowRuns{TotalCount: new(len(shown)), WorkflowRuns: page(c, shown)}

@@ -102,7 +102,7 @@ function describe(need, seat) {
     case "approval":
       return plainly(link("Open the task", to("task", need.id)));
     case "pull_request":
-      return plainly(onForge, link("Open the task", to("task", need.seatId)));
+      return plainly(onForge);
     case "landing":
       return plainly(command(need.next), onForge, !need.planId && link("Open the task", to("task", need.seatId)));
     case "blocked":
