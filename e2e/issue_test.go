@@ -108,7 +108,8 @@ func TestALabelledIssueBecomesAMergedPullRequestAndStartsTheNext(t *testing.T) {
 	w.untilTasks(api + ":done " + docs + ":running")
 	merged := w.remoteTip("main")
 	require.Equal(t, "api\ntested\nrenamed", w.git("show", w.pull(docs, 1).Head+":docs"))
-	require.Contains(t, w.outcomes(first, 1)[0], fmt.Sprintf("in #%d, which was merged into `main` as %s", p.Number, merged))
+	require.Contains(t, w.outcomes(first, 1)[0],
+		fmt.Sprintf("in #%d, which was merged into `main` as %s", p.Number, merged))
 	for _, once := range []string{"CI-SAYS failed", "LINE-COMMENT"} {
 		require.Equal(t, 1, strings.Count(w.seen(api), once), once)
 	}
@@ -292,7 +293,8 @@ func TestAScheduleTakesNewIssuesWhileOldPullRequestsWait(t *testing.T) {
 func TestDaemonKilledAtEachStepOfAnIssue(t *testing.T) {
 	w := newForgeWorld(t, "true", "[landing]\nvia = 'push'")
 	done, withdrawn := w.labelled(forgetest.Writer, "Done", ""), w.labelled(forgetest.Writer, "Withdrawn", "WAIT")
-	untilAllFired := w.killAtEach(append(around("close-issue"), "comment-posted", "issue-close-claimed", "issue-closed")...)
+	untilAllFired := w.killAtEach(append(around("close-issue"),
+		"comment-posted", "issue-close-claimed", "issue-closed")...)
 	_, _ = w.Run("usher", resolving("plan", "run", "--issues", readyLabel)...) // A kill may cut its answer off.
 	untilAllFired()
 

@@ -154,7 +154,9 @@ type Details struct {
 func Read(ctx context.Context, f *core.Fleet, id string) (Details, error) {
 	return core.Read(ctx, f, func(tx *core.Tx) (Details, error) {
 		used := tx.Forge(id)
-		return Details{Status: statusOf(tx, id), Forge: used, Post: nextPost(tx, used), Close: nextToClose(tx, used)}, nil
+		return Details{
+			Status: statusOf(tx, id), Forge: used, Post: nextPost(tx, used), Close: nextToClose(tx, used),
+		}, nil
 	})
 }
 

@@ -51,7 +51,9 @@ func hire(r *Rig, name string) error {
 	req.Land, req.Into = true, "main"
 	return hiring.Hire(r.T.Context(), r.Fleet, r.Call(Owner, req), hiring.Recruit{
 		Spec: ledger.LaunchSpec{HireRequest: req, Destination: ByPullRequest}, Workspace: Workspace,
-		Launch:   ledger.Launch{ID: ids.New("launch"), OccupantID: ids.New("occupant"), Harness: "claude", Wakeable: true},
+		Launch: ledger.Launch{
+			ID: ids.New("launch"), OccupantID: ids.New("occupant"), Harness: "claude", Wakeable: true,
+		},
 		Worktree: &ledger.Worktree{Made: true}, Issue: &issues.Candidate{Repo: repo, Number: 1, Again: true},
 	})
 }
@@ -62,7 +64,8 @@ func read[T any](r *Rig, look func(*core.Tx, ledger.Forge) T) T {
 
 // said lists the comments that the issue 1 is to get.
 func said(r *Rig) (comments []string) {
-	for _, post := range read(r, func(tx *core.Tx, f ledger.Forge) []ledger.ForgePost { return tx.ForgePostsOn(f.ID, 1) }) {
+	posts := func(tx *core.Tx, f ledger.Forge) []ledger.ForgePost { return tx.ForgePostsOn(f.ID, 1) }
+	for _, post := range read(r, posts) {
 		comment, _, _ := strings.Cut(post.Body, "\n")
 		comments = append(comments, comment)
 	}

@@ -55,7 +55,8 @@ func quote(words string, limit int) string {
 	return quoted
 }
 
-var reference = regexp.MustCompile(`^(?:#?|(?i:([\w.-]+/[\w.-]+)#|(?:https?://)?([^?#]+)/issues/))(\d{1,9})/?(?:[?#].*)?$`)
+var reference = regexp.MustCompile(
+	`^(?:#?|(?i:([\w.-]+/[\w.-]+)#|(?:https?://)?([^?#]+)/issues/))(\d{1,9})/?(?:[?#].*)?$`)
 
 // ParseReference reads 123, #123, owner/name#123 or an issue's address, which must be of this repository.
 func ParseReference(given string, repo forge.Repo) (int, error) {
@@ -95,7 +96,8 @@ func Prerequisites(i forge.Issue, repo forge.Repo) (numbers []int) {
 }
 
 var closingWords = regexp.MustCompile(
-	`(?i)\b((?:clos|resolv)e[sd]?|fix(?:e[sd])?|reopen(?:s|ed)?)[\s:*_]+((?:[\w.-]+/[\w.-]+)?[#!]\d|gh-\d|https?://\S+/(?:issues|pulls?)/\d)`)
+	`(?i)\b((?:clos|resolv)e[sd]?|fix(?:e[sd])?|reopen(?:s|ed)?)[\s:*_]+` +
+		`((?:[\w.-]+/[\w.-]+)?[#!]\d|gh-\d|https?://\S+/(?:issues|pulls?)/\d)`)
 
 // Disarm rewords "closes #12" and its like, so that a forge takes it for a mention and not for a command.
 func Disarm(words string) string { return closingWords.ReplaceAllString(words, "$1 issue $2") }

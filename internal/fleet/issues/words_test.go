@@ -17,7 +17,8 @@ var shop = forge.Repo{Kind: forge.GitHub, URL: "https://forge.example", Owner: "
 
 func TestAnIssueIsNamedAsPeoplePasteIt(t *testing.T) {
 	for _, given := range []string{
-		"12", " #12\r\n", "Team/Shop#12", "https://forge.example/team/shop/issues/12", "forge.example/Team/shop/issues/12/",
+		"12", " #12\r\n", "Team/Shop#12", "https://forge.example/team/shop/issues/12",
+		"forge.example/Team/shop/issues/12/",
 		"<https://www.forge.example/team/shop/issues/12?q=1#issuecomment-3>",
 	} {
 		number, err := issues.ParseReference(given, shop)
@@ -47,7 +48,8 @@ func TestPrerequisites(t *testing.T) {
 }
 
 func TestClosingWordsBecomeMentions(t *testing.T) {
-	assert.Equal(t, "Fixes issue #1, closes issue a/b#2, RESOLVED issue https://x/a/b/issues/3, and fixes the prefix #4",
+	assert.Equal(t,
+		"Fixes issue #1, closes issue a/b#2, RESOLVED issue https://x/a/b/issues/3, and fixes the prefix #4",
 		issues.Disarm("Fixes #1, closes: a/b#2, RESOLVED\nhttps://x/a/b/issues/3, and fixes the prefix #4"))
 }
 
@@ -71,7 +73,9 @@ func TestOnlyTheLastLabellingVouchesAndOnlyForWordsOlderThanItsSecond(t *testing
 	}}
 	last := issues.Labellings(h, []string{"READY"})
 	require.Equal(t, h.Labelled[1:2], last)
-	for edited, doubted := range map[time.Time]bool{{}: false, at.Add(-time.Second): false, at: true, at.Add(time.Hour): true} {
+	for edited, doubted := range map[time.Time]bool{
+		{}: false, at.Add(-time.Second): false, at: true, at.Add(time.Hour): true,
+	} {
 		h.Edited = edited
 		assert.Equal(t, doubted, issues.Doubt(h, last[0], forge.GitHub) != "", edited)
 	}

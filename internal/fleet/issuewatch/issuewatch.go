@@ -118,6 +118,7 @@ func cancel(tx *core.Tx, h ledger.Handoff, l ledger.Landing, why string) {
 		hiring.DismissIfSpare(tx, tx.Seat(seat.ID), why)
 	}
 	if tx.Seat(seat.ID).EndedAt == 0 {
-		mail.Notify(tx, seat.ID, mail.Urgent, "Your task is cancelled, since "+why+". Stop work on it; no report is needed.")
+		mail.Notify(tx, seat.ID, mail.Urgent,
+			"Your task is cancelled, since "+why+". Stop work on it; no report is needed.")
 	}
 }

@@ -53,7 +53,7 @@ func Add(
 				WithHint("%s", schemas.AsError(err).Hint)
 		}
 		if req.Issues != "" && req.Fresh {
-			return res, "", schemas.InvalidArgument.Errorf("with fresh, a schedule would do each open issue every time").
+			return res, "", schemas.InvalidArgument.Errorf("with fresh, a schedule would do each issue every time").
 				WithHint("Leave it out. `usher plan run --issues LABEL --fresh` does them again once.")
 		}
 		if _, err := find(tx, s.Name); err == nil {
@@ -183,7 +183,8 @@ func start(tx *core.Tx, c core.Call, s *ledger.Schedule, d plans.Draft) (schemas
 func view(tx *core.Tx, s ledger.Schedule) schemas.Schedule {
 	v := schemas.Schedule{
 		ScheduleID: s.ID, Name: s.Name, Workspace: s.Workspace, File: s.Request.V.File, At: s.Recurrence,
-		Issues: s.Request.V.Issues, NextAt: s.DueAt.Time(), Held: s.Held, PlanID: s.PlanID, PlanState: tx.Plan(s.PlanID).State,
+		Issues: s.Request.V.Issues, NextAt: s.DueAt.Time(), Held: s.Held,
+		PlanID: s.PlanID, PlanState: tx.Plan(s.PlanID).State,
 	}
 	zone, err := time.LoadLocation(s.Zone)
 	if err != nil || zone == time.Local {

@@ -50,7 +50,9 @@ func (t *Tracker) Labelled(ctx context.Context, label string, again bool) (tasks
 }
 
 // consider gives either an issue's task, or a note of why it has none.
-func (t *Tracker) consider(ctx context.Context, i forge.Issue, label string, again bool) (task Task, note string, _ error) {
+func (t *Tracker) consider(
+	ctx context.Context, i forge.Issue, label string, again bool,
+) (task Task, note string, _ error) {
 	if s, err := issues.ReadStanding(ctx, t.fleet, t.Repo, i.Number); err != nil || s.Bars(again) {
 		return task, fmt.Sprintf("#%d %s.", i.Number, s), err
 	}

@@ -45,7 +45,8 @@ func Open(
 		return nil, err
 	}
 	target := worktree.Target{Repo: checkout.Repo, Main: checkout.Main, Branch: cmp.Or(into, checkout.Branch)}
-	if target.Remote, err = worktree.ChooseRemote(ctx, env, checkout, target.Branch, settings.Landing.Remote); err != nil {
+	target.Remote, err = worktree.ChooseRemote(ctx, env, checkout, target.Branch, settings.Landing.Remote)
+	if err != nil {
 		return nil, err
 	}
 	t := &Tracker{ByPullRequest: !settings.SaysHowToLand(), fleet: r.Fleet, writers: map[string]bool{}}
