@@ -98,7 +98,7 @@ func (a *app) leaseTakeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return show(a, lease, func(s *screen, lease schemas.Lease) {
+		return show(a, lease, func(s *screen, lease schemas.LeaseResult) {
 			a.remark("%s", lease.Summary)
 			if lease.Value != "" {
 				s.line("%s", lease.Value)
@@ -176,7 +176,7 @@ func (a *app) cannotRun(name string, why error) error {
 }
 
 // awaitLease waits for a lease to be held, and says once what for if that takes a while.
-func (a *app) awaitLease(lease schemas.Lease, timeout string) (schemas.Lease, error) {
+func (a *app) awaitLease(lease schemas.LeaseResult, timeout string) (schemas.LeaseResult, error) {
 	ctx, cancel, err := a.within(timeout)
 	if err != nil || lease.State == schemas.LeaseHeld {
 		return lease, err

@@ -75,6 +75,10 @@ func TestAnAgentsHeavyCommandWaitsItsTurnUnasked(t *testing.T) {
 		}
 		w.await("f.pid")
 		w.untilLeases("heavy", isHeld, isHeld)
+
+		w.usher("lease", "release", "heavy", "--holder", "w")
+		require.False(t, w.pidIn("f.pid").Alive())
+		w.untilShown("w", "Your command was stopped, because its lease on heavy was ended by owner.")
 	})
 }
 
@@ -176,4 +180,25 @@ func TestASubagentsLeaseIsItsOwnAndEndsWithIt(t *testing.T) {
 		close(finish)
 		w.untilShown("w", "You hold sim.")
 	})
+}
+
+func TestWhatACommandLinePutsInTheBackgroundIsNotStopped(t *testing.T) {
+	w := newClaudeWorld(t) // Codex itself ends all that a command leaves.
+	w.share(heavyWork)
+	w.program("serve", `echo $$ > $1.pid; exec sleep 3600`)
+	w.program("leave", `serve left >/dev/null 2>&1 & until [ -s left.pid ]; do sleep 0.05; done`)
+	w.write("a.go", "")
+	w.model.Queue("w", model.Bash("work a; leave; sleep 0.3"),
+		model.Bash("serve server >/dev/null 2>&1 & work a; sleep 0.3"),
+		model.Bash("nohup work b >/dev/null 2>&1 &"))
+	w.worker("w", "Test it.", "--", "--allowedTools=Bash")
+	w.await("b.pid")
+	w.untilState("w", schemas.SeatIdle)
+	require.False(t, w.pidIn("left.pid").Alive())
+	require.True(t, w.pidIn("server.pid").Alive())
+	w.heavy("c")
+	w.await("c.err")
+	w.untilLeases("heavy", isHeld, isWaiting)
+	w.write("b.go", "")
+	w.untilRecord("+a -a +a -a +b -b +c")
 }

@@ -8,10 +8,10 @@ import (
 
 // Operations on the leases of the caller's machine. A permit is a lease on the resource Heavy.
 var (
-	TakeLease = Op[TakeLeaseRequest, Lease]{
+	TakeLease = Op[TakeLeaseRequest, LeaseResult]{
 		Name: "take_lease", Changes: true, Traits: trait.Set{OpenToSubagent: true},
 	}
-	ReleaseLease = Op[ReleaseLeaseRequest, Lease]{
+	ReleaseLease = Op[ReleaseLeaseRequest, LeaseResult]{
 		Name: "release_lease", Changes: true,
 		Traits: trait.Set{OpenToSubagent: true, AllowedOnFullDisk: true, WaitsFor: "its command to stop"},
 	}
@@ -66,6 +66,11 @@ type Lease struct {
 	Nested    bool       `json:"nested,omitempty" jsonschema:"it uses the lease that it runs under, and is not counted"`
 	Since     time.Time  `json:"since" jsonschema:"when it was granted, or else asked for"`
 	ExpiresAt time.Time  `json:"expiresAt,omitzero"`
+}
+
+// LeaseResult is how a lease stands after a call about it.
+type LeaseResult struct {
+	Lease
 	Guidance
 }
 

@@ -9,7 +9,7 @@ import (
 
 // AwaitLease returns once a lease that has been asked for is held. Its place is in the ledger, so it waits
 // through a kill or a stop of the daemon.
-func AwaitLease(ctx context.Context, c *Client, lease schemas.Lease) (_ schemas.Lease, err error) {
+func AwaitLease(ctx context.Context, c *Client, lease schemas.LeaseResult) (_ schemas.LeaseResult, err error) {
 	for err == nil && lease.State != schemas.LeaseHeld {
 		lease, err = Retry(ctx, c, wire.AwaitLease, wire.LeaseRef{Lease: lease.LeaseID}, true)
 	}

@@ -15,7 +15,7 @@ func (d *daemon) addLeaseRoutes(r *router) {
 	byRule(r, schemas.ListLeases, leases.List)
 	forProcess(r, wire.LeaseCommand, d.holders.LeaseCommand)
 	forProcess(r, wire.PermitToolCall, withFleet(d.fleet, leases.ForToolCall))
-	forAnyone(r, wire.AwaitLease, func(ctx context.Context, req wire.LeaseRef) (schemas.Lease, error) {
+	forAnyone(r, wire.AwaitLease, func(ctx context.Context, req wire.LeaseRef) (schemas.LeaseResult, error) {
 		return leases.Await(ctx, d.fleet, req)
 	})
 }

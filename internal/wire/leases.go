@@ -5,11 +5,11 @@ import "github.com/usher-fleet/usher/schemas"
 // Operations of a process that waits for a lease. None needs a call id: each finds again what its process has asked.
 var (
 	// LeaseCommand asks for a lease for the calling process, which is about to become the command.
-	LeaseCommand = schemas.Op[LeaseCommandRequest, schemas.Lease]{Name: "lease_command"}
+	LeaseCommand = schemas.Op[LeaseCommandRequest, schemas.LeaseResult]{Name: "lease_command"}
 	// PermitToolCall asks, from a hook, for a permit for a command that its agent is about to run.
-	PermitToolCall = schemas.Op[ToolCall, schemas.Lease]{Name: "permit_tool_call"}
+	PermitToolCall = schemas.Op[ToolCall, schemas.LeaseResult]{Name: "permit_tool_call"}
 	// AwaitLease returns once a lease is held, or after a while. It fails if the wait has been ended.
-	AwaitLease = schemas.Op[LeaseRef, schemas.Lease]{Name: "await_lease"}
+	AwaitLease = schemas.Op[LeaseRef, schemas.LeaseResult]{Name: "await_lease"}
 )
 
 // LeaseCommandRequest names a resource, and the command that is to have it.

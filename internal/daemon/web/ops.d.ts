@@ -83,7 +83,7 @@ declare namespace usher {
   interface LandingStatus { handoffId?: string; callId?: string; seat: string; workspace?: string; state: string; since: string; into: string; via: string; url?: string; attempts: number; commit?: string; undoes?: string; held?: string; heldLog?: string; attemptLog?: usher.LandingAttempt[]; summary: string; next?: string; }
   interface Lane { seat: string; seatId: string; leadId: string; spans: usher.Span[]; marks: usher.Mark[]; cut: boolean; }
   interface LanesResult { owner: usher.Lane; lanes: usher.Lane[]; more: boolean; }
-  interface Lease { leaseId: string; resource: string; state: string; value?: string; holder: string; seatId?: string; pid?: number; command?: string; nested?: boolean; since: string; expiresAt?: string; summary: string; next?: string; }
+  interface Lease { leaseId: string; resource: string; state: string; value?: string; holder: string; seatId?: string; pid?: number; command?: string; nested?: boolean; since: string; expiresAt?: string; }
   interface LedgerHistoryRequest { of: string; cursor?: string; limit?: number; newestFirst?: boolean; }
   interface LedgerHistoryResult { items: usher.HistoryLine[]; nextCursor: string; seat?: string; seatId?: string; post?: usher.Post; }
   interface LineCount { added: number; removed: number; }

@@ -40,9 +40,12 @@ func knownResource(tx *core.Tx, workspace, given string) (string, error) {
 	if slices.Contains(known, name) {
 		return name, nil
 	}
+	remedy := "The owner adds one as NAME = 1 under [resources], in the settings or the project file."
+	if tx.TrustError(workspace) != nil {
+		remedy = "A change to the project file counts once the owner has run `usher trust`."
+	}
 	return "", schemas.NotFound.Errorf("there is no resource %.64q", given).
-		WithHint("There is: %s. The owner adds one as NAME = 1 under [resources], in the settings or the project file.",
-			strings.Join(known, ", "))
+		WithHint("There is: %s. %s", strings.Join(known, ", "), remedy)
 }
 
 // enqueue gives a new lease its place, and returns how it then stands.
@@ -82,11 +85,13 @@ func errEnded(l ledger.Lease) error {
 }
 
 // ForCommand asks for a lease for the calling process, which is about to become the command.
-func ForCommand(ctx context.Context, f *core.Fleet, c core.Call, req wire.LeaseCommandRequest) (schemas.Lease, error) {
-	return core.Write(ctx, f, func(tx *core.Tx) (_ schemas.Lease, err error) {
+func ForCommand(
+	ctx context.Context, f *core.Fleet, c core.Call, req wire.LeaseCommandRequest,
+) (schemas.LeaseResult, error) {
+	return core.Write(ctx, f, func(tx *core.Tx) (_ schemas.LeaseResult, err error) {
 		l := asker(tx, c)
 		if l.Resource, err = knownResource(tx, l.Workspace, req.Resource); err != nil {
-			return schemas.Lease{}, err
+			return schemas.LeaseResult{}, err
 		}
 		l.Kind, l.Process, l.Waiter = ledger.CommandLease, c.Peer.Process, c.Peer.Process
 		l.Command = core.Headline(req.Command)
@@ -96,8 +101,8 @@ func ForCommand(ctx context.Context, f *core.Fleet, c core.Call, req wire.LeaseC
 }
 
 // Take asks for a lease that lasts across commands. For a subagent, which no mail can wake, it waits a while.
-func Take(ctx context.Context, f *core.Fleet, c core.Call, req schemas.TakeLeaseRequest) (schemas.Lease, error) {
-	res, err := core.Once(ctx, f, c, func(tx *core.Tx) (schemas.Lease, string, error) {
+func Take(ctx context.Context, f *core.Fleet, c core.Call, req schemas.TakeLeaseRequest) (schemas.LeaseResult, error) {
+	res, err := core.Once(ctx, f, c, func(tx *core.Tx) (schemas.LeaseResult, string, error) {
 		l, err := take(tx, c, req)
 		return guided(tx, l), l.ID, err
 	})
@@ -166,12 +171,12 @@ func renew(tx *core.Tx, l, again ledger.Lease) ledger.Lease {
 }
 
 // Await returns once a lease is held, or with how it stands after a while. It fails if the wait has been ended.
-func Await(ctx context.Context, f *core.Fleet, req wire.LeaseRef) (schemas.Lease, error) {
+func Await(ctx context.Context, f *core.Fleet, req wire.LeaseRef) (schemas.LeaseResult, error) {
 	if err := core.Await(ctx, f, core.AnswerWithin,
 		func(tx *core.Tx) bool { return !tx.Lease(req.Lease).Queued() }); err != nil {
-		return schemas.Lease{}, err
+		return schemas.LeaseResult{}, err
 	}
-	return core.Read(ctx, f, func(tx *core.Tx) (schemas.Lease, error) {
+	return core.Read(ctx, f, func(tx *core.Tx) (schemas.LeaseResult, error) {
 		l := tx.Lease(req.Lease)
 		return guided(tx, l), errEnded(l)
 	})

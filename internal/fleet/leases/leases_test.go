@@ -51,12 +51,12 @@ func (r rig) callOf(who string, args any) core.Call {
 	return c
 }
 
-func (r rig) tryTake(who, resource, term string) (schemas.Lease, error) {
+func (r rig) tryTake(who, resource, term string) (schemas.LeaseResult, error) {
 	req := schemas.TakeLeaseRequest{Resource: resource, For: term, Attended: strings.Contains(who, "/")}
 	return leases.Take(r.T.Context(), r.Fleet, r.callOf(who, req), req)
 }
 
-func (r rig) take(who, resource string) schemas.Lease {
+func (r rig) take(who, resource string) schemas.LeaseResult {
 	return fleettest.Must(r.tryTake(who, resource, ""))
 }
 
@@ -67,7 +67,7 @@ func (r rig) release(who, resource, holder string) error {
 }
 
 // run asks for a command, whose process has these pids: its own, and then its ancestors'.
-func (r rig) run(resource string, pids ...string) (schemas.Lease, error) {
+func (r rig) run(resource string, pids ...string) (schemas.LeaseResult, error) {
 	c := r.Call("", nil)
 	c.Peer.Process, c.Peer.Snapshot = proc.ID(pids[0]+":0:test"), &core.CallerSnapshot{}
 	for _, pid := range pids[1:] {
@@ -77,7 +77,7 @@ func (r rig) run(resource string, pids ...string) (schemas.Lease, error) {
 }
 
 // exit plays the node, which has proof that the holder of a lease is gone.
-func (r rig) exit(l schemas.Lease) {
+func (r rig) exit(l schemas.LeaseResult) {
 	for _, open := range fleettest.Must(leases.Watch(r.T.Context(), r.Fleet)) {
 		if open.ID == l.LeaseID {
 			require.NoError(r.T, leases.RecordExit(r.T.Context(), r.Fleet, open.Lease))

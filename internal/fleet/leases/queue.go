@@ -164,17 +164,14 @@ func grant(tx *core.Tx, l ledger.Lease, waited bool) {
 
 // end ends a lease or a wait, and keeps any outcome that it was given when it began to end.
 func end(tx *core.Tx, l ledger.Lease, outcome ledger.LeaseOutcome, detail string) {
-	l.Outcome, l.Detail = cmp.Or(l.Outcome, outcome), cmp.Or(l.Detail, detail)
+	if l.Outcome == "" {
+		l.Outcome, l.Detail = outcome, detail
+		tellOfEnd(tx, l)
+	}
 	spent := "after waiting " + tx.Age(l.AskedAt)
 	if l.Occupies() {
 		spent = "after holding it for " + tx.Age(l.GrantedAt)
 	}
-	for _, outdated := range []string{"granted", "long", "long for lead"} {
-		if l.Kind == ledger.TakenLease || l.WarnedAt != 0 {
-			mail.Withdraw(tx, mail.DerivedID(l.ID, outdated))
-		}
-	}
-	tellOfEnd(tx, l)
 	l.State, l.EndedAt, l.Lineage.V = schemas.LeaseEnded, tx.Now(), nil
 	tx.PutLease(l)
 	if l.Outcome != ledger.LeaseFinished && l.Outcome != ledger.LeaseReleased {
@@ -185,7 +182,13 @@ func end(tx *core.Tx, l ledger.Lease, outcome ledger.LeaseOutcome, detail string
 }
 
 // tellOfEnd tells a seat that it has lost a lease, or that the wait for which it ended its turn is over.
+// It takes back what the seat has yet to read of the lease.
 func tellOfEnd(tx *core.Tx, l ledger.Lease) {
+	if l.Kind == ledger.TakenLease || l.WarnedAt != 0 {
+		for _, outdated := range []string{"granted", "long", "long for lead"} {
+			mail.Withdraw(tx, mail.DerivedID(l.ID, outdated))
+		}
+	}
 	var body string
 	switch {
 	case l.Outcome == ledger.LeaseFinished, l.Outcome == ledger.LeaseReleased, l.Kind == ledger.JobLease:

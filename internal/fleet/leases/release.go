@@ -14,8 +14,10 @@ import (
 )
 
 // Release ends the caller's lease or wait, or another's. It answers once any command under that has been stopped.
-func Release(ctx context.Context, f *core.Fleet, c core.Call, req schemas.ReleaseLeaseRequest) (schemas.Lease, error) {
-	res, err := core.Once(ctx, f, c, func(tx *core.Tx) (res schemas.Lease, ref string, err error) {
+func Release(
+	ctx context.Context, f *core.Fleet, c core.Call, req schemas.ReleaseLeaseRequest,
+) (schemas.LeaseResult, error) {
+	res, err := core.Once(ctx, f, c, func(tx *core.Tx) (res schemas.LeaseResult, ref string, err error) {
 		me, open := asker(tx, c), on(core.Fold(req.Resource), tx.LeasesOn(tx.NodeID()))
 		chosen, err := ownLeases(tx, me, open, req.Resource)
 		if req.Holder != "" {
@@ -35,7 +37,7 @@ func Release(ctx context.Context, f *core.Fleet, c core.Call, req schemas.Releas
 		}
 		settle(tx)
 		l := chosen[0]
-		res = view(tx, tx.Lease(l.ID))
+		res.Lease = view(tx, tx.Lease(l.ID))
 		switch {
 		case l.Queued():
 			res.Summary = fmt.Sprintf("Ended the wait of %s for %s.", res.Holder, l.Resource)
@@ -71,11 +73,16 @@ func ownLeases(tx *core.Tx, me ledger.Lease, open []ledger.Lease, resource strin
 		return slices.DeleteFunc(own, func(l ledger.Lease) bool { return distance(l) != nearest }), nil
 	}
 	refusal := schemas.NotFound.Errorf("you have not taken %.64q", resource)
-	if at := slices.IndexFunc(open, ledger.Lease.Occupies); at >= 0 {
-		return nil, refusal.WithHint("It is held by %s. Its lead or the owner can end that, with %s as the holder.",
-			Holder(tx, open[at]), HolderRef(tx, open[at]))
+	switch at := slices.IndexFunc(open, ledger.Lease.Occupies); {
+	case at < 0:
+		return nil, refusal.WithHint("Nobody holds it. A lease ends with its holder, or when its time is up.")
+	case me.SeatID == ledger.OwnerID:
+		return nil, refusal.WithHint("It is held by %s. To end that: %s",
+			Holder(tx, open[at]), ReleaseCommand(tx, open[at]))
+	default:
+		return nil, refusal.WithHint("It is held by %s. If that is you or your worker, give %s as the holder.",
+			Holder(tx, open[at]), holderRef(tx, open[at]))
 	}
-	return nil, refusal.WithHint("Nobody holds it. A lease ends by itself with its holder, or when its time is up.")
 }
 
 // leasesOf finds a named holder's leases, or else its waits, if the caller may end them.
@@ -116,6 +123,7 @@ func revoke(tx *core.Tx, l ledger.Lease, outcome ledger.LeaseOutcome, detail str
 		default:
 			part.State, part.Outcome, part.Detail = schemas.LeaseEnding, outcome, detail
 			tx.PutLease(part)
+			tellOfEnd(tx, part) // now, so that an agent reads it with its command's result
 		}
 	}
 }

@@ -13,11 +13,11 @@ import (
 )
 
 // ForToolCall asks, for the hook that runs before it, for a permit for an agent's heavy command.
-func ForToolCall(ctx context.Context, f *core.Fleet, p core.Peer, call wire.ToolCall) (schemas.Lease, error) {
-	return core.Write(ctx, f, func(tx *core.Tx) (schemas.Lease, error) {
+func ForToolCall(ctx context.Context, f *core.Fleet, p core.Peer, call wire.ToolCall) (schemas.LeaseResult, error) {
+	return core.Write(ctx, f, func(tx *core.Tx) (schemas.LeaseResult, error) {
 		launch := tx.Launch(p.Launch)
 		if !launch.Live() || !core.IsHarness(launch, p.Parent()) {
-			return schemas.Lease{}, core.ErrUnknownCaller("this hook does not come from a seat's own agent")
+			return schemas.LeaseResult{}, core.ErrUnknownCaller("this hook does not come from a seat's own agent")
 		}
 		seat := tx.Seat(launch.SeatID)
 		l := asker(tx, core.Call{Caller: core.Caller{Seat: seat, Launch: launch, Workspace: seat.Workspace}, Peer: p})

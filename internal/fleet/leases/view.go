@@ -68,8 +68,8 @@ func view(tx *core.Tx, l ledger.Lease) schemas.Lease {
 }
 
 // guided describes a lease to whoever asked for it.
-func guided(tx *core.Tx, l ledger.Lease) schemas.Lease {
-	res := view(tx, l)
+func guided(tx *core.Tx, l ledger.Lease) schemas.LeaseResult {
+	res := schemas.LeaseResult{Lease: view(tx, l)}
 	switch {
 	case l.Queued():
 		res.Summary = "Waiting for " + Awaited(tx, l) + "."
@@ -108,11 +108,20 @@ func releaseAdvice(l ledger.Lease) string {
 
 // AdviceForLead says how a lead ends its worker's hold.
 func AdviceForLead(tx *core.Tx, l ledger.Lease) string {
-	advice := "To take it away, use lease with the action release and the holder " + HolderRef(tx, l)
+	advice := "To take it away, use lease with the action release and the holder " + holderRef(tx, l)
 	if l.Kind != ledger.TakenLease {
 		advice += ", which stops its command"
 	}
 	return advice + "."
+}
+
+// ReleaseCommand is the command with which the owner ends a hold.
+func ReleaseCommand(tx *core.Tx, l ledger.Lease) string {
+	command := text.ShellWords("usher", "lease", "release", l.Resource, "--holder", holderRef(tx, l))
+	if l.Node != tx.NodeID() {
+		command += "  # on " + tx.Node(l.Node).Name
+	}
+	return command
 }
 
 // Holder names whoever holds a lease, or waits for it.
@@ -133,8 +142,8 @@ func Holder(tx *core.Tx, l ledger.Lease) string {
 	return name
 }
 
-// HolderRef is the plainest holder by which a release finds this lease and no other.
-func HolderRef(tx *core.Tx, l ledger.Lease) string {
+// holderRef is the plainest holder by which a release finds this lease and no other.
+func holderRef(tx *core.Tx, l ledger.Lease) string {
 	seat := tx.Seat(l.SeatID)
 	others := slices.DeleteFunc(on(l.Resource, tx.LeasesOn(l.Node)), func(other ledger.Lease) bool {
 		return other.ID == l.ID || other.Unit == l.ID || other.Queued()

@@ -5,7 +5,6 @@ import (
 
 	"github.com/usher-fleet/usher/internal/fleet/leases"
 	"github.com/usher-fleet/usher/internal/ledger"
-	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -24,12 +23,8 @@ func (s *Survey) addLongHolds() {
 		if waiters[0].AskedAt > l.LeadWarnedAt { // With nobody waiting, the warning did not wake its lead.
 			advice = leases.AdviceForLead(s.tx, l)
 		}
-		next := text.ShellWords("usher", "lease", "release", l.Resource, "--holder", leases.HolderRef(s.tx, l))
-		if l.Node != s.tx.NodeID() {
-			next += "  # on " + s.tx.Node(l.Node).Name
-		}
 		s.add(Item{id: l.ID, seat: s.tx.Seat(cmp.Or(l.SeatID, ledger.OwnerID))}.
-			stuckAs(schemas.NeedLease, l.GrantedAt, leases.Blocking(s.tx, l), next).
+			stuckAs(schemas.NeedLease, l.GrantedAt, leases.Blocking(s.tx, l), leases.ReleaseCommand(s.tx, l)).
 			forLead(leases.LeadOf(s.tx, l), advice))
 	}
 }
