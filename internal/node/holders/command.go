@@ -49,7 +49,8 @@ func (w *Watcher) checkCommand(ctx context.Context, l leases.Watched, thorough b
 	}
 	c.members = family.Roots
 	switch leftovers := l.ToolCall.V.Leftovers; {
-	case goesOn:
+	// A process is out of sight for an instant during its exec, so one look is no proof of its exit.
+	case goesOn, l.State == schemas.LeaseHeld && l.Process.Alive():
 		return nil
 	case len(c.members) == 0, l.State == schemas.LeaseHeld && leftovers == wire.SpareLeftovers,
 		l.State == schemas.LeaseEnding && c.survived.Load():
@@ -113,12 +114,21 @@ func (w *Watcher) search(ctx context.Context, l *leases.Watched, open []leases.W
 	return w.endIf(ctx, *l, over)
 }
 
-// runsCall reports whether a process is one of those that a launch's harness started for a tool call.
+// runsCall reports whether a process is one of those that a launch's harness started for a tool call. Words alone
+// name only the harness's own child, or what that has put in the background: further down, they may be any script's.
 func runsCall(id proc.ID, l leases.Watched) bool {
-	call := l.ToolCall.V
-	return call.Mark != "" && id.StartedWith(call.Mark) || policy.Mentions(id.CommandLine(), call.Heavy) &&
-		(id.StartedWith(environ.Launch+"="+l.LaunchID) ||
-			slices.Contains(slices.Collect(id.Ancestors()), l.Launch.Harnessed()))
+	call, agent := l.ToolCall.V, l.Launch.Harnessed()
+	switch {
+	case call.Mark != "" && id.StartedWith(call.Mark):
+		return true
+	case !policy.Mentions(id.CommandLine(), call.Heavy):
+		return false
+	case id.Parent() == agent:
+		return true
+	}
+	isOrphan := !slices.Contains(slices.Collect(id.Ancestors()), agent)
+	return isOrphan && id.StartedWith(environ.Launch+"="+l.LaunchID) &&
+		(call.Leftovers == wire.AwaitLeftovers || !agent.Alive())
 }
 
 // isAnothers reports whether a process is part of the tool call of any other lease.

@@ -24,10 +24,12 @@ func inspect(pid int) (Info, bool) {
 	if err != nil || open < 0 || shut < open {
 		return Info{}, false
 	}
-	const state, parent, flags, started = 0, 1, 6, 19 // places after the name; see proc_pid_stat(5)
+	const state, parent, flags, threads, started = 0, 1, 6, 17, 19 // places after the name; see proc_pid_stat(5)
 	const forkedWithoutExec = 0x40
 	fields := strings.Fields(string(stat[shut+1:]))
-	if len(fields) <= started || fields[state] == "Z" || fields[state] == "X" {
+	// While another thread calls exec, as Go's may, the first one shows as a zombie.
+	if len(fields) <= started || fields[state] == "X" ||
+		fields[state] == "Z" && (fields[threads] == "0" || fields[threads] == "1") {
 		return Info{}, false
 	}
 	ppid, _ := strconv.Atoi(fields[parent])
