@@ -151,6 +151,10 @@ func TestShortMemoryAndALoweredLimitStopOnlyFurtherPermits(t *testing.T) {
 	r.exit(second)
 	r.exit(first)
 	require.Equal(t, "11 | 3", r.standing("heavy"), "what is nested keeps the permit")
+	r.Pass(time.Minute)
+	require.NoError(t, leases.Tend(t.Context(), r.Fleet))
+	r.Watch(20 * time.Minute)
+	require.Equal(t, "usher lease release heavy --holder 11", r.Needs()[0].Next)
 }
 
 func TestAWaitThatWouldDeadlockIsRefusedWithItsCycle(t *testing.T) {

@@ -179,6 +179,21 @@ func end(tx *core.Tx, l ledger.Lease, outcome ledger.LeaseOutcome, detail string
 	}
 	record(tx, l, "lease_"+string(l.Outcome), spent)
 	tx.Signal(core.LeaseWork, l.ID, core.Signal("lease_"+string(l.Outcome), l.SeatID, l.ID))
+	promoteNested(tx, l)
+}
+
+// promoteNested counts, in place of a lease that has ended, the oldest that is nested in it. So that one is
+// listed, warned and released as the holder that it now is.
+func promoteNested(tx *core.Tx, ended ledger.Lease) {
+	heir := ""
+	for _, l := range tx.LeasesOn(ended.Node) {
+		if l.Unit == ended.ID {
+			heir = cmp.Or(heir, l.ID)
+			l.Unit = heir
+			tx.PutLease(l)
+			tx.Signal(core.LeaseWork, l.ID, core.Signal("outer_lease_ended", ended.SeatID, ended.ID))
+		}
+	}
 }
 
 // tellOfEnd tells a seat that it has lost a lease, or that the wait for which it ended its turn is over.
