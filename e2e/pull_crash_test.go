@@ -163,3 +163,20 @@ func TestAFailedJobComesWithTheFailingPartOfItsLog(t *testing.T) {
 	require.Contains(t, w.told("w", 1), "> --- FAIL: TestOrders [masked]\n")
 	require.Less(t, len(w.told("w", 1)), 6<<10)
 }
+
+// Gitea gives up a merge half way if its caller is killed. Here the test makes that half.
+func TestAMergeThatTheForgeLeftHalfMadeIsNotMadeAgain(t *testing.T) {
+	w := newForgeWorld(t, "true", byPullRequest+"merge = true\nstrategy = 'squash'")
+	claimed, release := w.stall("merge-claimed")
+	w.script("w", commit("a"), "--land")
+	w.until("the merge to be claimed", func() bool { return len(claimed()) > 0 })
+	squashed := w.git("commit-tree", "-p", "main", "-m", "Squash", "usher/w^{tree}")
+	w.git("push", "-q", "origin", squashed+":main")
+	untilAllFired := w.killAtEach("merge-claimed", "pull-request-closed")
+	release()
+	untilAllFired()
+
+	require.Equal(t, squashed, w.landed("w").Commit)
+	w.until("the comment", func() bool { return len(containing(w.forge.Comments(1), squashed)) == 1 })
+	require.Equal(t, []any{squashed, forge.Closed}, []any{w.remoteTip("main"), w.forge.Pulls()[0].State})
+}

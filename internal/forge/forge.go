@@ -23,6 +23,8 @@ type Forge interface {
 	// Of several it gives the open one, or else the latest. It is zero if there is none.
 	FindPull(ctx context.Context, branch, base string) (Pull, error)
 	OpenPull(ctx context.Context, p NewPull) (Pull, error)
+	// ClosePull closes an open pull request without a merge.
+	ClosePull(ctx context.Context, number int) error
 	// Blocker says what the forge's own rules still want before a merge, in words that follow "it waits for",
 	// such as "an approval". It is empty if the forge names nothing. Being behind the base is not a blocker.
 	Blocker(ctx context.Context, p Pull) (string, error)

@@ -49,6 +49,8 @@ type PullSeen struct {
 	Behind      bool   `json:"behind,omitempty"`
 	Conflicts   bool   `json:"conflicts,omitempty"`
 	MergeCommit string `json:"mergeCommit,omitempty"`
+	// LeftOpen says that only git has shown the merge, and that the forge may still call it open.
+	LeftOpen bool `json:"leftOpen,omitempty"`
 
 	// Updated is the forge's time of its last change, which Usher first saw at ChangedAt.
 	// ReadAt is when its comments were last read.

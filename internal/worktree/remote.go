@@ -105,6 +105,21 @@ func (t Target) Holds(ctx context.Context, env environ.Env, commit, ancestor str
 	return git.New(env, t.Repo).Bare(t.Repo).IsAncestor(ctx, ancestor, commit)
 }
 
+// FindTree finds the commit, on a branch's own line from one commit to another, that has the tree of a third.
+func (t Target) FindTree(ctx context.Context, env environ.Env, from, to, like string) (commit string, _ error) {
+	tree, err := t.TreeOf(ctx, env, like)
+	if err != nil {
+		return "", err
+	}
+	log, err := t.git(env).Run(ctx, "log", "--first-parent", "--no-show-signature", "--format=%T %H", from+".."+to, "--")
+	for line := range strings.Lines(log) {
+		if found, has := strings.CutPrefix(line, tree+" "); has {
+			commit = strings.TrimSpace(found)
+		}
+	}
+	return commit, err
+}
+
 // Push takes a remote's branch to a commit, unless it has that already. It never forces, so it is
 // stale if the branch has commits that this one lacks, or is not at from. An empty from allows any.
 func (t Target) Push(ctx context.Context, env environ.Env, from, to string) (Move, error) {

@@ -6,23 +6,33 @@ import (
 	"fmt"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/forges"
 	"github.com/usher-fleet/usher/internal/fleet/gate"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
 	"github.com/usher-fleet/usher/internal/fleet/landing"
 	"github.com/usher-fleet/usher/internal/fleet/mail"
 	"github.com/usher-fleet/usher/internal/forge"
+	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/schemas"
 )
 
 // End ends the landing of a pull request that was merged or closed, whatever its worker is doing.
-func End(ctx context.Context, f *core.Fleet, id string) (Status, error) {
+// unmarked says that the forge shows a merged one as only closed, which its readers are then told.
+func End(ctx context.Context, f *core.Fleet, id string, unmarked bool) (Status, error) {
 	return step(ctx, f, id, EndDue, func(tx *core.Tx, l ledger.Landing, p *ledger.Pull) {
 		seen, seat, wasMending := p.Seen.V, tx.Seat(l.SeatID), l.State == schemas.StageWorking
 		p.Failing.V = ledger.Failing{}
 		gate.WithdrawFeedback(tx, l)
 		mail.NoteReport(tx, seat, schemas.ReportDone)
 		mail.NoteUnanswered(tx, seat, "")
+		if unmarked {
+			forges.Post(tx, ledger.ForgePost{
+				ID: ids.Derive("post", tx.NodeID(), id, "merged"), ForgeID: p.ForgeID, Number: p.Number,
+				Ref: id, SeatID: l.SeatID, Body: fmt.Sprintf("This is on `%s` as %s. The forge made that merge "+
+					"and did not mark it, so Usher has closed this.", l.Into, seen.MergeCommit),
+			})
+		}
 		if seen.State == forge.Merged {
 			landing.MarkLanded(tx, l, cmp.Or(seen.MergeCommit, seen.Head), ledger.Check{})
 		} else {

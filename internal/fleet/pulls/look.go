@@ -115,7 +115,9 @@ type Comparison struct {
 	BaseTip string
 	// Behind says that the head lacks BaseTip, and Rewritten that it lacks the worker's last commit.
 	Behind, Rewritten bool
-	Trial             worktree.Stacked
+	// MergedAs is the base's commit with the checked tree, if Usher has asked for a merge and there is one.
+	MergedAs string
+	Trial    worktree.Stacked
 }
 
 // RecordLook stores what was seen of a pull request, and any feedback that is new.
@@ -127,6 +129,10 @@ func RecordLook(ctx context.Context, f *core.Fleet, w Watch, look Look) error {
 		case hasEnded(p):
 		case look.Head == "" || look.Pull.Number != 0 && look.Pull.State != forge.Open:
 			noteState(tx, &p, look.Pull)
+		case look.Comparison != nil && look.Comparison.MergedAs != "":
+			// A forge whose caller is killed may move the base, and never mark the pull request.
+			noteState(tx, &p, forge.Pull{State: forge.Merged, MergeCommit: look.Comparison.MergedAs})
+			p.Seen.V.LeftOpen = true
 		case p.Pushed != w.Pull.Pushed || p.Seen.V.At > w.At && tx.Now() >= p.Seen.V.At: // It is out of date.
 			p.Seen.V.ReadAt = 0
 		default:

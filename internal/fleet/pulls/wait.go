@@ -114,7 +114,7 @@ func Describe(tx *core.Tx, l ledger.Landing) string {
 	case wait.What != "":
 		return "has a pull request that waits for " + wait.String()
 	case p.Failing.V.Count > 0 && hasEnded(p):
-		return "was merged, and that cannot be fetched: " + p.Failing.V.Message
+		return "was merged, and its landing cannot be ended: " + p.Failing.V.Message
 	case p.Failing.V.Count > 0 && l.State == schemas.StagePullRequest:
 		return "cannot be merged: " + p.Failing.V.Message
 	case p.Failing.V.Count > 0 && l.State == schemas.StageQueued:

@@ -43,7 +43,7 @@ func TestAPullRequestIsOpenedOnceAndFoundAgain(t *testing.T) {
 		)
 		require.Equal(w, 1, must(w.usher.FindPull(ctx, wanted.Branch, "main"))(w).Number)
 
-		w.host.Close(1)
+		require.NoError(w, w.usher.ClosePull(ctx, 1))
 		require.Equal(w, forge.Closed, must(w.usher.Pull(ctx, 1))(w).State)
 		require.Equal(w, forge.Closed, must(w.usher.FindPull(ctx, wanted.Branch, "main"))(w).State)
 		w.fails(forge.Refused, w.merge(p, head, ""))

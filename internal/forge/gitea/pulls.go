@@ -200,3 +200,8 @@ func allowedStyle(repo *sdk.Repository) sdk.MergeStyle {
 	}
 	return sdk.MergeStyleMerge
 }
+
+func (c *client) ClosePull(ctx context.Context, number int) error {
+	_, _, err := c.api(ctx).EditIssue(c.owner, c.name, int64(number), sdk.EditIssueOption{State: new(sdk.StateClosed)})
+	return rest.Failure(err)
+}

@@ -88,6 +88,11 @@ func (c *client) OpenPull(ctx context.Context, p forge.NewPull) (forge.Pull, err
 	return pull(opened), rest.Failure(err)
 }
 
+func (c *client) ClosePull(ctx context.Context, number int) error {
+	_, _, err := c.api.PullRequests.Edit(ctx, c.owner, c.name, number, &gh.PullRequest{State: new("closed")})
+	return rest.Failure(err)
+}
+
 func (c *client) Blocker(ctx context.Context, p forge.Pull) (string, error) {
 	now, _, err := c.api.PullRequests.Get(ctx, c.owner, c.name, p.Number)
 	switch {

@@ -143,6 +143,15 @@ func (r round) compare(ctx context.Context, w pulls.Watch, look *pulls.Look) (er
 		if c.BaseTip, err = w.Target().HeadUnlessAt(ctx, env, c.BaseTip); err != nil {
 			return err
 		}
+		if w.Pull.MergeAsked {
+			c.MergedAs, err = w.Target().FindTree(ctx, env, w.Pull.Pushed, c.BaseTip, w.Pull.Pushed)
+			if c.BaseTip == w.Pull.Pushed {
+				c.MergedAs = c.BaseTip
+			}
+			if err != nil {
+				return err
+			}
+		}
 		holds, err := w.Target().Holds(ctx, env, look.Head, c.BaseTip)
 		if c.Behind = !holds; err == nil {
 			holds, err = w.Target().Holds(ctx, env, look.Head, w.Pull.Tip)

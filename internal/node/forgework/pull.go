@@ -130,5 +130,27 @@ func (r Runner) End(ctx context.Context, d pulls.Details) (pulls.Status, error) 
 		}
 	}
 	failpoint.Reach("merge-fetched")
-	return pulls.End(ctx, r.Fleet, d.Pull.ID)
+	var unmarked bool
+	if d.Pull.Seen.V.LeftOpen {
+		if err := r.writeOnce(ctx, func(ctx context.Context) (err error) {
+			unmarked, err = r.closeIfOpen(ctx, d)
+			return err
+		}); err != nil {
+			return r.failed(ctx, d, err)
+		}
+		failpoint.Reach("pull-request-closed")
+	}
+	return pulls.End(ctx, r.Fleet, d.Pull.ID, unmarked)
+}
+
+func (r Runner) closeIfOpen(ctx context.Context, d pulls.Details) (unmarked bool, _ error) {
+	client, err := r.Connect(ctx, d.Forge.Repo.V)
+	if err != nil {
+		return false, err
+	}
+	now, err := client.Pull(ctx, d.Pull.Number)
+	if now.State == forge.Open && err == nil {
+		err = client.ClosePull(ctx, d.Pull.Number)
+	}
+	return now.State != forge.Merged, err
 }

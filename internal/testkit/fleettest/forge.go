@@ -159,7 +159,7 @@ func (f *Forge) takeStep(d pulls.Details) pulls.Status {
 		}
 		return Must(pulls.Read(ctx, f.Fleet, id)).Status
 	}
-	return Must(pulls.End(ctx, f.Fleet, id))
+	return Must(pulls.End(ctx, f.Fleet, id, false))
 }
 
 func (f *Forge) poll(id string) core.Progress {

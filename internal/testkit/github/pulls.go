@@ -52,6 +52,13 @@ func (r *Repo) showPull(i *issue) *gh.PullRequest {
 	}
 }
 
+func (r *Repo) closePull(c call, i *issue) (int, any) {
+	if status, refusal := r.updateIssue(c, i); status != http.StatusOK {
+		return status, refusal
+	}
+	return r.getPull(c, i)
+}
+
 func (r *Repo) getPull(_ call, i *issue) (int, any) {
 	p := r.showPull(i)
 	p.Merged, p.MergeableState = new(i.merged != nil), new("unknown")

@@ -20,6 +20,7 @@ func (r *Repo) routes() map[string]handler {
 		"GET /pulls":                                              r.listPulls,
 		"POST /pulls":                                             r.createPull,
 		"GET /pulls/{pull_number}":                                r.onPull(r.getPull),
+		"PATCH /pulls/{pull_number}":                              r.onPull(r.closePull),
 		"PUT /pulls/{pull_number}/merge":                          r.onPull(r.mergePull),
 		"GET /pulls/{pull_number}/reviews":                        r.onPull(r.listReviews),
 		"GET /pulls/{pull_number}/comments":                       r.onPull(r.listLineComments),
