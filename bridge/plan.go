@@ -20,6 +20,16 @@ type planArguments struct {
 	Review   bool              `json:"review,omitempty"`
 }
 
+// addArguments is the same for an AddToPlanRequest. A task's files can be given in TOML.
+type addArguments struct {
+	schemas.PlanRef
+	schemas.PlanSource
+	Vars  map[string]string `json:"vars,omitempty"`
+	Name  string            `json:"name,omitempty"`
+	Brief string            `json:"brief,omitempty"`
+	After []string          `json:"after,omitempty"`
+}
+
 func (b *bridge) planTool() server.ServerTool {
 	start := func(name string, op schemas.Op[schemas.RunPlanRequest, schemas.Plan]) action {
 		return newAction(name, func(c *client.Client, args planArguments) operation {
@@ -30,9 +40,9 @@ func (b *bridge) planTool() server.ServerTool {
 			})}
 		})
 	}
-	return b.toolOf("plan", "Hire for each of many tasks, land their work, and be woken at the end. "+
-		"A task is a Markdown - [ ] item, in no order, or a TOML [[tasks]] with name, brief, after and "+
-		"hire_agent's options in snake case. With land = false, its report is passed on.",
+	return b.toolOf("plan", "Hire for each task, land the work, and be woken at the end. "+
+		"A task is a Markdown - [ ] item, unordered, or TOML [[tasks]] with name, brief, after, files (globs) and "+
+		"hire_agent's options in snake case. land = false passes its report on.",
 		start("run", schemas.RunPlan),
 		start("check", schemas.CheckPlan),
 		daemonAction("list", schemas.ListPlans),
@@ -44,6 +54,12 @@ func (b *bridge) planTool() server.ServerTool {
 		daemonAction("cancel", schemas.CancelPlan),
 		daemonAction("resume", schemas.ResumePlan),
 		daemonAction("retry", schemas.RetryPlan),
-		daemonAction("add", schemas.AddToPlan),
+		newAction("add", func(c *client.Client, args addArguments) operation {
+			req := schemas.AddToPlanRequest{
+				PlanRef: args.PlanRef, PlanSource: args.PlanSource, Vars: args.Vars,
+				Name: args.Name, Brief: args.Brief, After: args.After,
+			}
+			return operation{changes: true, request: client.NewRequest(c, schemas.AddToPlan, "", req)}
+		}),
 	)
 }

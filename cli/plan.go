@@ -213,6 +213,7 @@ func (a *app) planAddCommand() *cobra.Command {
 	brief := briefFlags(cmd)
 	cmd.Flags().StringVar(&req.Name, "name", "", "that task's `name` (default: its first words)")
 	cmd.Flags().StringSliceVar(&req.After, "after", nil, "the `tasks` that it comes after")
+	cmd.Flags().StringArrayVar(&req.Files, "files", nil, "a `glob` of the files that it may change; repeat it for more")
 	varFlag(cmd, &req.Vars)
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
 		if req.Brief, err = brief.read(a.stdin); err != nil {

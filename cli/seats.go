@@ -26,6 +26,17 @@ func (a *app) seatsCommand() *cobra.Command {
 	return cmd
 }
 
+// servers links to a seat's ports that are listening, or only names them if they are on another machine.
+func servers(p *schemas.Ports) string {
+	switch {
+	case p == nil || len(p.Listening) == 0:
+		return ""
+	case len(p.URLs) == 0:
+		return "listening on " + strings.Trim(fmt.Sprint(p.Listening), "[]")
+	}
+	return strings.Join(p.URLs, " ")
+}
+
 func renderSeats(s *screen, page schemas.Page[schemas.Seat]) {
 	placedTable(s, page.Items, "No seats yet. `usher claude` opens a lead.",
 		"NAME STATE FOR MAIL LEAD RUNS TOKENS COST WHERE",
@@ -50,6 +61,9 @@ func renderSeats(s *screen, page schemas.Page[schemas.Seat]) {
 			}
 			if seat.Node != "" {
 				where = seat.Node + ":" + where
+			}
+			if serving := servers(seat.Ports); serving != "" {
+				where = serving + "  " + where
 			}
 			return []string{
 				seat.Name, state, ago(seat.Since), mail, seat.Lead,

@@ -32,6 +32,7 @@ func TestEveryWorkflowEnds(t *testing.T) {
 	w := newClaudeWorld(t)
 	f := w.cloneOf(github.New(t), "true", "[landing]\nmerge = true\n[mail]\nhold = \"1s\"\n"+
 		"[threads]\narchive_after = \"2s\"\n"+anyWebhookPort+phone.ForTest(t).TOML())
+	w.write(w.Home().Config, strings.Replace(w.read(w.Home().Config), "[worktree]", "[worktree]\nteardown = 'true'", 1))
 	f.forge.Protect("main", forgetest.Rules{Approvals: 1})
 	w.script("proposes", mends("proposes"), "--pr")
 	w.write(w.Path("home", "report"), "Mended.")
@@ -55,6 +56,7 @@ func TestEveryWorkflowEnds(t *testing.T) {
 	w.untilState("brief", schemas.SeatOffline)
 	w.script("lands", `[ -z "$USHER_FEEDBACK_FILE" ] || { `+commit("a")+"; }", "--land")
 	w.landed("lands")
+	w.conflictingWorkers()
 	w.script("by-hand", commit("b"), "--worktree")
 	w.usher("wait", "by-hand")
 	w.usher("land", "by-hand", "--no-wait")

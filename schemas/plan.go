@@ -106,6 +106,7 @@ type AddToPlanRequest struct {
 	Name  string            `json:"name,omitempty"`
 	Brief string            `json:"brief,omitempty"`
 	After []string          `json:"after,omitempty"`
+	Files []string          `json:"files,omitempty"`
 }
 
 // PlanState is how a plan stands.

@@ -62,6 +62,7 @@ type Seat struct {
 	Tokens    int64           `json:"tokens,omitempty" jsonschema:"its occupant's fresh input and output so far"`
 	Cost      Cost            `json:"cost,omitzero" jsonschema:"of all that has run in it"`
 	Worktree  *WorktreeStatus `json:"worktree,omitempty"`
+	Ports     *Ports          `json:"ports,omitempty"`
 }
 
 // CreateSeatRequest makes a seat for a script, in the caller's workspace.

@@ -7,6 +7,7 @@ const (
 	BranchTaken     Code = "branch_taken"
 	WorktreeMissing Code = "worktree_missing"
 	SetupFailed     Code = "setup_failed"
+	NoFreePorts     Code = "no_free_ports"
 	UncommittedWork Code = "uncommitted_work"
 	NotOnBranch     Code = "not_on_branch"
 	GitFailed       Code = "git_failed"
@@ -21,6 +22,14 @@ type WorktreeStatus struct {
 	Ahead      int      `json:"ahead" jsonschema:"its own commits since its base, without those that it merged in"`
 	Dirty      []string `json:"dirty,omitempty" jsonschema:"the first 20 changed or untracked files"`
 	DirtyCount int      `json:"dirtyCount"`
+}
+
+// Ports are those that a worker's worktree has to itself.
+type Ports struct {
+	First     int      `json:"first" jsonschema:"its $USHER_PORT"`
+	Last      int      `json:"last"`
+	Listening []int    `json:"listening,omitempty"`
+	URLs      []string `json:"urls,omitempty" jsonschema:"one for each that is listening, if the worker is on this machine"`
 }
 
 // LandState is what became of one branch.

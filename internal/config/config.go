@@ -61,6 +61,13 @@ type Config struct {
 		// LockFiles are the files that Setup's result depends on. While they stay the same, a check's
 		// checkout keeps its ignored files and is not set up again.
 		LockFiles []string `toml:"lock_files"`
+		// Ports is how many ports each worktree and each check has to itself.
+		Ports int `toml:"ports"`
+		// PortVariables are the project's own variables, which get one of those each, in order.
+		PortVariables []string `toml:"port_variables"`
+		// Teardown is a shell command that is run in a worktree or a check's checkout before that goes.
+		Teardown        string   `toml:"teardown"`
+		TeardownTimeout Duration `toml:"teardown_timeout"`
 	} `toml:"worktree"`
 	Landing   Landing            `toml:"landing"`
 	Forge     Forge              `toml:"forge"`
@@ -97,6 +104,7 @@ func Default() Config {
 	c.Notify.Desktop = true
 	c.Worktree.SetupTimeout.Duration = 30 * time.Minute
 	c.Worktree.CheckTimeout.Duration = 30 * time.Minute
+	c.Worktree.Ports, c.Worktree.TeardownTimeout.Duration = 10, 5*time.Minute
 	c.Landing, c.Forge = defaultLanding(), defaultForge()
 	c.Seats.RetireAfter.Duration = 7 * 24 * time.Hour
 	c.Limits = Limits{
@@ -174,6 +182,9 @@ func (c *Config) check() (err error) {
 		return err
 	}
 	if err := cmp.Or(c.Landing.check(), c.Forge.check(), c.Notify.Ntfy.check(), c.checkResources()); err != nil {
+		return err
+	}
+	if err := c.checkPorts(); err != nil {
 		return err
 	}
 	seen := map[string]bool{}

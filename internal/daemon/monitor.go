@@ -69,6 +69,8 @@ func (m *monitor) run(ctx context.Context) {
 			counted = now
 			m.log.IfFailed("count tokens", m.node.CountTokens(ctx))
 			m.log.IfFailed("check the project files", m.node.SeeProjects(ctx))
+			m.log.IfFailed("look for workers' servers", m.node.SeeServers(ctx))
+			m.log.IfFailed("have the worktrees compared", m.node.PromptOverlap(ctx))
 			m.log.IfFailed("keep the machine awake", m.stayAwakeForPlans(ctx))
 		}
 		if time.Since(swept) > sweepEvery {

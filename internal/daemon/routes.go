@@ -124,6 +124,7 @@ func (d *daemon) addRoutes(r *router) {
 	forCaller(r, schemas.Revert, n.Revert)
 	byRule(r, wire.Worktrees, landing.Worktrees)
 	byRule(r, wire.NoteWorktrees, landing.NoteWorktrees)
+	forCaller(r, wire.TearDown, n.TearDown)
 
 	// Forges.
 	byRule(r, schemas.ListForges, forges.List)

@@ -17,7 +17,10 @@
 //	issues     taking an issue once, its brief, and the comment with its outcome
 //	gate       where a handoff opens, submits to and closes its landing
 //	hiring     hire, handoff, report, resume, dismiss
+//	overlap    whose changes are compared, and what workers hear of those that meet
+//	ports      each checkout's block of ports
 //	landing    worktrees, jobs, attempts, checks, the merge queue
+//	teardown   the command that runs before a checkout goes
 //	landcall   a call of land, and its result
 //	pulls      a landing's pull request: its feedback, its replies, its merge
 //	plans      tasks, their order, and their workers

@@ -15,6 +15,7 @@ const (
 	CheckSetupJob JobKind = "check_setup" // the same, in a check's checkout
 	MergeSetupJob JobKind = "merge_setup" // the same, where merges are made, for a hook that needs it
 	CheckJob      JobKind = "check"
+	TeardownJob   JobKind = "teardown" // in any of those checkouts, before it goes
 )
 
 // JobState is how far a job has come, or how it ended.

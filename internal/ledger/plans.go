@@ -51,8 +51,9 @@ type Task struct {
 	Dependants JSON[[]string] `db:"dependants"`
 	Blockers   int            `db:"blockers"`
 	// Chain is the length of the longest chain of tasks that begins with it.
-	Chain int  `db:"chain"`
-	Lands bool `db:"lands"`
+	Chain int         `db:"chain"`
+	Lands bool        `db:"lands"`
+	Files JSON[Files] `db:"files"`
 	// Unapproved says that it may not start until the owner says so.
 	Unapproved bool `db:"unapproved"`
 	// Account is empty for a command. FallbackAccount is empty unless its profile has a fallback.
@@ -77,6 +78,20 @@ type Task struct {
 	EndedAt   Time   `db:"ended_at"`
 }
 
+// Files are those that a task has declared that it may change.
+type Files struct {
+	// In stands for its repository and its target.
+	In string `json:"in,omitempty"`
+	// Patterns are as package globs has parsed them.
+	Patterns []string `json:"patterns,omitempty"`
+}
+
+// TaskFiles is as much of a task as tells whether it may run beside another.
+type TaskFiles struct {
+	Name  string      `db:"name"`
+	Files JSON[Files] `db:"files"`
+}
+
 // TaskSpec is what a task is to do, frozen when it joined its plan. It has the task's id.
 type TaskSpec struct {
 	ID    string           `db:"id"`
@@ -91,6 +106,8 @@ type TaskWorker struct {
 	Fallback *HireTemplate `json:"fallback,omitempty"`
 	// Check must pass besides the project's.
 	Check string `json:"check,omitempty"`
+	// Files are the task's, as they were written.
+	Files []string `json:"files,omitempty"`
 }
 
 // HireTemplate is a hire that has been checked against its maker's authority, and lacks only a name and a brief.
@@ -151,12 +168,21 @@ func (tx *Tx) RunningTasks(planID string) []Task {
 
 const readyTasks = `plan_id = $1 AND state = 'waiting' AND blockers = 0`
 
-// NextTask finds the task with the longest chain, among those that wait for nothing but a place.
+const (
+	limitedAccounts = `(SELECT id FROM accounts WHERE limited_until > $2)`
+	nextTasks       = readyTasks + ` AND NOT unapproved
+		AND (account NOT IN ` + limitedAccounts + ` OR fallback_account <> '' AND fallback_account NOT IN ` +
+		limitedAccounts + `) ORDER BY chain DESC, number`
+)
+
+// NextTask finds the task with the longest chain, among those that wait for nothing but a place or their files.
 func (tx *Tx) NextTask(planID string) Task {
-	const limited = `(SELECT id FROM accounts WHERE limited_until > $2)`
-	return tasks.one(tx, readyTasks+` AND NOT unapproved
-		AND (account NOT IN `+limited+` OR fallback_account <> '' AND fallback_account NOT IN `+limited+`)
-		ORDER BY chain DESC, number LIMIT 1`, planID, tx.now)
+	return tasks.one(tx, nextTasks+` LIMIT 1`, planID, tx.now)
+}
+
+// NextTasksFiles lists all of those, in the same order.
+func (tx *Tx) NextTasksFiles(planID string) []TaskFiles {
+	return rows[TaskFiles](tx, `SELECT name, files FROM tasks WHERE `+nextTasks, planID, tx.now)
 }
 
 // FirstReadyTask finds one that waits for no other task, and not for the owner.

@@ -74,6 +74,8 @@ var mailPrunings = []pruning{
 	{table: "forge_posts", key: "id", least: "", set: `body = ''`, due: `body <> '' AND ended_at BETWEEN 1 AND $1`},
 	{table: "jobs", key: "id", least: "", due: `ended_at BETWEEN 1 AND $1 AND ` + seatLongEnded},
 	{table: "resource_leases", key: "id", least: "", due: `ended_at BETWEEN 1 AND $1`},
+	{table: "told_overlaps", key: "seat_id", least: "", due: seatLongEnded},
+	{table: "landed_news", key: "seat_id", least: "", due: seatLongEnded},
 	{table: "checks", key: "id", least: "", due: `cleared AND ended_at BETWEEN 1 AND $1
 		AND (SELECT finished FROM landings WHERE landings.id = landing_id)`},
 	{

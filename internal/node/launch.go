@@ -85,6 +85,9 @@ func (n *Node) OpenPane(ctx context.Context, h hiring.Details) error {
 		run.Feedback, err = landing.ReadFeedback(ctx, n.Fleet, h.Seat.ID)
 	}
 	if err == nil {
+		run.Env, err = n.withPorts(ctx, h.Seated, run.Env)
+	}
+	if err == nil {
 		err = copyConversation(h, run.Dir)
 	}
 	var saved environ.Env

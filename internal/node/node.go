@@ -17,10 +17,12 @@ import (
 	"github.com/usher-fleet/usher/internal/agent/host/hosts"
 	"github.com/usher-fleet/usher/internal/agent/launcher"
 	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/overlap"
 	"github.com/usher-fleet/usher/internal/fleet/seats"
 	"github.com/usher-fleet/usher/internal/forge/connect"
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/node/comparer"
 	"github.com/usher-fleet/usher/internal/node/forgework"
 	"github.com/usher-fleet/usher/internal/node/jobs"
 	"github.com/usher-fleet/usher/internal/node/lander"
@@ -36,15 +38,20 @@ type Node struct {
 	// Usher and Bridge are the programs that launches run.
 	Usher, Bridge string
 
-	draining sync.Mutex
-	live     ledgerCache[[]ledger.Launch]
-	askers   ledgerCache[[]ledger.Asker]
+	draining   sync.Mutex
+	live       ledgerCache[[]ledger.Launch]
+	askers     ledgerCache[[]ledger.Asker]
+	portBlocks ledgerCache[[]ledger.PortBlock]
 	// checkedAll is when CheckDue last looked at every launch.
 	checkedAll time.Time
 	// watching holds the ids of the launches whose prompts are being watched.
 	watching sync.Map
 	projects projectFiles
 	forges   connect.Pool
+	// compared has the workers whose worktrees the comparer watches.
+	compared     ledgerCache[[]overlap.Worker]
+	comparer     *comparer.Comparer
+	makeComparer sync.Once
 }
 
 // Jobs runs this machine's set-ups and checks.

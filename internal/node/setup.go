@@ -38,7 +38,10 @@ func (n *Node) StartSetup(ctx context.Context, h hiring.Details) error {
 		argv = worktree.Shell("true")
 	}
 	tree := h.Worktree.Tree.V
-	return n.Jobs().Start(ctx, j, argv, tree.Path, tree.CommandEnv(env))
+	if env, err = n.withPorts(ctx, h.Seated, tree.CommandEnv(env)); err != nil {
+		return err
+	}
+	return n.Jobs().Start(ctx, j, argv, tree.Path, env)
 }
 
 // WatchSetup returns once a hire's set-up has ended.

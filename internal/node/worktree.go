@@ -190,6 +190,7 @@ func (n *Node) MessageLead(
 func (n *Node) ListSeats(
 	ctx context.Context, c core.Call, req schemas.ListSeatsRequest,
 ) (schemas.Page[schemas.Seat], error) {
+	_ = n.SeeServers(ctx) // The last look will do, if this one cannot be stored.
 	page, err := seats.ListSeats(ctx, n.Fleet, c, req)
 	var looks sync.WaitGroup
 	for i, seat := range page.Items {

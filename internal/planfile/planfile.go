@@ -64,6 +64,8 @@ type Task struct {
 	Step    int
 	Approve bool
 	Check   string
+	// Files are the patterns of what it may change, as they are written, and Patterns what package globs makes of them.
+	Files, Patterns []string
 	// Hire has its name and brief.
 	Hire schemas.HireRequest
 	// Fingerprint stands for what it is to do. It leaves out who does it, and within what limits.
@@ -92,15 +94,18 @@ func Parse(src Source) (Plan, error) {
 // Item is a task that is only a text, as those on the owner's list are.
 type Item struct {
 	// Name may be empty, and is then made from the text.
-	Name, Text string
-	After      []string
+	Name, Text   string
+	After, Files []string
 }
 
 // FromItems makes a plan of texts that are in no file.
 func FromItems(src Source, items []Item) (Plan, error) {
 	r := newReader(src)
 	for i, item := range items {
-		entry := entry{Name: cmp.Or(item.Name, r.nameFor(item.Text)), Brief: item.Text, After: item.After, line: i + 1}
+		entry := entry{
+			Name: cmp.Or(item.Name, r.nameFor(item.Text)), Brief: item.Text,
+			After: item.After, Files: item.Files, line: i + 1,
+		}
 		if err := r.add(entry, nil, ""); err != nil {
 			return r.finish(err)
 		}

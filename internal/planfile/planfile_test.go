@@ -182,3 +182,12 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestATasksFilesAreFilledInAndRefusedWithTheirLine(t *testing.T) {
+	const task = "[[tasks]]\nname = 'port-{item}'\neach = ['api']\nbrief = 'x'\nfiles = "
+	plan, err := Parse(Source{Text: task + "['src/{item}/*.{c,h}']"})
+	require.NoError(t, err)
+	require.Equal(t, []string{"src/api/*.c", "src/api/*.h"}, plan.Tasks[0].Patterns)
+	_, err = Parse(Source{Text: task + "['src/[']"})
+	require.ErrorContains(t, err, `line 5: files: "src/[" is not a path`)
+}

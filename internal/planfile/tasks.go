@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/usher-fleet/usher/internal/globs"
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
@@ -21,10 +22,11 @@ type entry struct {
 	BriefFile string   `toml:"brief_file"`
 	Each      []word   `toml:"each"`
 	After     []string `toml:"after"`
+	Files     []string `toml:"files"`
 	Options
 
-	// line is where it begins, and afterLine where its after is.
-	line, afterLine int
+	// line is where it begins, and afterLine and filesLine where those keys are.
+	line, afterLine, filesLine int
 	// identity tells it from others with the same brief, in a list that gives no names.
 	identity string
 }
@@ -94,6 +96,10 @@ func (r *reader) add(e entry, item *word, context string) (err error) {
 	}
 	if t.Hire.Name, err = r.takeName(v.fillName(e.Name), e.line); err != nil {
 		return err
+	}
+	t.Files = v.fillAll(e.Files)
+	if t.Patterns, err = globs.Parse(t.Files); err != nil {
+		return errAt(cmp.Or(e.filesLine, e.line), "files: %v", err)
 	}
 	brief, err := r.briefOf(e, v)
 	if err != nil {

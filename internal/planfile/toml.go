@@ -81,6 +81,8 @@ func noteLines(source string, entries []entry) map[string]int {
 			top[name] = line
 		case table == "tasks" && name == "after":
 			entries[seen-1].afterLine = line
+		case table == "tasks" && name == "files":
+			entries[seen-1].filesLine = line
 		}
 	}
 	for i := seen; i < len(entries); i++ { // They are written as one list.

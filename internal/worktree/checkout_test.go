@@ -22,7 +22,7 @@ func TestInspectFindsTheRepositoryFromAnywhereInIt(t *testing.T) {
 	}
 	require.Equal(t, want, r.inspect(r.path("link/dir")))
 
-	want.Top, want.Subdir, want.Branch, want.Dirty, want.gitDir = tree.Path, "", "usher/w", 1, tree.gitDir()
+	want.Top, want.Subdir, want.Branch, want.Dirty, want.gitDir = tree.Path, "", "usher/w", 1, tree.GitDir()
 	require.Equal(t, want, r.inspect(tree.Path))
 }
 

@@ -84,8 +84,8 @@ func (t Tree) copyFrom(ctx context.Context, source git.Runner, matching []string
 func (t Tree) copyKeys(ctx context.Context) error {
 	for _, c := range git.Checkouts(t.Repo, t.Main) {
 		keys, _ := fs.Glob(os.DirFS(c.GitDir), "git-crypt/keys/*")
-		if len(keys) > 0 && c.GitDir != t.gitDir() {
-			_, err := localfiles.Copy(ctx, c.GitDir, t.gitDir(), keys, nil)
+		if len(keys) > 0 && c.GitDir != t.GitDir() {
+			_, err := localfiles.Copy(ctx, c.GitDir, t.GitDir(), keys, nil)
 			return err
 		}
 	}

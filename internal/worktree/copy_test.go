@@ -116,7 +116,7 @@ func TestATreeThatCannotBeFilledLeavesNothing(t *testing.T) {
 	tree := r.choose("w", r.main)
 	r.refused(schemas.GitFailed, Make(t.Context(), r.env, tree), "no-such-program")
 	require.NoDirExists(t, tree.Path)
-	require.NoDirExists(t, tree.gitDir())
+	require.NoDirExists(t, tree.GitDir())
 	require.Equal(t, "* main", r.git(r.main, "branch"))
 
 	r.git(r.main, "config", "filter.missing.smudge", "cat")

@@ -109,7 +109,7 @@ func (c Comparison) diff(
 
 // withUntracked returns a git that sees untracked files as new ones. It works on a copy of the worker's index.
 func (t Tree) withUntracked(ctx context.Context, g git.Runner, index string) (git.Runner, error) {
-	original := filepath.Join(t.gitDir(), "index")
+	original := filepath.Join(t.GitDir(), "index")
 	info, err := os.Stat(original)
 	if err != nil {
 		return g, err

@@ -120,7 +120,7 @@ func TestMakeClearsUpAfterAGitThatWasKilledToo(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRepo(t)
 			tree, other := r.choose("w", r.main), r.choose("other", r.main)
-			r.env = r.env.With("TREE", tree.Path).With("ADMIN", tree.gitDir())
+			r.env = r.env.With("TREE", tree.Path).With("ADMIN", tree.GitDir())
 			r.beforeGit(fmt.Sprintf(`case "$VICTIM $* " in [0-9]*" %s "*) %s; kill -9 "$VICTIM" $$;; esac`,
 				c.command, c.debris))
 			require.True(t, r.killed("make", tree))

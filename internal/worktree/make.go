@@ -65,7 +65,7 @@ func (t Tree) checkOut(ctx context.Context, g git.Runner) error {
 	if err := t.register(ctx, g); err != nil {
 		return err
 	}
-	index := filepath.Join(t.gitDir(), "index")
+	index := filepath.Join(t.GitDir(), "index")
 	if exists(index) { // git writes it after the last file
 		return nil
 	}
@@ -99,7 +99,7 @@ func (t Tree) register(ctx context.Context, g git.Runner) error {
 	if t.present() {
 		return nil
 	}
-	if entries, _ := os.ReadDir(t.Path); len(entries) > 0 || exists(t.gitDir()) {
+	if entries, _ := os.ReadDir(t.Path); len(entries) > 0 || exists(t.GitDir()) {
 		return schemas.BranchTaken.Errorf("%s is in use already", t.Path).WithHint("Hire again, to get another path.")
 	}
 	if err := home.WriteJSON(journal(t.Repo), t); err != nil {
@@ -165,7 +165,7 @@ func undoUnfinished(repo string) error {
 		}
 		_ = os.Remove(filepath.Join(t.Path, ".git"))
 		_ = os.Remove(t.Path)
-		if err := os.RemoveAll(t.gitDir()); err != nil {
+		if err := os.RemoveAll(t.GitDir()); err != nil {
 			return err
 		}
 	}

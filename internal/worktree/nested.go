@@ -35,7 +35,7 @@ func (t Tree) nestedWork(ctx context.Context, g git.Runner) (reason string, err 
 		}
 		return nil
 	}
-	for _, root := range []string{t.Path, filepath.Join(t.gitDir(), "modules")} {
+	for _, root := range []string{t.Path, filepath.Join(t.GitDir(), "modules")} {
 		if reason == "" && err == nil && exists(root) {
 			err = filepath.WalkDir(root, visit)
 		}

@@ -92,8 +92,8 @@ func (t Tree) upstreams(ctx context.Context, g git.Runner, into string) (revs []
 // madeHere lists the commits that the tree's reflogs do not show to have come from elsewhere.
 func (t Tree) madeHere(ctx context.Context, g git.Runner, tip string) (made []string, err error) {
 	args := []string{"log", "--walk-reflogs", "--ignore-missing", "--no-show-signature", "--format=%H %gs"}
-	if exists(filepath.Join(t.gitDir(), "HEAD")) {
-		g, args = g.Bare(t.gitDir()), append(args, "HEAD")
+	if exists(filepath.Join(t.GitDir(), "HEAD")) {
+		g, args = g.Bare(t.GitDir()), append(args, "HEAD")
 	}
 	log, err := g.Run(ctx, append(args, git.Heads+t.Branch, "--")...)
 	arrived := regexp.MustCompile(arrival)
@@ -110,7 +110,7 @@ func (t Tree) madeHere(ctx context.Context, g git.Runner, tip string) (made []st
 
 // merging lists the commits that the tree is in the middle of merging. Their changes are in its files already.
 func (t Tree) merging() []string {
-	commits, _ := os.ReadFile(filepath.Join(t.gitDir(), "MERGE_HEAD"))
+	commits, _ := os.ReadFile(filepath.Join(t.GitDir(), "MERGE_HEAD"))
 	return slices.DeleteFunc(strings.Fields(string(commits)), func(id string) bool { return !git.IsCommitID(id) })
 }
 

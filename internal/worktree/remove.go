@@ -60,8 +60,8 @@ func (t Tree) discard(ctx context.Context, g git.Runner) error {
 	if exists(t.Path) {
 		err = os.Rename(t.Path, folder)
 	}
-	if err == nil && exists(t.gitDir()) {
-		err = os.Rename(t.gitDir(), gitDir)
+	if err == nil && exists(t.GitDir()) {
+		err = os.Rename(t.GitDir(), gitDir)
 	}
 	unlock()
 	if err != nil {

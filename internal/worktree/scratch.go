@@ -55,9 +55,7 @@ func (s Scratch) CheckOut(ctx context.Context, env environ.Env, commit, key stri
 		return false, err
 	}
 	defer unlock()
-	kept, _ := os.ReadFile(s.warmMarker())
-	warm = key != "" && string(kept) == key
-	if !warm {
+	if warm = s.IsWarm(key); !warm {
 		if err := os.RemoveAll(s.warmMarker()); err != nil {
 			return false, err
 		}
@@ -66,12 +64,18 @@ func (s Scratch) CheckOut(ctx context.Context, env environ.Env, commit, key stri
 	return warm && exists(s.warmMarker()), err
 }
 
+// IsWarm reports whether KeepWarm was last given this key.
+func (s Scratch) IsWarm(key string) bool {
+	kept, _ := os.ReadFile(s.warmMarker())
+	return key != "" && string(kept) == key
+}
+
 // KeepWarm notes that the set-up has passed. The key stands for all that its result depends on, such
 // as the command and a Digest of the lock files.
 func (s Scratch) KeepWarm(key string) error { return home.WriteDurable(s.warmMarker(), []byte(key)) }
 
 // warmMarker is in the checkout's git directory, so that it goes when the checkout does.
-func (s Scratch) warmMarker() string { return filepath.Join(s.tree.gitDir(), "usher-warm") }
+func (s Scratch) warmMarker() string { return filepath.Join(s.tree.GitDir(), "usher-warm") }
 
 // Discard removes the checkout, if it is there.
 func (s Scratch) Discard(ctx context.Context, env environ.Env) error {
@@ -104,7 +108,7 @@ func (s Scratch) reset(ctx context.Context, g git.Runner, commit string, keepIgn
 // reusable reports whether git's own cleaning would reach all that may have changed. It does not go
 // into submodules, and it passes over files that the index marks as unchanged.
 func (s Scratch) reusable(ctx context.Context, g git.Runner, keepIgnored bool) bool {
-	gitDir := s.tree.gitDir()
+	gitDir := s.tree.GitDir()
 	if !s.tree.present() || !exists(filepath.Join(gitDir, "index")) ||
 		!keepIgnored && exists(filepath.Join(gitDir, "modules")) {
 		return false
@@ -118,7 +122,7 @@ func (s Scratch) reusable(ctx context.Context, g git.Runner, keepIgnored bool) b
 func (s Scratch) clean(ctx context.Context, g git.Runner, commit string, keepIgnored bool) error {
 	// Nobody else works here, so only a git that was killed can have left a lock.
 	for _, name := range []string{"index.lock", "HEAD.lock", "rebase-merge", "rebase-apply", "sequencer"} {
-		if err := os.RemoveAll(filepath.Join(s.tree.gitDir(), name)); err != nil {
+		if err := os.RemoveAll(filepath.Join(s.tree.GitDir(), name)); err != nil {
 			return err
 		}
 	}

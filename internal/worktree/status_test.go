@@ -65,8 +65,8 @@ func TestDiffShowsAllTheWorkAndTouchesNothing(t *testing.T) {
 		r.git(r.main, "config", key, "touch ~/oops; cat")
 	}
 	r.git(r.main, "config", "color.ui", "always")
-	r.write(tree.gitDir(), "index.lock", "") // the worker's own git is busy
-	index := r.read(tree.gitDir(), "index")
+	r.write(tree.GitDir(), "index.lock", "") // the worker's own git is busy
+	index := r.read(tree.GitDir(), "index")
 
 	diff := r.diff(tree, DiffOptions{})
 	for _, want := range []string{"\n+by w\n", "\n+UNCOMMITTED\n", "\n+UNTRACKED\n", "\n-file\n"} {
@@ -77,6 +77,6 @@ func TestDiffShowsAllTheWorkAndTouchesNothing(t *testing.T) {
 	require.Contains(t, r.diff(tree, DiffOptions{Stat: true}), "4 files changed")
 	require.Equal(t, diff[:100], r.diff(tree, DiffOptions{Limit: 100}))
 	require.Equal(t, 4, r.status(tree).DirtyCount)
-	require.Equal(t, index, r.read(tree.gitDir(), "index"))
+	require.Equal(t, index, r.read(tree.GitDir(), "index"))
 	require.NoFileExists(t, r.path("oops"))
 }

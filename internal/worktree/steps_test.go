@@ -171,7 +171,7 @@ func TestAScratchCheckoutIsCleanAndCanStayWarm(t *testing.T) {
 	checkOut(first, "a", false) // no set-up has passed
 	require.NoError(t, s.KeepWarm("a"))
 	r.git(s.Path(), "switch", "-c", "by-the-check")
-	r.write(s.tree.gitDir(), "index.lock", "")
+	r.write(s.tree.GitDir(), "index.lock", "")
 	checkOut(second, "a", true)
 	require.Equal(t, first, r.git(r.main, "rev-parse", "by-the-check"))
 	r.stack(Style{}, r.change(r.worked("w")))

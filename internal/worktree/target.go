@@ -120,7 +120,7 @@ func (t Target) TipToLand(ctx context.Context, env environ.Env, tree Tree) (stri
 
 // checkCommitted refuses a tree that has work which tip lacks.
 func (t Tree) checkCommitted(ctx context.Context, g git.Runner, tip string) error {
-	if op := git.UnderWay(t.gitDir()); op != "" {
+	if op := git.UnderWay(t.GitDir()); op != "" {
 		return schemas.UncommittedWork.Errorf("%s is in the middle of a %s", t.Path, op).
 			WithHint("Have its worker finish or abort that.")
 	}

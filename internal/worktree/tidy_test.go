@@ -16,7 +16,7 @@ func (r *repo) tidies(t Tree, action schemas.TidyAction, reason string) {
 	r.t.Helper()
 	state := func() []bool {
 		_, err := r.try(t.Main, "rev-parse", "--verify", git.Heads+t.Branch)
-		return []bool{exists(t.Path), exists(t.gitDir()), err == nil}
+		return []bool{exists(t.Path), exists(t.GitDir()), err == nil}
 	}
 	before := state()
 	dry, err := PlanRemoval(r.t.Context(), r.env, t, "")

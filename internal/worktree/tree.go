@@ -82,7 +82,7 @@ func (t Tree) Ref() string { return git.Heads + t.Branch }
 // Writable lists the git directories that a sandboxed agent must write to commit.
 // The repository's config and hooks are left out, since they would let it run code outside the sandbox.
 func (t Tree) Writable() []string {
-	dirs := []string{t.gitDir()}
+	dirs := []string{t.GitDir()}
 	for _, name := range []string{"objects", "refs", "logs", "reftable", "lfs", "rr-cache"} {
 		if dir := filepath.Join(t.Repo, name); exists(dir) {
 			dirs = append(dirs, dir)
@@ -138,11 +138,11 @@ func (t Tree) id() string { return filepath.Base(t.Path) }
 // seat is the name that Choose was given.
 func (t Tree) seat() string { return t.id()[:max(strings.LastIndex(t.id(), "-"), 0)] }
 
-// gitDir is the tree's private git directory, which git names after its folder.
-func (t Tree) gitDir() string { return filepath.Join(t.Repo, "worktrees", t.id()) }
+// GitDir is the tree's private git directory, which git names after its folder.
+func (t Tree) GitDir() string { return filepath.Join(t.Repo, "worktrees", t.id()) }
 
 func (t Tree) present() bool {
-	return exists(filepath.Join(t.Path, ".git")) && exists(filepath.Join(t.gitDir(), "HEAD"))
+	return exists(filepath.Join(t.Path, ".git")) && exists(filepath.Join(t.GitDir(), "HEAD"))
 }
 
 func (t Tree) state(name string) string { return filepath.Join(t.Repo, "usher", "trees", t.id(), name) }

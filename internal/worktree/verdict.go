@@ -58,16 +58,16 @@ func planRemoval(
 
 // changedByOthers gives a reason to keep a tree that is not as Usher left it.
 func (t Tree) changedByOthers() string {
-	link, err := os.ReadFile(filepath.Join(t.gitDir(), "gitdir"))
+	link, err := os.ReadFile(filepath.Join(t.GitDir(), "gitdir"))
 	folder := filepath.Dir(strings.TrimSuffix(string(link), "\n"))
 	if !filepath.IsAbs(folder) {
-		folder = filepath.Join(t.gitDir(), folder)
+		folder = filepath.Join(t.GitDir(), folder)
 	}
 	entries, _ := os.ReadDir(t.Path)
-	switch op := git.UnderWay(t.gitDir()); {
+	switch op := git.UnderWay(t.GitDir()); {
 	case !exists(t.Repo):
 		return "its repository is gone"
-	case exists(filepath.Join(t.gitDir(), "locked")):
+	case exists(filepath.Join(t.GitDir(), "locked")):
 		return "it is locked"
 	case err == nil && folder != t.Path:
 		return "it was moved to " + text.FileName(folder)
@@ -111,10 +111,10 @@ type removalCheck struct {
 // strayHead gives a reason to keep a tree whose HEAD has left the branch and has work of its own.
 // It works for a deleted folder too, since HEAD is in the git directory.
 func (c removalCheck) strayHead(ctx context.Context, g git.Runner) (string, error) {
-	if !exists(filepath.Join(c.gitDir(), "HEAD")) {
+	if !exists(filepath.Join(c.GitDir(), "HEAD")) {
 		return "", nil
 	}
-	branch, commit, err := g.Bare(c.gitDir()).Head(ctx)
+	branch, commit, err := g.Bare(c.GitDir()).Head(ctx)
 	if err != nil || commit == "" || commit == c.branchTip {
 		return "", err
 	}
@@ -135,7 +135,7 @@ func (c removalCheck) usedElsewhere(ctx context.Context) (string, error) {
 		return "", nil
 	}
 	for _, other := range git.Checkouts(c.Repo, c.Main) {
-		if on, _ := other.IsOn(ctx, c.g, c.Branch); on && other.GitDir != c.gitDir() {
+		if on, _ := other.IsOn(ctx, c.g, c.Branch); on && other.GitDir != c.GitDir() {
 			return "its branch is checked out somewhere else", nil
 		}
 	}

@@ -35,7 +35,8 @@ func Diff(
 func Tidy(
 	ctx context.Context, c *client.Client, callID string, req schemas.TidyRequest,
 ) (res schemas.TidyResult, err error) {
-	found, err := client.Do(ctx, c, wire.Worktrees, callID, wire.WorktreesRequest{Changes: !req.DryRun})
+	all := wire.WorktreesRequest{Changes: !req.DryRun, TearsDown: true}
+	found, err := client.Do(ctx, c, wire.Worktrees, callID, all)
 	if err != nil {
 		return res, err
 	}
@@ -44,11 +45,12 @@ func Tidy(
 	var notes wire.WorktreeNotes
 	res.Items = []schemas.TidyVerdict{}
 	for _, w := range found.Trees {
-		verdict := tidyOne(ctx, c, w, here, req.DryRun)
+		verdict := tidyOne(ctx, c, callID, w, here, req.DryRun)
 		verdict.Seat, verdict.SeatID = w.Seat, w.SeatID
 		if res.Items = append(res.Items, verdict); verdict.Action != schemas.TidyKeep {
 			notes.Notes = append(notes.Notes, wire.WorktreeNote{
-				SeatID: w.SeatID, Kind: "tidied", Detail: verdict.Reason, Removed: verdict.Action == schemas.TidyRemove,
+				SeatID: w.SeatID, Kind: wire.Tidied, Detail: verdict.Reason,
+				Removed: verdict.Action == schemas.TidyRemove,
 			})
 		}
 	}
@@ -62,7 +64,7 @@ func Tidy(
 }
 
 func tidyOne(
-	ctx context.Context, c *client.Client, w wire.SeatTree, here worktree.Checkout, dryRun bool,
+	ctx context.Context, c *client.Client, callID string, w wire.SeatTree, here worktree.Checkout, dryRun bool,
 ) schemas.TidyVerdict {
 	kept := schemas.TidyVerdict{Path: w.Tree.Path, Branch: w.Tree.Branch, Action: schemas.TidyKeep, Reason: w.Use}
 	if here.Top == w.Tree.Path {
@@ -71,16 +73,40 @@ func tidyOne(
 	if kept.Reason != "" {
 		return kept
 	}
-	act := worktree.Remove
-	if dryRun {
-		act = worktree.PlanRemoval
+	var verdict schemas.TidyVerdict
+	var err error
+	switch into := branchFor(w.Tree, here); {
+	case dryRun:
+		verdict, err = worktree.PlanRemoval(ctx, c.Env, w.Tree, into)
+	case w.HasTeardown:
+		verdict, err = tearDownAndRemove(ctx, c, callID, w, into)
+	default:
+		verdict, err = worktree.Remove(ctx, c.Env, w.Tree, into)
 	}
-	verdict, err := act(ctx, c.Env, w.Tree, branchFor(w.Tree, here))
 	if err != nil {
 		kept.Reason = text.Line(err.Error())
 		return kept
 	}
 	return verdict
+}
+
+// tearDownAndRemove runs no teardown in a worktree that is to be kept, and keeps one whose teardown fails.
+func tearDownAndRemove(
+	ctx context.Context, c *client.Client, callID string, w wire.SeatTree, into string,
+) (schemas.TidyVerdict, error) {
+	verdict, err := worktree.PlanRemoval(ctx, c.Env, w.Tree, into)
+	if err != nil || verdict.Action == schemas.TidyKeep {
+		return verdict, err
+	}
+	for {
+		switch res, err := client.Do(ctx, c, wire.TearDown, "", wire.TearDownRequest{SeatID: w.SeatID, Tidy: callID}); {
+		case err != nil || res.Kept != "":
+			verdict.Action, verdict.Reason = schemas.TidyKeep, res.Kept
+			return verdict, err
+		case !res.Running:
+			return worktree.Remove(ctx, c.Env, w.Tree, into)
+		}
+	}
 }
 
 // branchFor is the caller's branch, if the tree's work could be landed on it.

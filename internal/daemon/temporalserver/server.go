@@ -130,9 +130,9 @@ func options(cfg embedded.Config, access schemas.Temporal, ports []int) []tempor
 func address(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(port)) }
 
 // freePorts picks ports below the kernel's range for outgoing connections, so that no such
-// connection takes one before the server listens on it.
+// connection takes one before the server listens on it. They are above those of workers.
 func freePorts(n int) ([]int, error) {
-	const lowest, span = 20000, 12000
+	const lowest, span = 26000, 6000
 	var ports []int
 	for range 100 {
 		port := lowest + rand.N(span)

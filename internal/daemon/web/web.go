@@ -20,6 +20,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/usher-fleet/usher/internal/fleet/ports"
 	"github.com/usher-fleet/usher/internal/system/home"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
@@ -27,9 +28,9 @@ import (
 
 const (
 	loopback = "127.0.0.1"
-	// The dashboard picks its port below the range that Temporal and the kernel pick from, so that
+	// The dashboard picks its port below the ranges of workers, Temporal and the kernel, so that
 	// the port is still free after a restart.
-	lowestPort, portSpan = 10000, 10000
+	lowestPort, portSpan = 10100, ports.Lowest - 10100
 	// portTimeout is how long to wait for the previous daemon to release the port.
 	portTimeout   = 2 * time.Second
 	headerTimeout = 10 * time.Second

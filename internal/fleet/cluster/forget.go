@@ -60,6 +60,9 @@ func forget(tx *core.Tx, n ledger.Node, by ledger.Seat) []string {
 			tx.PutWorktree(w)
 		}
 	}
+	for _, b := range tx.PortBlocks(n.ID) {
+		tx.DeletePortBlock(b.ID)
+	}
 	tx.DeleteNode(n.ID)
 	return ended
 }

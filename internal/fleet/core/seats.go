@@ -84,6 +84,7 @@ func SeatView(tx *Tx, seat ledger.Seat) schemas.Seat {
 	}
 	if w := tx.Worktree(seat.ID); w.Made && w.RemovedAt == 0 {
 		view.Worktree = &schemas.WorktreeStatus{Path: w.Tree.V.Path, Branch: w.Tree.V.Branch}
+		view.Ports = portsView(tx, seat)
 	}
 	view.Parked = l.Parked && !l.Live() && seat.EndedAt == 0
 	if l.State == schemas.SeatIdle && l.Failure != "" {

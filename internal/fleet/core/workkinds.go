@@ -17,6 +17,7 @@ var (
 	ForgeWork       = declare(WorkKind{Name: "Forge", Subject: OfForge, Urgent: true})
 	MergeQueueWork  = declare(WorkKind{Name: "MergeQueue", Subject: OfQueue, Urgent: true})
 	CheckWork       = declare(WorkKind{Name: "Check", Subject: OfCheck, Urgent: true})
+	TeardownWork    = declare(WorkKind{Name: "Teardown", Subject: OfJob, Urgent: true})
 	PlanWork        = declare(WorkKind{Name: "Plan", Subject: OfPlan, Urgent: true})
 	ScheduleWork    = declare(WorkKind{Name: "Schedule", Subject: OfSchedule})
 	SeatCallWork    = declare(WorkKind{Name: "SeatCall", Subject: OfCall})
@@ -31,6 +32,7 @@ var (
 	WakeWork        = declare(WorkKind{Name: "Wake", Subject: OfSeat, Urgent: true})
 	RetireWork      = declare(WorkKind{Name: "Retire", Subject: OfSeat})
 	NeedWork        = declare(WorkKind{Name: "Need", Subject: OfNeed})
+	OverlapWork     = declare(WorkKind{Name: "Overlap", Subject: OfNode, Urgent: true})
 	NotifyWork      = declare(WorkKind{Name: "Notify", Subject: OfNode, Urgent: true})
 	PushWork        = declare(WorkKind{Name: "Push", Subject: OfNode, Urgent: true})
 )
@@ -56,6 +58,7 @@ const (
 	OfHandoff    Subject = "handoff"
 	OfHire       Subject = "hire"
 	OfInvitation Subject = "invitation"
+	OfJob        Subject = "job"
 	OfLandCall   Subject = "land call"
 	OfLanding    Subject = "landing"
 	OfLease      Subject = "lease"

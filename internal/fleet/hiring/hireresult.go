@@ -18,6 +18,7 @@ var remedies = map[schemas.Code]string{
 	schemas.HarnessUnavailable: "Install the harness, and put it on the lead's PATH.",
 	schemas.UnknownDirectory:   "Make the directory, or choose another.",
 	schemas.SetupFailed:        "If the command is at fault, mend worktree.setup in the settings.",
+	schemas.NoFreePorts:        "Tidy away worktrees that are no longer needed, or lower worktree.ports.",
 	schemas.UnknownBase:        "Choose a base that exists.",
 	schemas.Restored:           "See whether its work has been done.",
 	schemas.NotFound:           "Put back what is missing.",

@@ -11,6 +11,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/gate"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
 	"github.com/usher-fleet/usher/internal/fleet/mail"
+	"github.com/usher-fleet/usher/internal/fleet/overlap"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
@@ -25,6 +26,7 @@ func MarkLanded(tx *core.Tx, l ledger.Landing, commit string, pass ledger.Check)
 		report = tx.Message(tx.LandingAttempt(l.ID, 1).ReportID)
 	}
 	gate.Move(tx, &l, schemas.StageLanded, fmt.Sprintf("on %s, as %s", l.Target(), short(commit)))
+	overlap.NoteLanded(tx, l)
 	if isDirect(l) {
 		noteLanded(tx, l, pass)
 		return
@@ -113,7 +115,7 @@ func ReadLeftovers(ctx context.Context, f *core.Fleet, id string) (Leftovers, er
 		l := tx.Landing(id)
 		w := tx.Worktree(l.SeatID)
 		return Leftovers{
-			Worktree: isToBeTidied(tx, l) && w.RemovedAt == 0 && useOf(tx, w) == "",
+			Worktree: isToBeTidied(tx, l) && w.RemovedAt == 0 && UseOf(tx, w) == "",
 			Scratch:  l.Attempts > 0 && !isAnyOpenIn(tx, w.Tree.V.Repo),
 		}, nil
 	})
@@ -134,6 +136,7 @@ func Finish(ctx context.Context, f *core.Fleet, id string, tidied schemas.TidyVe
 		case schemas.TidyRemove:
 			w.RemovedAt = tx.Now()
 			tx.PutWorktree(w)
+			tx.DeletePortBlock(w.SeatID)
 			gate.Record(tx, l, "tidied", text.Line(tidied.Reason))
 		case schemas.TidyKeep, schemas.TidyPrune:
 			gate.Record(tx, l, "not_tidied", text.Line(tidied.Reason))

@@ -52,6 +52,8 @@ func isWanted(tx *core.Tx, j ledger.Job) bool {
 		return core.IsStarting(tx.Hire(j.Ref).State)
 	case ledger.MergeSetupJob:
 		return isAnyOpenIn(tx, tx.Worktree(j.SeatID).Tree.V.Repo)
+	case ledger.TeardownJob: // Nothing calls one off.
+		return true
 	default:
 		return isCheckWanted(tx, tx.Check(j.Ref))
 	}

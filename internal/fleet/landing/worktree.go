@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/usher-fleet/usher/internal/config"
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/gate"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
@@ -103,15 +104,40 @@ func Worktrees(
 			}
 		}
 		for _, w := range found {
-			res.Trees = append(res.Trees, wire.SeatTree{
-				Seat: tx.Seat(w.SeatID).Name, SeatID: w.SeatID, Tree: w.Tree.V, Use: useOf(tx, w),
-			})
+			tree := seatTree(tx, w)
+			if tree.Use == "" && tree.HasTeardown && len(req.Seats) == 0 && !req.TearsDown {
+				tree.Use = "it has a teardown, which only a newer bridge or `usher tidy` can run"
+			}
+			res.Trees = append(res.Trees, tree)
 		}
 		if req.Changes && err == nil {
 			err = core.UseCallID(tx, c)
 		}
 		return res, err
 	})
+}
+
+func seatTree(tx *core.Tx, w ledger.Worktree) wire.SeatTree {
+	seat := tx.Seat(w.SeatID)
+	return wire.SeatTree{
+		Seat: seat.Name, SeatID: seat.ID, Tree: w.Tree.V, Use: UseOf(tx, w),
+		HasTeardown: tx.SettingsFor(seat.Workspace).HasTeardown(),
+	}
+}
+
+// WorktreeToRemove finds a seat's worktree and its settings, unless the caller may not tidy it away.
+func WorktreeToRemove(
+	ctx context.Context, f *core.Fleet, c core.Call, seatID string,
+) (tree wire.SeatTree, settings config.Config, _ error) {
+	err := core.Check(ctx, f, func(tx *core.Tx) error {
+		seat, w := tx.Seat(seatID), tx.Worktree(seatID)
+		if w.SeatID == "" || !core.Manages(c.Caller, seat) {
+			return schemas.NotFound.Errorf("no worker of yours has that worktree").WithHint("Tidy again.")
+		}
+		tree, settings = seatTree(tx, w), tx.SettingsFor(seat.Workspace)
+		return cmp.Or(seats.CheckMayChangeRepo(tx, c), checkTreeHere(tx, seat))
+	})
+	return tree, settings, err
 }
 
 func namedWorktrees(tx *core.Tx, c core.Caller, refs []string) (found []ledger.Worktree, _ error) {
@@ -158,8 +184,8 @@ func lacksConsent(tx *core.Tx, l ledger.Landing) bool {
 	return l.State != schemas.StageLanded && (l.Review.V.Wanted || len(a.Protected.V) > 0 && !a.Approved)
 }
 
-// useOf says why a worktree is still needed, if it is.
-func useOf(tx *core.Tx, w ledger.Worktree) string {
+// UseOf says why a worktree is still needed, if it is.
+func UseOf(tx *core.Tx, w ledger.Worktree) string {
 	for _, seat := range tx.OpenSeats() {
 		its, l := tx.Worktree(seat.ID), tx.Launch(seat.LaunchID)
 		dir := tx.LaunchSpec(seat.OccupantID).WorkingDirectory + "/"
@@ -192,6 +218,9 @@ func NoteWorktrees(ctx context.Context, f *core.Fleet, c core.Call, req wire.Wor
 			if note.Removed {
 				w.RemovedAt = tx.Now()
 				tx.PutWorktree(w)
+			}
+			if note.Kind == wire.Tidied { // Its folder is gone, even if its branch is kept.
+				tx.DeletePortBlock(w.SeatID)
 			}
 			tx.Record(ledger.Event{
 				Kind: text.Line(note.Kind), Ref: c.ID, SeatID: w.SeatID,

@@ -14,7 +14,9 @@ func AwaitForJob(ctx context.Context, f *core.Fleet, jobID string) error {
 	l, err := core.Write(ctx, f, func(tx *core.Tx) (ledger.Lease, error) {
 		j := tx.Job(jobID)
 		seat := tx.Seat(j.SeatID)
-		if !j.Open() || tx.SettingsFor(seat.Workspace).Resources.Heavy == 0 && OfJob(tx, jobID).ID == "" {
+		needsNone := j.Kind == ledger.TeardownJob || // It only frees the machine.
+			tx.SettingsFor(seat.Workspace).Resources.Heavy == 0 && OfJob(tx, jobID).ID == ""
+		if !j.Open() || needsNone {
 			return ledger.Lease{}, nil
 		}
 		l := ledger.Lease{

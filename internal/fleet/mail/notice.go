@@ -42,6 +42,11 @@ func BadNews(tx *core.Tx, seatID, toID string) int {
 // DerivedID is the id of a notice that is sent once for these parts, and can be found again by them.
 func DerivedID(parts ...string) string { return ids.Derive("msg", parts...) }
 
+// IsUnread reports whether a notice still waits for its reader.
+func IsUnread(tx *core.Tx, messageID string) bool {
+	return messageID != "" && directDelivery(tx, messageID).State == schemas.DeliveryStored
+}
+
 // Withdraw takes back a notice that is out of date, unless its delivery has been attempted.
 func Withdraw(tx *core.Tx, messageID string) {
 	m := tx.Message(messageID)

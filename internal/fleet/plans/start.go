@@ -41,7 +41,7 @@ func ReadStart(ctx context.Context, f *core.Fleet, id string) (Start, error) {
 			s.Template = *fallback
 		}
 		s.Template.Spec.Name = seats.FreeName(tx, t.Name, "")
-		s.Template.Spec.Brief = spec.Brief + checkOf(spec) + resultsBefore(tx, t) + lastAttempt(tx, t)
+		s.Template.Spec.Brief = spec.Brief + filesOf(spec) + checkOf(spec) + resultsBefore(tx, t) + lastAttempt(tx, t)
 		s.Lead = core.Caller{Seat: starterOf(tx, tx.Plan(id)), Workspace: s.Template.Workspace}
 		return s, nil
 	})

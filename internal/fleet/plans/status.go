@@ -58,7 +58,8 @@ type Standing struct {
 
 // StandingOf reads how an open plan stands. That takes a few rows for each task that is running.
 func StandingOf(tx *core.Tx, p ledger.Plan) Standing {
-	s := Standing{Running: tx.RunningTasks(p.ID), Next: tx.NextTask(p.ID)}
+	s, waitsForFiles := Standing{Running: tx.RunningTasks(p.ID)}, false
+	s.Next, waitsForFiles = nextTask(tx, p.ID, s.Running)
 	switch {
 	case p.Cancelled:
 	case p.PausedAt != 0:
@@ -68,7 +69,7 @@ func StandingOf(tx *core.Tx, p ledger.Plan) Standing {
 	case s.Next.ID != "":
 		s.Pause = pauseBefore(tx, p, s.Next)
 	default:
-		if held := tx.FirstReadyTask(p.ID); held.ID != "" {
+		if held := tx.FirstReadyTask(p.ID); held.ID != "" && !waitsForFiles {
 			until := tx.LimitedUntil(held.Account)
 			s.Pause = Pause{
 				Reason: schemas.PausedLimit,

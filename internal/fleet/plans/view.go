@@ -139,8 +139,10 @@ func TaskViews(tx *core.Tx, p ledger.Plan, brief bool) (views []schemas.Task) {
 		tasks = tasks[:briefTasks]
 	}
 	spent := core.AddUp(tx, tx.SpendingOf(ledger.PerPlan, p.ID, ledger.PerTask), ledger.PerTask)
+	waits := FileWaits(tx, p.ID)
 	for _, t := range tasks {
 		view := taskView(tx, t)
+		view.Detail = cmp.Or(waits[t.Name], view.Detail)
 		if view.Cost = spent[t.ID].View(); brief {
 			view.After = view.After[:min(len(view.After), 5)]
 		}

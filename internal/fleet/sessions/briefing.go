@@ -8,6 +8,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/mail"
+	"github.com/usher-fleet/usher/internal/fleet/ports"
 	"github.com/usher-fleet/usher/internal/fleet/questions"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/text"
@@ -78,7 +79,7 @@ func whoYouAre(tx *core.Tx, seat ledger.Seat) string {
 				"only what is committed can be merged.",
 			short(w.Tree.V.Path),
 			short(w.Tree.V.Branch),
-		)
+		) + ports.Briefing(tx, seat)
 	} else {
 		who += short(cmp.Or(tx.LaunchSpec(seat.OccupantID).WorkingDirectory, seat.Workspace)) + "."
 	}

@@ -20,6 +20,12 @@ func allows(settings config.Config) (lines []string) {
 	if setup := settings.Worktree.Setup; strings.TrimSpace(setup) != "" {
 		say("Each new worktree runs %q, as you.", setup)
 	}
+	if names := settings.Worktree.PortVariables; len(names) > 0 {
+		say("Each worktree and check has these variables set to ports of its own: %s.", strings.Join(names, ", "))
+	}
+	if settings.HasTeardown() {
+		say("Before a worktree is removed, and after a check, %q runs there, as you.", settings.Worktree.Teardown)
+	}
 	if check := settings.Worktree.Check; strings.TrimSpace(check) != "" {
 		say("Each landing must pass %q. That runs the workers' code as you, outside any sandbox.", check)
 	} else {

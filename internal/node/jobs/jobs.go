@@ -50,18 +50,28 @@ func (r Runner) Start(ctx context.Context, j ledger.Job, argv []string, dir stri
 	if j.State != ledger.JobPending {
 		return nil
 	}
-	spec := launcher.Job{ID: j.ID, Home: r.Home, Argv: argv, Dir: dir, Env: env.Encode(), TimeLimit: j.TimeLimit}
-	if err := spec.Write(r.Dir(j.ID)); err != nil {
+	if err := r.Write(j, argv, dir, env); err != nil {
 		return err
 	}
-	cmd := proc.Detached(r.Usher, "launch", "job", r.Dir(j.ID))
+	return r.Launch(ctx, j.ID)
+}
+
+// Write stores all that a job's launcher will read.
+func (r Runner) Write(j ledger.Job, argv []string, dir string, env environ.Env) error {
+	spec := launcher.Job{ID: j.ID, Home: r.Home, Argv: argv, Dir: dir, Env: env.Encode(), TimeLimit: j.TimeLimit}
+	return spec.Write(r.Dir(j.ID))
+}
+
+// Launch is Start for a job that is written already.
+func (r Runner) Launch(ctx context.Context, id string) error {
+	cmd := proc.Detached(r.Usher, "launch", "job", r.Dir(id))
 	cmd.Env = environ.Current().ForService()
 	failpoint.Reach("job-launching")
 	if err := cmd.Run(); err != nil {
 		return err
 	}
 	failpoint.Reach("job-launched")
-	return landing.AwaitJobClaim(ctx, r.Fleet, j.ID, claimRound)
+	return landing.AwaitJobClaim(ctx, r.Fleet, id, claimRound)
 }
 
 // Claim tells a launcher whether it is the one that may start the job's command. It keeps that one waiting
@@ -187,7 +197,7 @@ func jobFamily(j ledger.Job) proc.Family {
 func (r Runner) Sweep(ctx context.Context) {
 	for _, entry := range leftovers.List(r.Home.Path("jobs"), r.Fleet.Ledger) {
 		switch j, err := landing.ReadJob(ctx, r.Fleet, entry.Name()); {
-		case err != nil || j.Open():
+		case err != nil || j.Open() || j.ID == "" && !entry.IsOrphan():
 		case entry.IsOldLog():
 			_ = os.RemoveAll(r.Dir(entry.Name()))
 		default:

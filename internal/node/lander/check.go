@@ -24,20 +24,25 @@ func checkScratch(c ledger.Check) string { return fmt.Sprint("check-", c.Slot) }
 func (l Lander) MakeCheckout(ctx context.Context, c landing.CheckDetails) error {
 	var key string
 	var warm bool
-	err := l.WithGit(ctx, c.Work, func(ctx context.Context, env environ.Env) error {
-		scratch, err := c.Target().Scratch(l.Home.Worktrees(), checkScratch(c.Check))
-		if err == nil {
+	var scratch worktree.Scratch
+	err := l.WithGit(ctx, c.Work, func(ctx context.Context, env environ.Env) (err error) {
+		if scratch, err = c.Target().Scratch(l.Home.Worktrees(), checkScratch(c.Check)); err == nil {
 			key, err = warmKey(ctx, env, c)
-		}
-		if err == nil {
-			warm, err = scratch.CheckOut(ctx, env, c.Check.Commit, key)
-		}
-		if err == nil {
-			err = scratch.Copy(ctx, env, c.Settings.Worktree.Copy)
 		}
 		return err
 	})
+	if err == nil && !scratch.IsWarm(key) { // What an earlier set-up started goes before the next.
+		err = l.vacate(ctx, c.Work, checkScratch(c.Check), fmt.Sprint(c.Check.ID, " try ", c.Check.Tries))
+	}
 	if err != nil {
+		return err
+	}
+	if err := l.WithGit(ctx, c.Work, func(ctx context.Context, env environ.Env) (err error) {
+		if warm, err = scratch.CheckOut(ctx, env, c.Check.Commit, key); err != nil {
+			return err
+		}
+		return scratch.Copy(ctx, env, c.Settings.Worktree.Copy)
+	}); err != nil {
 		return err
 	}
 	failpoint.Reach("checkout-made")
@@ -55,16 +60,16 @@ func warmKey(ctx context.Context, env environ.Env, c landing.CheckDetails) (stri
 	if digest == "" {
 		return "", err
 	}
-	return ids.Derive("warm", settings.Setup, digest), err
+	return ids.Derive("warm", settings.Setup, digest, fmt.Sprint(settings.Ports, settings.PortVariables)), err
 }
 
 // StartCheckJob starts a launcher for a check's set-up, or for the check itself, unless one has claimed that.
 func (l Lander) StartCheckJob(ctx context.Context, c landing.CheckDetails) error {
-	env, err := l.envOf(c.Work)
+	scratch, checkout, err := l.checkout(c.Work, checkScratch(c.Check))
 	if err != nil {
 		return err
 	}
-	scratch, err := c.Target().Scratch(l.Home.Worktrees(), checkScratch(c.Check))
+	env, err := l.keeper().Use(ctx, checkout)
 	if err != nil {
 		return err
 	}
@@ -76,7 +81,7 @@ func (l Lander) StartCheckJob(ctx context.Context, c landing.CheckDetails) error
 			return err
 		}
 	}
-	return l.Jobs.Start(ctx, c.Job, worktree.Shell(command), scratch.Path(), scratch.CommandEnv(env))
+	return l.Jobs.Start(ctx, c.Job, worktree.Shell(command), scratch.Path(), env)
 }
 
 // allOf is a script that runs others in turn until one fails. Each has a shell of its own, so none can end the rest.
@@ -111,12 +116,16 @@ func (l Lander) EnvNotice(c landing.CheckDetails) string {
 	return scratch.Notice(env)
 }
 
-// ClearCheckout stops a check's job if that still runs, and removes its checkout unless that is to stay warm.
+// ClearCheckout stops a check's job if that still runs, and tears down and removes its checkout
+// unless that is to stay warm.
 func (l Lander) ClearCheckout(ctx context.Context, c landing.CheckDetails) error {
 	if err := l.Jobs.Stop(ctx, c.Job.ID); err != nil {
 		return err
 	}
 	if c.Check.WarmKey == "" {
+		if err := l.vacate(ctx, c.Work, checkScratch(c.Check), c.Check.ID); err != nil {
+			return err
+		}
 		l.discardScratch(ctx, c.Work, checkScratch(c.Check))
 	}
 	failpoint.Reach("checkout-cleared")

@@ -15,7 +15,6 @@ import (
 	"github.com/usher-fleet/usher/internal/system/failpoint"
 	"github.com/usher-fleet/usher/internal/system/home"
 	"github.com/usher-fleet/usher/internal/text"
-	"github.com/usher-fleet/usher/internal/worktree"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -68,12 +67,8 @@ func (l Lander) Finish(ctx context.Context, w landing.Work) (landing.Status, err
 	}
 	var tidied schemas.TidyVerdict
 	if left.Worktree {
-		err := l.WithGit(ctx, w, func(ctx context.Context, env environ.Env) (err error) {
-			tidied, err = worktree.Remove(ctx, env, w.Tree, w.Landing.Into)
-			return err
-		})
-		if err != nil {
-			tidied = schemas.TidyVerdict{Action: schemas.TidyKeep, Reason: string(schemas.CodeOf(err))}
+		if tidied, err = l.removeWorktree(ctx, w); err != nil {
+			return landing.Status{}, err
 		}
 	}
 	if left.Scratch {

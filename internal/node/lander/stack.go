@@ -71,6 +71,9 @@ func (l Lander) setUpMerges(ctx context.Context, w landing.Work, scratch worktre
 	if done, err := landing.ReadJob(ctx, l.Fleet, landing.MergeSetupID(w, onto)); done.ID != "" || err != nil {
 		return err
 	}
+	if err := l.vacate(ctx, w, mergesScratch, landing.MergeSetupID(w, onto)); err != nil {
+		return err
+	}
 	if err := l.WithGit(ctx, w, func(ctx context.Context, env environ.Env) error {
 		if _, err := scratch.CheckOut(ctx, env, onto, ""); err != nil {
 			return err
@@ -92,9 +95,13 @@ func (l Lander) runSetup(ctx context.Context, w landing.Work, scratch worktree.S
 	if !j.Open() {
 		return nil
 	}
-	env, err := l.envOf(w)
+	_, checkout, err := l.checkout(w, mergesScratch)
+	var env environ.Env
+	if err == nil {
+		env, err = l.keeper().Use(ctx, checkout)
+	}
 	for round := 0; err == nil && j.State == ledger.JobPending && round < startRounds; round++ {
-		err = l.Jobs.Start(ctx, j, worktree.Shell(w.Settings.Worktree.Setup), scratch.Path(), scratch.CommandEnv(env))
+		err = l.Jobs.Start(ctx, j, worktree.Shell(w.Settings.Worktree.Setup), scratch.Path(), env)
 		if err == nil {
 			j, err = landing.ReadJob(ctx, l.Fleet, j.ID)
 		}
@@ -110,7 +117,19 @@ func (l Lander) runSetup(ctx context.Context, w landing.Work, scratch worktree.S
 
 // discardMerges removes the checkout in which merges are made, and ends any set-up that still runs there.
 func (l Lander) discardMerges(ctx context.Context, w landing.Work) {
-	if j, err := landing.OpenMergeSetup(ctx, l.Fleet, w); err == nil && l.Jobs.Stop(ctx, j.ID) == nil {
+	if j, err := landing.OpenMergeSetup(ctx, l.Fleet, w); err != nil || l.Jobs.Stop(ctx, j.ID) != nil {
+		return
+	}
+	scratch, err := w.Target().Scratch(l.Home.Worktrees(), mergesScratch)
+	if err != nil {
+		return
+	}
+	release, err := scratch.Reserve(ctx) // New work may have come, and must not be set up during a teardown.
+	if err != nil {
+		return
+	}
+	defer release()
+	if l.vacate(ctx, w, mergesScratch, w.Landing.ID) == nil {
 		l.discardScratch(ctx, w, mergesScratch)
 	}
 }

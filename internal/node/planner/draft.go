@@ -134,9 +134,10 @@ func (d *drafter) draftAddition(
 	var file planfile.Plan
 	switch src.Existing = names; {
 	case req.Brief != "":
-		file, err = planfile.FromItems(src, []planfile.Item{{Name: req.Name, Text: req.Brief, After: req.After}})
-	case req.Name != "" || len(req.After) > 0:
-		err = schemas.InvalidArgument.Errorf("name and after are for one task, with a brief").
+		item := planfile.Item{Name: req.Name, Text: req.Brief, After: req.After, Files: req.Files}
+		file, err = planfile.FromItems(src, []planfile.Item{item})
+	case req.Name != "" || len(req.After)+len(req.Files) > 0:
+		err = schemas.InvalidArgument.Errorf("name, after and files are for one task, with a brief").
 			WithHint("In a file, each task has its own.")
 	default:
 		file, err = planfile.Parse(src)
@@ -159,6 +160,9 @@ func (d *drafter) tasksOf(ctx context.Context, path string, file planfile.Plan) 
 			draft.Refusal = task.Refuse(d.giveWorker(ctx, &task, t))
 		}
 		w := task.Spec.Hire.V
+		if len(t.Files) > 0 {
+			task.Files.V = ledger.Files{In: ids.Derive("in", w.Workspace, w.Spec.Into), Patterns: t.Patterns}
+		}
 		task.Fingerprint = ids.Derive("task", w.Spec.WorkingDirectory, path, w.Spec.Into, t.Fingerprint)
 		draft.Tasks = append(draft.Tasks, task)
 	}
@@ -182,6 +186,7 @@ func (d *drafter) giveWorker(ctx context.Context, task *plans.DraftTask, t planf
 	if w.Fallback != nil {
 		task.FallbackAccount = ledger.AccountID(d.Fleet.Node, w.Fallback.Spec.Harness, w.Fallback.ConfigDir)
 	}
+	w.Files = t.Files
 	task.Spec.Brief, task.Spec.Hire.V = req.Brief, w
 	return nil
 }

@@ -90,10 +90,10 @@ func (e Env) Without(names ...string) Env { return e.filter(names, false) }
 // "inherit".
 func (e Env) Only(names ...string) Env { return e.filter(names, true) }
 
-// WithoutLaunch drops the variables that Usher sets for a launch or a lease. To drop a harness's own too,
-// use harnesses.Anonymous.
+// WithoutLaunch drops the variables that Usher sets for a launch, a lease or a checkout's ports. To drop
+// a harness's own too, use harnesses.Anonymous.
 func (e Env) WithoutLaunch() Env {
-	return e.Without(Launch, Seat, BriefFile, FeedbackFile, Secret, Subagent).withoutLeases()
+	return e.Without(Launch, Seat, BriefFile, FeedbackFile, Secret, Subagent).withoutLeases().withoutPorts()
 }
 
 // ForService keeps only the few variables that a long-lived process, shared by every seat, should

@@ -115,6 +115,7 @@ var acts = []act{
 	{"run heavy commands", 10, (*round).runHeavy, "send", permitting},
 	{"take a lease", 3, (*round).takeLease, "take_lease", leasing},
 	{"hire an agent", 3, (*round).hireAgent, "hire", launching},
+	{"hire two whose changes conflict", 3, (*round).hireInConflict, "hire", comparing},
 	{"hire work to land", 10, (*round).hireToLand, "hire", gating},
 	{"hire work that is sent back", 4, (*round).hireToSendBack, "hire", sendingBack},
 	{"land by hand", 5, (*round).landByHand, "land", landingByHand},

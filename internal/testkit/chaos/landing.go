@@ -32,6 +32,7 @@ var (
 	checking = slices.Concat(
 		aroundStep("make-checkout"), aroundStep("judge-check-job"), aroundStep("clear-checkout"),
 		[]string{"checkout-made", "checkout-cleared", "job-launched", "job-claimed", "job-exited", "relaying-check"},
+		aroundStep("add-teardown"), []string{"ports-given", "torn-down", "relaying-teardown"},
 	)
 	queueing = slices.Concat(
 		aroundStep("merge-batch"), aroundStep("decide-batch"), aroundStep("move-target"), aroundStep("finish-landing"),

@@ -52,6 +52,7 @@ echo $USHER_JOB >>"$HOME/records/jobs"
 sleep 0.3
 ! ls bad-* && git rev-parse HEAD^{tree} >>"$HOME/records/passes"
 '''
+teardown = 'echo $USHER_JOB >>"$HOME/records/jobs"; sleep 0.1'
 
 [landing]
 strategy = "squash" # Git would hide a second merge of the same commit.

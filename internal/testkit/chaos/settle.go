@@ -34,7 +34,7 @@ func (r *round) gather(ctx context.Context) (e checker.Evidence, err error) {
 	}
 	r.record.with(func(recorded *checker.Evidence) { e = *recorded })
 	e.Delivered, e.Warned, e.Open, e.Sent = ledger.Delivered, ledger.Warned, ledger.Open, slices.Clone(e.Sent)
-	e.Unparked, e.NeedsTold = ledger.Unparked, ledger.NeedsTold
+	e.Unparked, e.NeedsTold, e.Overlaps = ledger.Unparked, ledger.NeedsTold, ledger.Overlaps
 	e.Landings, e.Granted = slices.Concat(e.Landings, ledger.Landings), slices.Concat(e.Granted, ledger.Granted)
 	if e.Handoffs, e.Work, err = r.machines[0].openWork(ctx); err != nil {
 		return e, fmt.Errorf("read the open work: %w", err)
@@ -116,6 +116,8 @@ func (r *round) audit(ctx context.Context) (e checker.Evidence, err error) {
 				e.Granted = append(e.Granted, event.Detail, setupOf+event.Detail)
 			case "need_told":
 				e.NeedsTold = append(e.NeedsTold, checker.NeedTold{Ref: ref, What: event.Detail})
+			case "overlap_found":
+				e.Overlaps = append(e.Overlaps, event.Detail)
 			case "delivered":
 				e.Delivered = append(e.Delivered, ref)
 				fallthrough

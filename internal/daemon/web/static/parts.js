@@ -23,6 +23,19 @@ import { icon } from "./icons.js";
 export const prose = (text) => text.split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part));
 
 /**
+ * Links to each of a seat's ports that is listening. A link works only in a browser on the seat's own machine.
+ * @param {usher.Ports | undefined} ports
+ */
+export function servers(ports) {
+  const isHere = ["127.0.0.1", "localhost"].includes(location.hostname);
+  return ports?.listening && h("span.servers.note", {}, ports.listening.map((port, i) => {
+    const href = isHere && ports.urls?.[i];
+    const link = href && h("a", { href, target: "_blank", rel: "noopener noreferrer" }, `localhost:${port}`);
+    return [i > 0 && ", ", link || `port ${port}`];
+  }));
+}
+
+/**
  * @param {string} title
  * @param {...Content} more
  */

@@ -29,13 +29,16 @@ type planReader struct {
 	spent map[string]core.Spent
 	// ready is how the tasks stand that wait for no other.
 	ready standing
+	// fileWaits says what those of them wait for whose files are in use.
+	fileWaits map[string]string
 }
 
 func (r reader) readPlan(plan ledger.Plan) planReader {
 	p := planReader{
 		reader: r, plan: plan, tasks: r.tx.Tasks(plan.ID), named: map[string]ledger.Task{},
-		spent: core.AddUp(r.tx, r.tx.SpendingOf(ledger.PerPlan, plan.ID, ledger.PerTask), ledger.PerTask),
-		ready: standing{stage: wire.StageWaiting, reason: "It waits for its turn"},
+		spent:     core.AddUp(r.tx, r.tx.SpendingOf(ledger.PerPlan, plan.ID, ledger.PerTask), ledger.PerTask),
+		ready:     standing{stage: wire.StageWaiting, reason: "It waits for its turn"},
+		fileWaits: plans.FileWaits(r.tx, plan.ID),
 	}
 	for _, t := range p.tasks {
 		p.named[t.Name] = t

@@ -260,6 +260,8 @@ func (p planReader) judgeWithoutWorker(t ledger.Task) standing {
 		return standing{stage: wire.StageWaiting, reason: "It waits for " + someOf(p.blockersOf(t))}
 	case t.Unapproved:
 		return standing{stage: wire.StageStuck, label: "to approve", reason: "It waits for your approval", forYou: true}
+	case p.fileWaits[t.Name] != "" && p.ready.stage == wire.StageWaiting:
+		return standing{stage: wire.StageWaiting, reason: capitalised(p.fileWaits[t.Name])}
 	}
 	return p.ready
 }

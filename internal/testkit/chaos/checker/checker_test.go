@@ -130,6 +130,7 @@ func TestEachViolationIsCaught(t *testing.T) {
 		"open work is said to move":   {Unseen, func(e *Evidence) { e.Work[0].State = schemas.WorkMoving }},
 		"open work waits for no time": {Unseen, func(e *Evidence) { e.Work[0].Until = time.Time{} }},
 		"a failure is not told":       {Unseen, func(e *Evidence) { e.NeedsTold = nil }},
+		"an overlap is told twice":    {WarnedTwice, func(e *Evidence) { e.Overlaps = []string{"a and b", "a and b"} }},
 		"a failure is told twice":     {WarnedTwice, func(e *Evidence) { e.NeedsTold = slices.Repeat(e.NeedsTold, 2) }},
 		"a seat with no mail is unparked": {DoubleLaunch, func(e *Evidence) {
 			e.Unparked, e.Starts = []string{"other"}, append(e.Starts, Start{Seat: "other", Launch: "its"})

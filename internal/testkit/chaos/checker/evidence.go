@@ -39,6 +39,8 @@ type Evidence struct {
 	Handoffs  []schemas.Handoff
 	Work      []schemas.OpenWork
 	NeedsTold []NeedTold
+	// Overlaps names two workers and their files, for each time that they were told of a conflict.
+	Overlaps []string
 
 	// Unparked has a seat's name for each time that Usher resumed it by itself.
 	// That excuses a launch only if there is a message to have caused it.

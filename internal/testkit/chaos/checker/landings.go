@@ -8,7 +8,7 @@ type Repository struct {
 	Moves, Passes []string
 	// Commits has the subject of each commit on the branch. A worker's is its seat's name.
 	Commits []string
-	// Jobs has a job's id for each time that a check, or its set-up, began.
+	// Jobs has a job's id for each time that a check, its set-up or a teardown began.
 	Jobs []string
 	// Dirty is whatever is uncommitted in the branch's checkout, in which nobody works.
 	Dirty []string
@@ -31,11 +31,16 @@ func (e Evidence) checkLandings(v *verdict) {
 		}
 		for job, starts := range group(repo.Jobs, func(job string) string { return job }) {
 			if len(starts) > 1 {
-				v.add(DoubleLaunch, "%s of a check began %d times", job, len(starts))
+				v.add(DoubleLaunch, "the job %s began %d times", job, len(starts))
 			}
 		}
 		if len(repo.Dirty) > 0 {
 			v.add(Unsettled, "the branch's checkout has changes: %v", repo.Dirty)
+		}
+	}
+	for pair, told := range group(e.Overlaps, func(pair string) string { return pair }) {
+		if len(told) > 1 {
+			v.add(WarnedTwice, "the conflict of %s was told %d times", pair, len(told))
 		}
 	}
 	for _, l := range e.Landings {

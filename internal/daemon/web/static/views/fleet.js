@@ -1,7 +1,7 @@
 import { h, redraw } from "../dom.js";
 import { compact, count, since, to } from "../format.js";
 import { icon } from "../icons.js";
-import { countByState, dismiss, empty, hasTranscript, iconLink, resumable, resume, segments, state, underway } from "../parts.js";
+import { countByState, dismiss, empty, hasTranscript, iconLink, resumable, resume, segments, servers, state, underway } from "../parts.js";
 import { dollars } from "./money.js";
 import { needsYou } from "./needs.js";
 import { progressOf, reasonsOf, taskLink } from "./seatparts.js";
@@ -100,6 +100,7 @@ function row(seat, last, workspaces) {
     h("span.what", { class: !branch && "wide" },
       seat.handoffId ? taskLink(seat) : h("span.task.note", { title: seat.workspace }, h("code", {}, folder(seat))),
       reasons && h("span.aside.note", {}, reasons),
+      servers(seat.ports),
       seat.lastWords && h("span.note", { title: seat.lastWords }, h("q", {}, seat.lastWords))),
     branch && h("span.branch", { title: branch }, icon("branch"), h("code", {}, branch)),
     h("span.spent", {}, h("span.cost", {}, dollars(seat.cost)), h("span.note", {}, seat.tokens ? `${compact(seat.tokens)} tokens` : "")),

@@ -2,7 +2,7 @@ import { ask, Refusal, whole } from "../daemon.js";
 import { h } from "../dom.js";
 import { compact, since, to } from "../format.js";
 import { icon } from "../icons.js";
-import { awaited, command, dismiss, empty, iconLink, prose, resumable, resume, state, strip, underway } from "../parts.js";
+import { awaited, command, dismiss, empty, iconLink, prose, resumable, resume, servers, state, strip, underway } from "../parts.js";
 import { composer, conversation } from "./conversation.js";
 import { dollars } from "./money.js";
 import { questionCard } from "./question.js";
@@ -109,6 +109,8 @@ function facts(seat) {
     ["Runs", [seat.harness, seat.host].filter(Boolean).join(" in ")],
     ["Machine", seat.node],
     ["Branch", seat.worktree?.branch && h("code", {}, seat.worktree.branch)],
+    ["Ports", seat.ports && `${seat.ports.first} to ${seat.ports.last}`],
+    ["Listening", servers(seat.ports)],
     ["Cost", dollars(seat.cost)],
     ["Tokens", seat.tokens && compact(seat.tokens)],
     ["Folder", h("code", {}, seat.worktree?.path ?? seat.workspace)],

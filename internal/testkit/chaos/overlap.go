@@ -1,0 +1,28 @@
+package chaos
+
+import (
+	"context"
+	"slices"
+
+	"github.com/usher-fleet/usher/schemas"
+)
+
+var comparing = append(aroundStep("tell-of-overlap"), "relaying-overlap", "relayed-overlap", "ports-given")
+
+// hireInConflict has two workers make the same file, and dismisses them once they have been told.
+func (r *round) hireInConflict(ctx context.Context, s step) {
+	hire := func(w step, then func()) {
+		r.record.granted(setupOf + w.token)
+		r.hireThen(ctx, w, then, "--worktree", "--dir="+r.machineOf(s.agent).repository(), "--harness=command",
+			"--host=process", "--", "sh", "-c", `echo $USHER_SEAT >"same-$1"; exec short-job "$2"`,
+			"sh", s.token, w.token+reply)
+	}
+	isTold := func() bool {
+		pause(ctx, tendEvery)
+		history, _ := look(ctx, r.machines[0], schemas.History, schemas.HistoryRequest{Of: s.token})
+		return slices.ContainsFunc(history.Items, func(e schemas.Event) bool { return e.Kind == "overlap_found" })
+	}
+	rival := s
+	rival.token += "-rival"
+	hire(s, func() { hire(rival, func() { await(ctx, effectTimeout, isTold) }) })
+}
