@@ -60,7 +60,8 @@ func Parse(patterns []string) (plain []string, _ error) {
 
 func withContents(pattern string) string {
 	_, name := path.Split(pattern)
-	if name != "**" && !(strings.ContainsAny(name, "*?") && strings.Contains(name, ".")) {
+	namesKindOfFile := strings.ContainsAny(name, "*?") && strings.Contains(name, ".")
+	if name != "**" && !namesKindOfFile {
 		pattern += "/**"
 	}
 	return path.Clean("/" + pattern)[1:]

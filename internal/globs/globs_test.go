@@ -51,7 +51,8 @@ func TestNoSharedPathIsMissed(t *testing.T) {
 		}
 		paths = append(paths, x)
 	}
-	parts := append(names, "*", "**", "?", "a*", "*a", "*.c", "?.c", "[ab]", "[^a]*", "{a,b}", "{a/b,ba}", "a**", "*b*")
+	parts := strings.Fields("* ** ? a* *a *.c ?.c [ab] [^a]* {a,b} {a/b,ba} a** *b*")
+	parts = append(parts, names...)
 	patterns, matches := make([]string, 150), map[string][]bool{}
 	for i := range patterns {
 		segments := make([]string, 1+random.IntN(3))
