@@ -10,7 +10,7 @@ import (
 // leaseArguments is a TakeLeaseRequest for which no process waits.
 type leaseArguments struct {
 	Resource string `json:"resource"`
-	For      string `json:"for,omitempty" jsonschema:"such as 30m"`
+	For      string `json:"for,omitempty" jsonschema:"such as 30m, once granted"`
 }
 
 func (b *bridge) leaseTool() server.ServerTool {

@@ -45,7 +45,7 @@ func TestAPullRequestIsMendedUntilPeopleMergeIt(t *testing.T) {
 		release()
 		p = w.pull("api", 2)
 		require.Contains(t, w.told("api", 1), "> CI-SAYS failed")
-		require.Contains(t, w.told("api", 1), "You have 8 attempts left.")
+		require.Contains(t, w.told("api", 1), "You have 8 attempts left;")
 
 		// Neither a stranger nor an approval wakes it. A writer, a listed bot and the person themselves do, together.
 		w.forge.Comment(forgetest.Stranger, p.Number, "STRANGER")

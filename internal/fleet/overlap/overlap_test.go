@@ -60,7 +60,7 @@ func TestAPairHearsOfEachFileOnceAndNobodyIsWoken(t *testing.T) {
 		}
 		require.Equal(t, 3, tell(a, b, "m.go"))
 		require.Empty(t, r.AgentIn("a").Hook(wire.TurnEnded), "it would start another turn")
-		require.Contains(t, r.AgentIn("b").Hook(wire.ToolsRan), "- a, in m.go")
+		require.Contains(t, r.AgentIn("b").Hook(wire.ToolsRan), `- a, in m.go. Its task is "Work."`)
 		require.Contains(t, Bodies(r.Mail("lead")), "- a and b, in m.go")
 
 		r.Restart()

@@ -97,13 +97,21 @@ func noteConflict(tx *core.Tx, c Conflict, toWorkers, toLeads *notices) {
 	tx.Record(ledger.Event{
 		Kind: "overlap_found", SeatID: a.ID, PeerID: b.ID, Detail: fmt.Sprintf("%s and %s, %s", a.Name, b.Name, where),
 	})
-	toWorkers.add(a.ID, b.Name+", "+where)
-	toWorkers.add(b.ID, a.Name+", "+where)
+	toWorkers.add(a.ID, b.Name+", "+where+taskOf(tx, b))
+	toWorkers.add(b.ID, a.Name+", "+where+taskOf(tx, a))
 	for _, lead := range slices.Compact([]string{core.LeadOf(tx, a), core.LeadOf(tx, b)}) {
 		if lead != a.ID && lead != b.ID {
 			toLeads.add(lead, fmt.Sprintf("%s and %s, %s", a.Name, b.Name, where))
 		}
 	}
+}
+
+// taskOf says what an agent is doing, so that the other can tell what to leave to it.
+func taskOf(tx *core.Tx, seat ledger.Seat) string {
+	if task := core.Headline(tx.OldestAssignment(seat.ID).Assignment); task != "" {
+		return fmt.Sprintf(". Its task is %q", task)
+	}
+	return ""
 }
 
 // notices gathers lines, so that each reader gets one message however many pairs were found at once.

@@ -116,11 +116,14 @@ func firstMessageOf(feedback []ledger.Feedback) []ledger.Feedback {
 func describeFeedback(tx *core.Tx, l ledger.Landing, p ledger.Pull, feedback []ledger.Feedback) string {
 	_, reason := landing.FaultOf(l, feedback)
 	parts := []string{"Your work has not been merged: " + reason + "."}
-	for _, f := range feedback {
-		parts = append(parts, f.Body)
-	}
 	first := func(kind ledger.FeedbackKind) int {
 		return slices.IndexFunc(feedback, func(f ledger.Feedback) bool { return f.Kind == kind })
+	}
+	if first(ledger.Remark) >= 0 {
+		parts[0] += " Only those with write access, and the project's bots, are heard."
+	}
+	for _, f := range feedback {
+		parts = append(parts, f.Body)
 	}
 	var steps []string
 	switch {
@@ -133,10 +136,12 @@ func describeFeedback(tx *core.Tx, l ledger.Landing, p ledger.Pull, feedback []l
 	steps = append(steps, "Commit what is needed on top of your earlier commits; Usher pushes it.",
 		landing.HowToReportAgain(tx, l))
 	if at := first(ledger.Remark); at >= 0 && gate.LaunchOf(tx, l).Wakeable {
-		steps = append(steps, fmt.Sprintf("Your report is posted as your answer. To reply to one comment in its own "+
-			"thread, begin a line of the report with its number: \"[%d] …\". If one needs no change, say why.",
+		steps = append(steps, fmt.Sprintf("That report is posted as a comment, so say only what is new. Answer each "+
+			"comment that asks something on a line that begins with its number, as \"[%d] …\", even if you "+
+			"change nothing.",
 			feedback[at].Number))
 	}
-	steps = append(steps, fmt.Sprintf("You have %s left.", text.Count(l.Allowed-l.Attempts, "attempt")))
+	steps = append(steps, fmt.Sprintf("You have %s left; each report of done is one.",
+		text.Count(l.Allowed-l.Attempts, "attempt")))
 	return strings.Join(append(parts, strings.Join(steps, " ")), "\n\n")
 }

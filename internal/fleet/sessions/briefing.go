@@ -107,10 +107,15 @@ func workGiven(tx *core.Tx, seat ledger.Seat, l ledger.Launch, forgot bool) brie
 			tx.Landing(h.ID).AtGate() {
 			continue
 		}
+		whose := "from " + tx.Seat(h.FromID).Name
+		if h.FromID == ledger.UsherID && seat.TaskID != "" { // It was told that its brief is its lead's.
+			whose = "your brief"
+		}
+		if tx.Landing(h.ID).Attempts > 0 {
+			whose += ", sent back to you since your report"
+		}
 		item := briefingItem{
-			Name: h.ID,
-			Detail: "from " + tx.Seat(h.FromID).Name +
-				dueIn(tx, tx.Obligation(schemas.OweHandoff, h.ID, h.SeatID).DueAt),
+			Name: h.ID, Detail: whose + dueIn(tx, tx.Obligation(schemas.OweHandoff, h.ID, h.SeatID).DueAt),
 		}
 		if forgot {
 			item.Words = assignmentOf(tx, h).Body
