@@ -82,7 +82,8 @@ func WarnHolder(ctx context.Context, f *core.Fleet, id string) (core.Progress, e
 		record(tx, l, "lease_held_long", "for "+tx.Age(l.GrantedAt))
 		waiters, advice := Waiters(tx, l), releaseAdvice(l)
 		if l.Kind != ledger.TakenLease {
-			advice = "If its command still runs and you no longer need that, stop it." + core.Quoted("The command", l.Command)
+			advice = "If its command still runs and you no longer need that, stop it." +
+				core.Quoted("The command", l.Command)
 		}
 		if l.SeatID != ledger.OwnerID && l.Subagent == "" {
 			notify(tx, l, "long", l.SeatID, mail.UrgentIf(len(waiters) > 0), fmt.Sprintf(
