@@ -83,10 +83,10 @@ func familyOf(l leases.Watched, seen []proc.ID) proc.Family {
 	if l.Kind != ledger.ToolCallLease {
 		return family
 	}
-	family.Mark = l.ToolCall.V.Mark
+	family.Mark, family.Scope = l.ToolCall.V.Mark, launchMark(l)
 	for _, p := range l.Waiter.StartedSince() {
 		// The launch's variable guards against a session's number having been used again.
-		if l.Session != 0 && p.ID.Session() == l.Session && p.ID.StartedWith(environ.Launch+"="+l.LaunchID) {
+		if l.Session != 0 && p.ID.Session() == l.Session && p.ID.StartedWith(launchMark(l)) {
 			family.Roots = append(family.Roots, p.ID)
 		}
 	}
@@ -119,7 +119,7 @@ func (w *Watcher) search(ctx context.Context, l *leases.Watched, open []leases.W
 func runsCall(id proc.ID, l leases.Watched) bool {
 	call, agent := l.ToolCall.V, l.Launch.Harnessed()
 	switch {
-	case call.Mark != "" && id.StartedWith(call.Mark):
+	case bearsCallMark(id, l):
 		return true
 	case !policy.Mentions(id.CommandLine(), call.Heavy):
 		return false
@@ -127,7 +127,7 @@ func runsCall(id proc.ID, l leases.Watched) bool {
 		return true
 	}
 	isOrphan := !slices.Contains(slices.Collect(id.Ancestors()), agent)
-	return isOrphan && id.StartedWith(environ.Launch+"="+l.LaunchID) &&
+	return isOrphan && id.StartedWith(launchMark(l)) &&
 		(call.Leftovers == wire.AwaitLeftovers || !agent.Alive())
 }
 
@@ -135,9 +135,18 @@ func runsCall(id proc.ID, l leases.Watched) bool {
 func isAnothers(id proc.ID, leaseID string, open []leases.Watched) bool {
 	lineage := slices.AppendSeq([]proc.ID{id}, id.Ancestors())
 	return slices.ContainsFunc(open, func(other leases.Watched) bool {
-		mark := other.ToolCall.V.Mark
 		return other.Kind == ledger.ToolCallLease && other.ID != leaseID &&
 			(slices.Contains(lineage, other.Process) || other.Session != 0 && other.Session == id.Session() ||
-				mark != "" && id.StartedWith(mark))
+				bearsCallMark(id, other))
 	})
 }
+
+// bearsCallMark reports whether a process has the id of a lease's tool call, and belongs to its launch.
+// The model's server makes that id, and some give the same ones to every agent.
+func bearsCallMark(id proc.ID, l leases.Watched) bool {
+	mark := l.ToolCall.V.Mark
+	return mark != "" && id.StartedWith(mark) &&
+		(id.StartedWith(launchMark(l)) || slices.Contains(slices.Collect(id.Ancestors()), l.Launch.Launcher))
+}
+
+func launchMark(l leases.Watched) string { return environ.Launch + "=" + l.LaunchID }

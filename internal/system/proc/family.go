@@ -17,6 +17,8 @@ type Family struct {
 	Roots []ID
 	// Mark is a NAME=value that members inherit. It finds those whose parent has gone.
 	Mark string
+	// Scope, when set, is a NAME=value without which the Mark does not count, since others may have that too.
+	Scope string
 	// Keeper, when set, is the process that records the others' exit. It is a root, but End spares
 	// it until they are gone.
 	Keeper ID
@@ -35,7 +37,7 @@ func (f Family) Members() []ID {
 	}
 	marked := map[int]bool{}
 	for pid, p := range table {
-		marked[pid] = f.bearsMark(p.ID)
+		marked[pid] = f.bearsMark(p.ID) && (f.Scope == "" || p.ID.StartedWith(f.Scope))
 	}
 	belongs := func(pid int) (member bool) {
 		for p, ok := table[pid]; ok; p, ok = table[p.Parent] {
