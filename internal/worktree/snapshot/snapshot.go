@@ -103,10 +103,11 @@ func (s Store) Take(ctx context.Context, t worktree.Tree, into string, last Snap
 	return now, nil
 }
 
-// status gives a tree's commit, and its changed and untracked files.
+// status gives a tree's commit, and its changed and untracked files. It passes over those that have a filter,
+// which git would run to read them: that may be a script that the worker can edit, or write to the repository.
 func (s Store) status(ctx context.Context, t worktree.Tree) (head string, dirty []string, _ error) {
 	entries, err := s.gitIn(t).List(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
-		"--no-renames", "--untracked-files=all", "--ignore-submodules=all")
+		"--no-renames", "--untracked-files=all", "--ignore-submodules=all", "--", ":(attr:!filter)", ":(attr:-filter)")
 	fieldsBeforeName := map[byte]int{'1': 8, 'u': 10}
 	var untracked []string
 	for _, entry := range entries {

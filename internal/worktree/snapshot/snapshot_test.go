@@ -2,9 +2,11 @@ package snapshot
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -154,4 +156,14 @@ func TestASnapshotWritesOnlyToItsStoreAndRunsNoHook(t *testing.T) {
 	require.NoError(t, os.RemoveAll(r.store.Dir))
 	require.Equal(t, last, r.take(a, last))
 	require.NoDirExists(t, r.store.Dir, "nothing is made while nothing changes")
+}
+
+func TestASnapshotRunsNoFilter(t *testing.T) {
+	r := newRepo(t)
+	r.sh(r.main, `echo '*.bin filter=own' > .gitattributes; mkdir d; echo 1 > d/same.bin; echo 1 > changed.bin
+		git add .; git commit -qm filtered`)
+	a := r.hire("a", "main", "put 5 a; touch d/same.bin; echo 2 > changed.bin; mkdir e; echo 1 | tee e/new.bin > e/new")
+	r.sh(r.main, `git config filter.own.clean 'touch ~/filtered; cat'`)
+	require.Equal(t, []string{"e/new", "f"}, slices.Sorted(maps.Keys(r.take(a, Snapshot{}).Files)))
+	require.NoFileExists(t, filepath.Join(r.root, "filtered"))
 }
