@@ -38,3 +38,16 @@ func TestACommandUnderUsherIsDeniedAndNotAllowedAsItself(t *testing.T) {
 		require.Empty(t, Allowing([]Rule{rule}, req), line)
 	}
 }
+
+func TestARuleForAllOfUsherAllowsNothingThatItRuns(t *testing.T) {
+	allows := func(rule, line string) bool {
+		parsed, err := Parse("shell(" + rule + ")")
+		require.NoError(t, err)
+		return Allowing([]Rule{parsed}, Request{Prompt: schemas.Prompt{Kind: schemas.PromptShell, Command: line}}) != nil
+	}
+	require.True(t, allows("usher *", "usher send api hello"))
+	require.False(t, allows("usher *", "usher heavy -- rm -r x"))
+	require.False(t, allows("usher *", "usher --json lease run db -- rm -r x"))
+	require.False(t, allows("usher *", "usher {heavy,--} rm -r x"))
+	require.True(t, allows("usher heavy -- make *", "usher heavy -- make test"))
+}

@@ -133,7 +133,7 @@ func Allowing(rules []Rule, req Request) []Rule {
 	switch req.Kind {
 	case schemas.PromptShell:
 		if s := parseScript(req.Command); s.plain {
-			return covering(rules, s.commands, func(r Rule, c command) bool { return r.words.matches(c) })
+			return covering(rules, s.commands, func(r Rule, c command) bool { return r.words.allows(c) })
 		}
 	case schemas.PromptEdit:
 		return covering(rules, req.Paths, func(r Rule, file string) bool { return req.matchesFile(r, file, false) })

@@ -156,9 +156,13 @@ func (s script) withNested(depth int) script {
 }
 
 func (c command) isWrapper() bool {
-	name := path.Base(c[0].text)
-	return slices.Contains(wrappers, name) ||
-		name == "usher" && slices.ContainsFunc(c, func(w word) bool { return slices.Contains(leasing, w.text) })
+	return slices.Contains(wrappers, path.Base(c[0].text)) || c.isLeasing()
+}
+
+// isLeasing reports whether a command is usher, and may run another under a lease.
+func (c command) isLeasing() bool {
+	return path.Base(c[0].text) == "usher" && len(c) > 1 &&
+		(!c[1].known || slices.ContainsFunc(c, func(w word) bool { return slices.Contains(leasing, w.text) }))
 }
 
 // shellScript is the script of a command such as bash -lc SCRIPT.
@@ -251,6 +255,11 @@ func (p commandPattern) matches(c command) bool {
 		}
 	}
 	return true
+}
+
+// allows is matches for an allow rule. "usher *" is meant for Usher's own commands, and not for any that it can run.
+func (p commandPattern) allows(c command) bool {
+	return p.matches(c) && (len(p.words) != 1 || !c.isLeasing())
 }
 
 // mightMatch reports whether a command could come to match, once its words have been expanded.
