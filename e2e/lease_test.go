@@ -263,6 +263,12 @@ db = ["from_project"]
 	w.await("committed")
 	w.untilRecord("+a -a +b")
 
+	w.write("b.go", "")
+	require.Error(t, w.begin("under", "usher heavy -- usher land w").Wait())
+	require.Contains(t, w.read("under.err"), "would be a deadlock")
+
+	w.heavy("d")
+	w.untilRecord("+a -a +b -b +d")
 	w.heavy("c")
 	w.untilLeases("heavy", isHeld, isWaiting)
 	land := w.begin("land", "usher land w > landed")
@@ -271,7 +277,7 @@ db = ["from_project"]
 	w.until("the wait to be explained", func() bool {
 		return strings.Contains(w.read("land.err")+w.read("landed"), "a permit for heavy commands")
 	})
-	w.write("b.go", "")
+	w.write("d.go", "")
 	w.write("c.go", "")
 	require.NoError(t, land.Wait(), w.read("land.err"))
 	require.Contains(t, w.read("land.err")+w.read("landed"), "from_project")

@@ -12,6 +12,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/gate"
 	"github.com/usher-fleet/usher/internal/fleet/landing"
+	"github.com/usher-fleet/usher/internal/fleet/leases"
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/text"
@@ -70,6 +71,12 @@ func Accept(
 		}
 		if settings := tx.SettingsFor(c.Peer.Workspace); settings.HasCheck() {
 			call.CheckTitle = fmt.Sprintf("%.*s", checkTitleBytes, settings.Worktree.Check)
+		}
+		hasCommit := func(b Branch) bool { return b.Tip != "" }
+		if call.CheckTitle != "" && !req.NoWait && slices.ContainsFunc(branches, hasCommit) {
+			if err := leases.CheckMayAwaitJobs(tx, c); err != nil {
+				return res, "", err
+			}
 		}
 		for i, b := range branches {
 			if err := checkUnprotected(tx, c, b); err != nil {

@@ -34,6 +34,22 @@ func AwaitForJob(ctx context.Context, f *core.Fleet, jobID string) error {
 	return awaitHeld(ctx, f, l.ID)
 }
 
+// CheckMayAwaitJobs refuses a caller that is about to wait for set-ups or checks, while it keeps from them
+// every permit that there is.
+func CheckMayAwaitJobs(tx *core.Tx, c core.Call) error {
+	if c.Peer.Process == "" || tx.SettingsFor(c.Peer.Workspace).Resources.Heavy == 0 {
+		return nil
+	}
+	q, me := readQueue(tx, tx.NodeID()), asker(tx, c)
+	kept := slices.DeleteFunc(on(schemas.Heavy, q.held), func(h ledger.Lease) bool { return !keeps(me, h) })
+	if _, room := q.spare(ledger.Lease{Resource: schemas.Heavy, Workspace: c.Peer.Workspace}, kept); room {
+		return nil
+	}
+	return schemas.Deadlock.Errorf("the wait would be a deadlock: you wait for the merge queue; "+
+		"the merge queue waits for %s, which %s holds", schemas.Heavy, Holder(tx, kept[0])).
+		WithHint("Land in a command of its own, with no heavy part, and release heavy first if you have taken it.")
+}
+
 // isMergeQueues reports whether a merge queue waits for a job, and with it all the work that is to land.
 func isMergeQueues(tx *core.Tx, j ledger.Job) bool {
 	merges := tx.MergeQueue(tx.Landing(tx.Check(j.Ref).LandingID).QueueID).Merges.V

@@ -276,3 +276,26 @@ func TestEachMachineHasItsOwn(t *testing.T) {
 	require.Equal(t, schemas.LeaseHeld, fleettest.Must(there.run("heavy", "2")).State)
 	require.Equal(t, "1; 2", here.standing("heavy")+"; "+there.standing("heavy"))
 }
+
+func TestAWaitForJobsIsRefusedUnderTheOnlyPermit(t *testing.T) {
+	r := with(fleettest.New(t), "heavy = 1", "a", "b")
+	mayAwait := func(who string) error {
+		c := r.callOf(who, nil)
+		c.Peer.Process, c.Peer.Snapshot = "1:0:test", &core.CallerSnapshot{}
+		return core.Check(t.Context(), r.Fleet, func(tx *core.Tx) error { return leases.CheckMayAwaitJobs(tx, c) })
+	}
+	r.take("a", "heavy")
+	require.ErrorContains(t, mayAwait("a"), "the merge queue waits for heavy, which a holds")
+	require.NoError(t, mayAwait("b"))
+	r.Config.Resources.Heavy = 2
+	require.NoError(t, mayAwait("a"))
+}
+
+func TestAnAgentIsToldOfALeaseThatEndedWithItsLaunch(t *testing.T) {
+	r := with(fleettest.New(t), "sim = 1")
+	agent := r.Worker("", "a")
+	held := r.take("a", "sim")
+	agent.Exit(1)
+	r.exit(held)
+	require.Contains(t, r.mailOf("a"), "You no longer hold sim")
+}

@@ -206,6 +206,9 @@ func tellOfEnd(tx *core.Tx, l ledger.Lease) {
 	}
 	var body string
 	switch {
+	case l.Outcome == ledger.LeaseFinished && isAgents(l) && l.Subagent == "" && !tx.Launch(l.LaunchID).Live():
+		tellOfLossWithLaunch(tx, l)
+		return
 	case l.Outcome == ledger.LeaseFinished, l.Outcome == ledger.LeaseReleased, l.Kind == ledger.JobLease:
 		return
 	case l.Occupies() && l.Kind == ledger.TakenLease:
@@ -220,6 +223,14 @@ func tellOfEnd(tx *core.Tx, l ledger.Lease) {
 		return
 	}
 	notify(tx, l, "ended", l.SeatID, mail.UrgentForAgents(l.SeatID), body)
+}
+
+// tellOfLossWithLaunch is for an agent that is resumed, as after it was parked, and remembers having taken a lease.
+func tellOfLossWithLaunch(tx *core.Tx, l ledger.Lease) {
+	if tx.Seat(l.SeatID).EndedAt == 0 {
+		notify(tx, l, "ended", l.SeatID, mail.Quiet, "You no longer hold "+l.Resource+
+			" or wait for it, since you were stopped. Take it again before you use it.")
+	}
 }
 
 func notify(tx *core.Tx, l ledger.Lease, about, seatID string, priority int, body string) {
