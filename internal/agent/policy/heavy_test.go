@@ -43,7 +43,8 @@ func TestARuleForAllOfUsherAllowsNothingThatItRuns(t *testing.T) {
 	allows := func(rule, line string) bool {
 		parsed, err := Parse("shell(" + rule + ")")
 		require.NoError(t, err)
-		return Allowing([]Rule{parsed}, Request{Prompt: schemas.Prompt{Kind: schemas.PromptShell, Command: line}}) != nil
+		req := Request{Prompt: schemas.Prompt{Kind: schemas.PromptShell, Command: line}}
+		return Allowing([]Rule{parsed}, req) != nil
 	}
 	require.True(t, allows("usher *", "usher send api hello"))
 	require.False(t, allows("usher *", "usher heavy -- rm -r x"))
