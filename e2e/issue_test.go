@@ -123,7 +123,7 @@ func TestAnIssueIsTakenOnceAndAStrangersOnlyAsAWriterLabelledIt(t *testing.T) {
 		w.refused(schemas.NothingToDo, 1, resolving("plan", "run", "--issues", readyLabel)...)
 		nextSecond()
 		vouched := w.labelled(forgetest.Stranger, "Vouched", "For\u200b it.")
-		edited := w.labelled(forgetest.Stranger, "Edited", "Harmless.")
+		edited := w.labelled(forgetest.Stranger, "Unvouched", "Harmless.")
 		failing := w.labelled(forgetest.Writer, "Fails", "FAIL")
 		w.forge.Comment(forgetest.Stranger, failing, "STRANGERS-COMMENT")
 		w.forge.Comment(forgetest.Writer, failing, "WRITERS-COMMENT")
@@ -134,6 +134,7 @@ func TestAnIssueIsTakenOnceAndAStrangersOnlyAsAWriterLabelledIt(t *testing.T) {
 
 		check := get[schemas.Plan](w.world, resolving("plan", "check", "--issues=Ready")...)
 		require.Contains(t, check.Warnings, "#4 is left for a later run: it depends on #5, which is left too.")
+		require.Equal(t, "#2 edited", check.Items[1].Title)
 		w.usher(resolving("plan", "run", "--issues", readyLabel)...)
 		w.untilTasks("1-vouched:done 2-edited:waiting 3-fails:failed")
 		require.Contains(t, w.read(w.Path("home", "brief.1-vouched")), "stranger, who has no write access")

@@ -46,7 +46,7 @@ func (d *drafter) draftIssues(ctx context.Context, req schemas.RunPlanRequest) (
 	for n, task := range tasks {
 		t := &draft.Tasks[n]
 		t.Issue, t.Fingerprint = &task.Candidate, issues.Address(task.Repo, task.Number)
-		t.Title, t.Where = core.TaskLine(fmt.Sprintf("#%d %s", task.Number, task.Title)), fmt.Sprint("#", task.Number)
+		t.Title, t.Where = core.TaskLine("#"+headingOf(task)), fmt.Sprint("#", task.Number)
 		if t.Unapproved = task.Doubt != ""; t.Unapproved {
 			draft.Warnings = append(draft.Warnings,
 				fmt.Sprintf("#%d waits for the owner's approval: %s.", task.Number, task.Doubt))
@@ -55,10 +55,18 @@ func (d *drafter) draftIssues(ctx context.Context, req schemas.RunPlanRequest) (
 	return draft, err
 }
 
+// headingOf is what a task is named for. A lead reads that, so it has no title that nobody has vouched for.
+func headingOf(task backlog.Task) string {
+	if task.Doubt != "" {
+		return fmt.Sprint(task.Number, " edited")
+	}
+	return fmt.Sprint(task.Number, " ", task.Title)
+}
+
 func itemsOf(tasks []backlog.Task) (items []planfile.Item) {
 	names := map[int]string{}
 	for _, task := range tasks {
-		names[task.Number] = planfile.NameFrom(fmt.Sprint(task.Number, " ", strings.ReplaceAll(task.Title, "_", " ")))
+		names[task.Number] = planfile.NameFrom(strings.ReplaceAll(headingOf(task), "_", " "))
 		item := planfile.Item{Name: names[task.Number], Text: task.Brief}
 		for _, number := range task.After {
 			item.After = append(item.After, names[number])
