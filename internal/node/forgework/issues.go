@@ -15,8 +15,7 @@ import (
 )
 
 // lookAtIssues finds the issues that have been withdrawn. It lists each label once, and reads by itself only an
-// issue that its list does not show to be well, or that has no label. The round has found the repository, so an
-// issue that is not found has gone.
+// issue that its list does not show to be well, or that has no label.
 func (r round) lookAtIssues(ctx context.Context, f ledger.Forge) error {
 	watches, err := issuewatch.ReadWatches(ctx, r.Fleet, f.ID)
 	if err != nil {
@@ -47,8 +46,8 @@ func (r round) lookAtIssues(ctx context.Context, f ledger.Forge) error {
 
 // readWithdrawal reads the pull request after the issue, since its merge closes that.
 func (r round) readWithdrawal(ctx context.Context, w issuewatch.Watch) (ledger.Withdrawal, error) {
-	now, err := r.client.Issue(ctx, w.Issue.Number)
-	if err != nil && forge.CauseOf(err) != forge.NotFound {
+	now, err := readIssue(ctx, r.client, w.Issue.Number)
+	if err != nil {
 		return "", err
 	}
 	how := w.Withdrawal(now)
@@ -62,6 +61,15 @@ func (r round) readWithdrawal(ctx context.Context, w issuewatch.Watch) (ledger.W
 	}
 	failpoint.Reach("issue-withdrawn")
 	return how, nil
+}
+
+// readIssue gives the zero issue for one that has gone. One that is not found has, if its repository still is.
+func readIssue(ctx context.Context, client forge.Forge, number int) (forge.Issue, error) {
+	now, err := client.Issue(ctx, number)
+	if forge.CauseOf(err) == forge.NotFound {
+		_, err = client.Pulls(ctx, time.Time{})
+	}
+	return now, err
 }
 
 func (r round) readPullOf(ctx context.Context, w issuewatch.Watch) (forge.Pull, error) {
@@ -94,10 +102,7 @@ func (r Runner) closeOnce(ctx context.Context, repo forge.Repo, taken ledger.Iss
 	if err != nil {
 		return err
 	}
-	now, err := client.Issue(ctx, taken.Number)
-	if forge.CauseOf(err) == forge.NotFound { // It has gone, as long as its repository can be found.
-		_, err = client.Pulls(ctx, time.Time{})
-	}
+	now, err := readIssue(ctx, client, taken.Number)
 	if err != nil || !now.Open {
 		return err
 	}

@@ -38,10 +38,7 @@ func (r Runner) Poll(ctx context.Context, f ledger.Forge) (core.Progress, error)
 	}
 	asking, failure := r.newRound(ctx, f.Repo.V)
 	if failure == nil {
-		f.LatestChange, failure = asking.lookAtPulls(ctx, f)
-	}
-	if failure == nil {
-		failure = asking.lookAtIssues(ctx, f)
+		f.LatestChange, failure = asking.lookAtAll(ctx, f)
 	}
 	if ctx.Err() != nil {
 		return core.Progress{}, ctx.Err()
@@ -51,6 +48,15 @@ func (r Runner) Poll(ctx context.Context, f ledger.Forge) (core.Progress, error)
 		return core.Progress{}, err
 	}
 	return forges.EndPoll(ctx, r.Fleet, f.ID, f.LatestChange, failure)
+}
+
+// lookAtAll goes on to the issues even if a pull request cannot be read, since that may last for days.
+func (r round) lookAtAll(ctx context.Context, f ledger.Forge) (latest ledger.Time, _ error) {
+	latest, err := r.lookAtPulls(ctx, f)
+	if cause := forge.CauseOf(err); forges.StopsAll(cause) || cause == forge.NotFound {
+		return 0, err
+	}
+	return latest, cmp.Or(err, r.lookAtIssues(ctx, f))
 }
 
 // lookAtPulls lists what has changed, and reads only those pull requests in full. It gives the time of the
