@@ -80,6 +80,19 @@ func ToRetryAtRemote(
 	return together, at, err
 }
 
+// ToWatchAgain is the repository that this node will ask for news, if a landing that has given up is retried.
+// It is zero if the landing has neither a pull request to come nor an issue.
+func ToWatchAgain(ctx context.Context, f *core.Fleet, c core.Caller, ref string) (forge.Repo, error) {
+	return core.Read(ctx, f, func(tx *core.Tx) (none forge.Repo, _ error) {
+		l, _ := findLanding(tx, c, ref)
+		its := tx.Forge(cmp.Or(tx.Pull(l.ID).ForgeID, tx.Issue(l.ID).ForgeID))
+		if its.Node != f.Node || !MayBeRetried(tx, l) {
+			return none, nil
+		}
+		return its.Repo.V, nil
+	})
+}
+
 // haveAnotherGo gives work back to a worker that had failed at it, with what it was last asked.
 func haveAnotherGo(tx *core.Tx, by ledger.Seat, l ledger.Landing) {
 	a := attemptOf(tx, l)

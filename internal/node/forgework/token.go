@@ -109,6 +109,13 @@ func (r Runner) RetryLanding(
 	if f.ID != "" {
 		_ = r.takeToken(ctx, f, env) // The need stays if this one is no better.
 	}
+	repo, err := landing.ToWatchAgain(ctx, r.Fleet, c.Caller, req.Handoff)
+	if err == nil && repo.Name != "" { // Its token was removed when its last work ended.
+		err = r.KeepToken(ctx, repo, env)
+	}
+	if err != nil {
+		return res, err
+	}
 	return landing.Retry(ctx, r.Fleet, c, req)
 }
 
