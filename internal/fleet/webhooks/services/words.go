@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/usher-fleet/usher/internal/text"
+	"github.com/usher-fleet/usher/internal/text/markup"
 	"github.com/usher-fleet/usher/internal/text/secret"
 )
 
@@ -60,11 +61,11 @@ func after(prefix, part string) string {
 // clean makes one line of a text, without hidden parts, control characters or credentials.
 func clean(s string, limit int) string {
 	s = strings.Map(func(r rune) rune {
-		if !unicode.IsSpace(r) && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector) {
+		if !unicode.IsSpace(r) && unicode.IsControl(r) {
 			return -1
 		}
 		return r
-	}, text.Head(s, maxSearched))
+	}, markup.WithoutInvisible(text.Head(s, maxSearched)))
 	s = secret.Mask(htmlComment.ReplaceAllString(s, ""))
 	return text.Head(strings.Join(strings.Fields(s), " "), limit)
 }
