@@ -14,9 +14,10 @@ type Issue struct {
 	// Label is the one that it was taken for. It is empty for a hire.
 	Label string `db:"label"`
 	// Digest stands for its title and body as they were taken. Doubt says why the owner must approve those.
-	Digest  string `db:"digest"`
-	Doubt   string `db:"doubt"`
-	TakenAt Time   `db:"taken_at"`
+	Digest string `db:"digest"`
+	Doubt  string `db:"doubt"`
+	// TakenAt is when it was taken, or last retried.
+	TakenAt Time `db:"taken_at"`
 
 	// MissedAt is since when it has seemed withdrawn, while its own merge may be the cause.
 	MissedAt  Time       `db:"missed_at"`

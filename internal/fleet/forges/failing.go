@@ -87,6 +87,7 @@ func IsNeed(tx *core.Tx, f ledger.Failing) bool {
 func RefusesAnything(tx *core.Tx, f ledger.Forge) bool {
 	return f.Failing.V.Count > 0 ||
 		slices.ContainsFunc(tx.Unposted(f.ID), func(post ledger.ForgePost) bool { return post.Failing.V.Count > 0 }) ||
+		slices.ContainsFunc(tx.IssuesToClose(f.ID), func(i ledger.Issue) bool { return i.Failing.V.Count > 0 }) ||
 		slices.ContainsFunc(tx.OpenPulls(f.ID), func(p ledger.Pull) bool { return p.Failing.V.Cause != "" })
 }
 

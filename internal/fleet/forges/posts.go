@@ -35,10 +35,11 @@ func Fit(body string) string { return text.Head(secret.Mask(strings.TrimSpace(bo
 var mention = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|\W)@(\w)`) })
 
 // Quote sets an agent's words apart, for a post that is made in the person's name. No line can then begin
-// with a bot's command, and a space of no width keeps each @name from calling a bot or a person.
-func Quote(words string) string {
-	return mention().ReplaceAllString(text.Quote(secret.Mask(words)), "$1@\u200b$2")
-}
+// with a bot's command.
+func Quote(words string) string { return Unmention(text.Quote(secret.Mask(words))) }
+
+// Unmention puts a space of no width in each @name, so that it calls no bot or person.
+func Unmention(words string) string { return mention().ReplaceAllString(words, "$1@\u200b$2") }
 
 // markOf ends a post, unseen, so that it can be found if the forge's answer is lost.
 func markOf(post ledger.ForgePost) string { return fmt.Sprintf("<!-- usher:%s -->", post.ID) }

@@ -120,7 +120,7 @@ func Retake(tx *core.Tx, id string) error {
 	if s := standingOf(tx, i.Address, id); s.UnderWay() {
 		return errTaken(i.Number, s)
 	}
-	i.Seq, i.MissedAt, i.Withdrawn = tx.Next(), 0, ""
+	i.Seq, i.TakenAt, i.MissedAt, i.Withdrawn = tx.Next(), tx.Now(), 0, ""
 	tx.PutIssue(i)
 	forges.Prompt(tx, tx.Forge(i.ForgeID), core.Signal("issue_retried", ledger.UsherID, id))
 	return nil

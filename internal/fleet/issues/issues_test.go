@@ -54,7 +54,8 @@ func hire(r *Rig, name string) error {
 		Launch: ledger.Launch{
 			ID: ids.New("launch"), OccupantID: ids.New("occupant"), Harness: "claude", Wakeable: true,
 		},
-		Worktree: &ledger.Worktree{Made: true}, Issue: &issues.Candidate{Repo: repo, Number: 1, Again: true},
+		Worktree: &ledger.Worktree{Made: true},
+		Issue:    &issues.Candidate{Repo: repo, Number: 1, Title: "@bot fixes #2", Again: true},
 	})
 }
 
@@ -137,9 +138,22 @@ func TestAWithdrawnTaskIsRetriedOnlyByName(t *testing.T) {
 	r.Drive()
 	require.Equal(t, schemas.PlanCancelled, r.Plan().State)
 	Refuse(r, schemas.AlreadySettled, Owner, plans.Retry, schemas.TasksRef{})
+	r.Advance(time.Hour)
 	Do(r, Owner, plans.Retry, schemas.TasksRef{Tasks: []string{"a"}})
+	require.GreaterOrEqual(t, watches(r)[0].Issue.TakenAt.Sub(stale.Issue.TakenAt), time.Hour,
+		"a close from before the retry does not keep it open")
 	Must(0, issuewatch.Record(t.Context(), r.Fleet, stale, ledger.IssueUnlabelled))
 	require.Len(t, watches(r), 2, "what was read before the retry cancels nothing")
+}
+
+func TestAPlanOnlyWaitsWhileItsWorkerAwaitsAnAnswer(t *testing.T) {
+	r := New(t)
+	id := Must(run(r, draft(false, "a"))).PlanID
+	onlyWaits := func(tx *core.Tx, _ ledger.Forge) bool { return plans.OnlyWaits(tx, tx.Plan(id)) }
+	r.AgentIn("a").Start()
+	require.False(t, read(r, onlyWaits))
+	ReportAs(r, "a", schemas.ReportQuestion, "Which one?")
+	require.True(t, read(r, onlyWaits), "so its schedule takes new issues meanwhile")
 }
 
 func TestACloseIsGivenTimeToTurnOutToBeTheMerge(t *testing.T) {
@@ -150,6 +164,7 @@ func TestACloseIsGivenTimeToTurnOutToBeTheMerge(t *testing.T) {
 	ReportAs(r, "w", schemas.ReportDone, "Done.")
 	r.AgentIn("w").Hook(wire.TurnEnded)
 	r.Drive()
+	require.Equal(t, "@\u200bbot fixes issue #2", f.Pulls[0].Title)
 	for _, how := range []ledger.Withdrawal{ledger.IssueClosed, "", ledger.IssueClosed} {
 		Must(0, issuewatch.Record(t.Context(), r.Fleet, watches(r)[0], how))
 		r.Advance(time.Minute)
@@ -171,6 +186,7 @@ func TestACloseIsGivenTimeToTurnOutToBeTheMerge(t *testing.T) {
 		Must(0, issues.RecordClose(t.Context(), r.Fleet, taken.ID, &forge.Error{Cause: forge.Forbidden, Message: "no"}))
 	}
 	require.Equal(t, "cannot close #1 of "+repo.Page()+": no", r.Needs()[0].About)
+	require.True(t, read(r, forges.RefusesAnything), "so `usher forge retry` offers it a better token")
 	r.Advance(time.Hour)
 	require.False(t, read(r, isOwn))
 }

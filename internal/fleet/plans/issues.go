@@ -53,11 +53,10 @@ func isUndoneByChoice(tx *core.Tx, p ledger.Plan) bool {
 	})
 }
 
-// OnlyAwaitsPeople reports whether all that is left of an open plan waits for a pull request or an approval.
-func OnlyAwaitsPeople(tx *core.Tx, p ledger.Plan) bool {
+// OnlyWaits reports whether an open plan is not paused, and has no task to start and none that takes up a place.
+func OnlyWaits(tx *core.Tx, p ledger.Plan) bool {
 	s := StandingOf(tx, p)
-	isAtWork := func(t ledger.Task) bool { return tx.Landing(t.HandoffID).State != schemas.StagePullRequest }
-	return s.Pause.Reason == "" && s.Next.ID == "" && !slices.ContainsFunc(s.Running, isAtWork)
+	return s.Pause.Reason == "" && s.Next.ID == "" && placesTaken(tx, s.Running) == 0
 }
 
 // ReadIssueRepo is the repository of a plan's issues. It is zero if the plan has none.

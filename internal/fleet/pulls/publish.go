@@ -105,7 +105,8 @@ func newPull(tx *core.Tx, l ledger.Landing, p ledger.Pull) forge.NewPull {
 	title, report := core.TaskLine(strings.TrimLeft(firstLine, "# ")), firstReportAfter(tx, l, 0)
 	if i := issues.Of(tx, l.ID); i.ID != "" { // Its words may be a stranger's, and its report may repeat them.
 		fmt.Fprintf(&b, "Closes #%d.\n\n", i.Number)
-		title, task, report = text.Head(issues.Disarm(i.Title), issues.TitleBytes), "", issues.Disarm(report)
+		title = text.Head(forges.Unmention(issues.Disarm(i.Title)), issues.TitleBytes)
+		task, report = "", issues.Disarm(report)
 	}
 	section("Task", task)
 	section("Report", report)

@@ -80,7 +80,7 @@ func Fire(ctx context.Context, f *core.Fleet, firing Firing, read Reading) (core
 // for days, and no issue is taken twice, so a plan of issues does that only while it has work of its own to do.
 func isBusy(tx *core.Tx, s ledger.Schedule) bool {
 	last := tx.Plan(s.PlanID)
-	return last.Open() && (s.Request.V.Issues == "" || !plans.OnlyAwaitsPeople(tx, last))
+	return last.Open() && (s.Request.V.Issues == "" || !plans.OnlyWaits(tx, last))
 }
 
 // hold gives up one firing, and keeps the reason for the owner. The next tries again.
