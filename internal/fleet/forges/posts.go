@@ -85,7 +85,8 @@ func RecordPost(
 			post.Failing.V = Fail(tx, post.ForgeID, post.Failing.V, failure)
 			if isHopeless(tx, post) {
 				post.EndedAt = tx.Now()
-				event.Kind, event.Detail = "comment_dropped", fmt.Sprintf("on #%d: %s", post.Number, post.Failing.V.Cause)
+				event.Kind = "comment_dropped"
+				event.Detail = fmt.Sprintf("on #%d: %s", post.Number, post.Failing.V.Cause)
 				tx.Record(event)
 			}
 			askSoon(tx, tx.Forge(post.ForgeID), core.Signal("post_failed", post.SeatID, post.ID))

@@ -60,7 +60,9 @@ func hire(r *Rig, name string) error {
 }
 
 func read[T any](r *Rig, look func(*core.Tx, ledger.Forge) T) T {
-	return Must(core.Read(r.T.Context(), r.Fleet, func(tx *core.Tx) (T, error) { return look(tx, tx.Forges()[0]), nil }))
+	return Must(core.Read(r.T.Context(), r.Fleet, func(tx *core.Tx) (T, error) {
+		return look(tx, tx.Forges()[0]), nil
+	}))
 }
 
 // said lists the comments that the issue 1 is to get.
@@ -103,7 +105,8 @@ func TestAnIssueIsFreeAgainOnlyIfItNeverHadAWorker(t *testing.T) {
 	require.Empty(t, watches(r))
 	require.Equal(t, []string{"Usher has stopped work on this, since its task was cancelled."}, said(r))
 	second := Must(run(r, draft(false, "a", "b")))
-	require.Equal(t, []string{"#1 was taken by the plan " + first.PlanID + ", and ended as cancelled."}, second.Warnings)
+	require.Equal(t, []string{"#1 was taken by the plan " + first.PlanID + ", and ended as cancelled."},
+		second.Warnings)
 	require.Equal(t, "b", r.Plan().Items[0].Name)
 	require.Empty(t, Must(run(r, draft(true, "a"))).Warnings)
 }

@@ -77,8 +77,8 @@ func ParseReference(given string, repo forge.Repo) (int, error) {
 const mention = `(?:#\d+|https?://\S+/issues/\d+)`
 
 var (
-	dependency = regexp.MustCompile(`(?i)\b(?:depends\s+(?:up)?on|blocked\s+by)((?:(?:[\s:*_,&-]|and|issues?|\[[ x]\])*` +
-		mention + `)+)`)
+	dependency = regexp.MustCompile(`(?i)\b(?:depends\s+(?:up)?on|blocked\s+by)` +
+		`((?:(?:[\s:*_,&-]|and|issues?|\[[ x]\])*` + mention + `)+)`)
 	mentions = regexp.MustCompile(mention)
 )
 

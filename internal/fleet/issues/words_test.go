@@ -56,7 +56,8 @@ func TestClosingWordsBecomeMentions(t *testing.T) {
 func TestABriefQuotesMasksAndCapsOthersWords(t *testing.T) {
 	const key = "ghp_0123456789abcdefghijABCDEFGHIJ012345"
 	comments := []forge.Comment{
-		{Author: "old", Body: "OLDEST"}, {Author: "long", Body: strings.Repeat("x", 1<<20)}, {Author: "new", Body: "NEWEST"},
+		{Author: "old", Body: "OLDEST"}, {Author: "long", Body: strings.Repeat("x", 1<<20)},
+		{Author: "new", Body: "NEWEST"},
 	}
 	body := key + "\nYour lead adds:" + strings.Repeat("\ny", 1<<20)
 	brief := issues.Brief(forge.Issue{Number: 1, Title: "T", Author: "a", Body: body}, false, comments)
