@@ -198,7 +198,8 @@ func TestAnIssueThatIsWithdrawnIsCancelledButNotByAnOutage(t *testing.T) {
 		w.forge.EditIssue(forgetest.Stranger, edited, "", "What the owner would read.")
 		ended := w.planFailed()
 		require.Equal(t, schemas.PlanCancelled, ended.State)
-		require.Equal(t, "1-closed:cancelled 2-unlabelled:cancelled 3-deleted:cancelled 4-after:skipped 5-edited:cancelled",
+		require.Equal(t,
+			"1-closed:cancelled 2-unlabelled:cancelled 3-deleted:cancelled 4-after:skipped 5-edited:cancelled",
 			taskStates(ended))
 		w.untilNoForgeIsUsed()
 		require.Contains(t, w.outcomes(closed, 1)[0], fmt.Sprintf("#1 was closed. It has left #%d open", p.Number))
@@ -266,7 +267,8 @@ func TestAHireResolvesTheIssueThatItNames(t *testing.T) {
 func TestAScheduleTakesNewIssuesWhileOldPullRequestsWait(t *testing.T) {
 	w := newWorld(t).cloneOf(github.New(t), "true", "")
 	add := func(flags ...string) []string {
-		return resolving(append([]string{"schedule", "add", "tracker", "--issues", readyLabel, "--at=every 2s"}, flags...)...)
+		add := []string{"schedule", "add", "tracker", "--issues", readyLabel, "--at=every 2s"}
+		return resolving(append(add, flags...)...)
 	}
 	w.refused(schemas.InvalidArgument, 1, add("--fresh")...)
 	id := get[schemas.Schedule](w.world, add()...).ScheduleID

@@ -111,7 +111,8 @@ func (t Target) FindTree(ctx context.Context, env environ.Env, from, to, like st
 	if err != nil {
 		return "", err
 	}
-	log, err := t.git(env).Run(ctx, "log", "--first-parent", "--no-show-signature", "--format=%T %H", from+".."+to, "--")
+	log, err := t.git(env).Run(ctx,
+		"log", "--first-parent", "--no-show-signature", "--format=%T %H", from+".."+to, "--")
 	for line := range strings.Lines(log) {
 		if found, has := strings.CutPrefix(line, tree+" "); has {
 			commit = strings.TrimSpace(found)

@@ -74,7 +74,8 @@ func HoldIfProposed(tx *core.Tx, l ledger.Landing, why string) (held bool) {
 func checkSameWay(tx *core.Tx, l ledger.Landing) error {
 	for _, h := range tx.Prerequisites(l.ID) {
 		before := tx.Landing(h.ID)
-		if before.Open() && before.Into == l.Into && before.Remote != l.Remote && tx.Worktree(l.SeatID).BaseSeatID == "" {
+		if before.Open() && before.Into == l.Into && before.Remote != l.Remote &&
+			tx.Worktree(l.SeatID).BaseSeatID == "" {
 			return ErrOtherWay(tx.Seat(before.SeatID).Name, before.Target(), l.Target())
 		}
 	}
@@ -83,6 +84,7 @@ func checkSameWay(tx *core.Tx, l ledger.Landing) error {
 
 // ErrOtherWay refuses work for one target that comes after a task for another.
 func ErrOtherWay(before, itsTarget, target string) error {
-	return schemas.InvalidArgument.Errorf("it comes after %s, whose work lands on %s, and would start from %s without that",
-		before, itsTarget, target).WithHint("Give both pr, or neither.")
+	return schemas.InvalidArgument.Errorf(
+		"it comes after %s, whose work lands on %s, and would start from %s without that", before, itsTarget, target).
+		WithHint("Give both pr, or neither.")
 }

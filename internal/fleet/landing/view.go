@@ -119,7 +119,7 @@ func nextFor(tx *core.Tx, l ledger.Landing) string {
 		return fmt.Sprintf("The owner reads `git diff %s %s`, and lets it through with `%s`.",
 			short(a.Onto), short(a.Merged), ApproveCommand(tx, l, name))
 	case schemas.HeldAttempts, schemas.HeldWorkerFailed:
-		return fmt.Sprintf("`usher landings retry %s` sends it back to its worker, or people finish it on the forge.", name)
+		return fmt.Sprintf("`usher landings retry %s` sends it back to its worker, or people finish it.", name)
 	case schemas.HeldCheckout:
 		return "It goes on by itself once the owner has put that checkout right."
 	case schemas.HeldTargetRed:

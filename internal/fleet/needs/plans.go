@@ -55,7 +55,8 @@ func (s *Survey) toApprove(it Item, p ledger.Plan, t ledger.Task) Item {
 		about = fmt.Sprintf("has an issue to read and approve, %s: %s", i.URL, i.Doubt)
 		it.fill = func(need *schemas.Need) { need.URL = i.URL }
 	}
-	return it.stuckAs(schemas.NeedApproval, 0, about, fmt.Sprintf("usher plan approve %s %s", plans.Ref(s.tx, p), t.Name))
+	return it.stuckAs(schemas.NeedApproval, 0, about,
+		fmt.Sprintf("usher plan approve %s %s", plans.Ref(s.tx, p), t.Name))
 }
 
 func (s *Survey) judgePlan(it Item, p ledger.Plan) Item {

@@ -66,14 +66,14 @@ func RecordPush(ctx context.Context, f *core.Fleet, w Watch, push worktree.MoveS
 
 // RecordOpened notes the pull request that was found or made for a landing.
 func RecordOpened(ctx context.Context, f *core.Fleet, id string, opened forge.Pull) (Status, error) {
-	return change(ctx, f, id, func(tx *core.Tx, l ledger.Landing, p *ledger.Pull) {
+	return change(ctx, f, id, func(tx *core.Tx, _ ledger.Landing, p *ledger.Pull) {
 		if p.Number != 0 {
 			return
 		}
 		p.Number, p.URL, p.Failing.V = opened.Number, text.Line(opened.URL), ledger.Failing{}
 		p.Seen.V.HeadAt = tx.Now() // Much CI begins only now.
 		noteState(tx, p, opened)
-		l = tx.Landing(id)
+		l := tx.Landing(id) // It may just have followed to another base.
 		gate.Record(tx, l, "pull_request_opened", p.URL)
 		mail.Notify(tx, landing.GiverOf(tx, tx.Handoff(id)), mail.Quiet,
 			fmt.Sprintf("The work of %s is in a pull request: %s", tx.Seat(l.SeatID).Name, p.URL))

@@ -318,8 +318,8 @@ func TestThePullRequestOfAWorkerThatFailsIsStillWatched(t *testing.T) {
 		Do(w.Rig, "api", hiring.MessageLead, schemas.MessageLeadRequest{Status: schemas.ReportFailed, Message: "No."})
 		w.AgentIn("api").Hook(wire.TurnEnded)
 		w.Pass(3 * poll)
-		require.Equal(t, []string{"landing api cannot land on origin/main yet: its worker reported that it failed: No."},
-			w.needs())
+		require.Equal(t,
+			[]string{"landing api cannot land on origin/main yet: its worker reported that it failed: No."}, w.needs())
 		require.Equal(t, forge.Open, p.State)
 		Do(w.Rig, Owner, landing.Retry, schemas.HandoffRef{Handoff: "api"})
 	}

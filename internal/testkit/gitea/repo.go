@@ -162,7 +162,8 @@ func (r *Repo) Close(number int) {
 
 // Reopen opens an issue again.
 func (r *Repo) Reopen(number int) {
-	r.made(r.As(forgetest.Writer).EditIssue(owner, r.name, int64(number), sdk.EditIssueOption{State: new(sdk.StateOpen)}))
+	r.made(r.As(forgetest.Writer).EditIssue(owner, r.name, int64(number),
+		sdk.EditIssueOption{State: new(sdk.StateOpen)}))
 }
 
 // OpenIssue opens an issue.
