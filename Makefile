@@ -35,7 +35,7 @@ test: lint cross unit e2e
 # Scenarios that are too long for every change.
 test-long: FAULTS = 300
 test-long: chaos
-	go test -count=1 -parallel=4 -timeout=30m ./e2e -run Long -long
+	go test -count=1 -parallel=4 -timeout=30m ./e2e -run 'Long|OnEachForge' -long
 	go test ./internal/fleet/needs -run RandomFleets -fleets=100 -timeout=30m
 	go test -v ./internal/node/forgework -run IdlePullRequests -pulls=50
 

@@ -12,6 +12,7 @@ import (
 	"github.com/usher-fleet/usher/internal/forge"
 	"github.com/usher-fleet/usher/internal/testkit/forgetest"
 	"github.com/usher-fleet/usher/internal/testkit/gitea"
+	"github.com/usher-fleet/usher/internal/testkit/github"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -115,4 +116,15 @@ func mends(name string) string {
 // told is what a worker that mends was sent back with, the nth time.
 func (w *world) told(name string, n int) string {
 	return w.read(w.Path("home", fmt.Sprintf("told.%s.%d", name, n)))
+}
+
+// onEachForge runs a test against the real Gitea. `make test-long`, which finds it by its name, also runs it
+// against the stand-in for GitHub.
+func onEachForge(t *testing.T, check, moreSettings string, test func(*testing.T, forgeWorld)) {
+	t.Parallel()
+	require.Contains(t, t.Name(), "OnEachForge")
+	t.Run("gitea", func(t *testing.T) { test(t, newForgeWorld(t, check, moreSettings)) })
+	if *longTests {
+		t.Run("github", func(t *testing.T) { test(t, newWorld(t).cloneOf(github.New(t), check, moreSettings)) })
+	}
 }

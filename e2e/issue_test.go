@@ -30,13 +30,6 @@ var resolves = []string{"--harness=command", "--host=process", "--", "sh", "-c",
 
 func resolving(args ...string) []string { return slices.Concat(args, resolves) }
 
-// onBothTrackers runs a test against the real Gitea and against the stand-in for GitHub.
-func onBothTrackers(t *testing.T, moreSettings string, test func(*testing.T, forgeWorld)) {
-	t.Parallel()
-	t.Run("gitea", func(t *testing.T) { test(t, newForgeWorld(t, "true", moreSettings)) })
-	t.Run("github", func(t *testing.T) { test(t, newWorld(t).cloneOf(github.New(t), "true", moreSettings)) })
-}
-
 // labelled has someone open an issue, which a writer labels as ready.
 func (f forgeWorld) labelled(author forgetest.Person, title, body string) int {
 	number := f.forge.OpenIssue(author, title, body)
@@ -118,8 +111,8 @@ func TestALabelledIssueBecomesAMergedPullRequestAndStartsTheNext(t *testing.T) {
 	require.Zero(t, w.forge.Count(http.MethodPatch, "/issues/", 0), "its pull request has closed it")
 }
 
-func TestAnIssueIsTakenOnceAndAStrangersOnlyAsAWriterLabelledIt(t *testing.T) {
-	onBothTrackers(t, "[landing]\nvia = 'push'", func(t *testing.T, w forgeWorld) {
+func TestOnEachForgeAnIssueIsTakenOnceAndAStrangersOnlyAsLabelled(t *testing.T) {
+	onEachForge(t, "true", "[landing]\nvia = 'push'", func(t *testing.T, w forgeWorld) {
 		w.refused(schemas.NothingToDo, 1, resolving("plan", "run", "--issues", readyLabel)...)
 		nextSecond()
 		vouched := w.labelled(forgetest.Stranger, "Vouched", "For\u200b it.")
@@ -169,8 +162,8 @@ func TestAnIssueIsTakenOnceAndAStrangersOnlyAsAWriterLabelledIt(t *testing.T) {
 	})
 }
 
-func TestAnIssueThatIsWithdrawnIsCancelledButNotByAnOutage(t *testing.T) {
-	onBothTrackers(t, "", func(t *testing.T, w forgeWorld) {
+func TestOnEachForgeAWithdrawnIssueIsCancelledButNotByAnOutage(t *testing.T) {
+	onEachForge(t, "true", "", func(t *testing.T, w forgeWorld) {
 		closed := w.labelled(forgetest.Writer, "Closed", "")
 		unlabelled := w.labelled(forgetest.Writer, "Unlabelled", "WAIT")
 		deleted := w.labelled(forgetest.Writer, "Deleted", "WAIT")

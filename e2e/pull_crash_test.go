@@ -111,7 +111,7 @@ func TestACommitThatALaterReportReplacesIsNotPushed(t *testing.T) {
 	require.Equal(t, "new", w.git("show", pushed()[0]+":new"))
 }
 
-func TestNothingIsLostOrDoubledWhileAForgeFails(t *testing.T) {
+func TestOnEachForgeNothingIsLostOrDoubledWhileItFails(t *testing.T) {
 	onEachForge(t, "true", byPullRequest, func(t *testing.T, w forgeWorld) {
 		pushed := w.logPushes()
 		w.forge.LoseReply(http.MethodPost, `/pulls$`)

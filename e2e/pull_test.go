@@ -17,14 +17,7 @@ import (
 
 const fakeKey = "ghp_0123456789abcdefghijABCDEFGHIJ012345"
 
-// onEachForge runs a test against the real Gitea and against the stand-in for GitHub.
-func onEachForge(t *testing.T, check, moreSettings string, test func(*testing.T, forgeWorld)) {
-	t.Parallel()
-	t.Run("gitea", func(t *testing.T) { test(t, newForgeWorld(t, check, moreSettings)) })
-	t.Run("github", func(t *testing.T) { test(t, newWorld(t).cloneOf(github.New(t), check, moreSettings)) })
-}
-
-func TestAPullRequestIsMendedUntilPeopleMergeIt(t *testing.T) {
+func TestOnEachForgeAPullRequestIsMendedUntilPeopleMergeIt(t *testing.T) {
 	settings := "bots = ['Review-Bot']\n" + byPullRequest + "attempts = 9"
 	onEachForge(t, "true", settings, func(t *testing.T, w forgeWorld) {
 		w.script("api", mends("api"), "--land", "--brief", "Add the API.\nIt has the key "+fakeKey)
@@ -126,7 +119,7 @@ func (f forgeWorld) requireTokenUnstored() {
 	}
 }
 
-func TestUsherMergesOnlyTheCheckedHeadOnTheBasesTip(t *testing.T) {
+func TestOnEachForgeUsherMergesOnlyTheCheckedHeadOnTheBasesTip(t *testing.T) {
 	const notBoth = `if [ -e b ] && [ -e c ] && [ ! -e c.fix ]; then echo "FAIL: b and c"; false; fi`
 	onEachForge(t, notBoth, byPullRequest+"merge = true\nstrategy = 'squash'", func(t *testing.T, w forgeWorld) {
 		w.forge.Protect("main", forgetest.Rules{Statuses: []string{"ci/tests"}})

@@ -105,14 +105,14 @@ func (t Target) Holds(ctx context.Context, env environ.Env, commit, ancestor str
 	return git.New(env, t.Repo).Bare(t.Repo).IsAncestor(ctx, ancestor, commit)
 }
 
-// FindTree finds the commit, on a branch's own line from one commit to another, that has the tree of a third.
-func (t Target) FindTree(ctx context.Context, env environ.Env, from, to, like string) (commit string, _ error) {
-	tree, err := t.TreeOf(ctx, env, like)
-	if err != nil {
-		return "", err
+// FindMerge finds the first commit on tip's own line that has the tree of head, and that head lacks or is.
+func (t Target) FindMerge(ctx context.Context, env environ.Env, head, tip string) (commit string, _ error) {
+	tree, err := t.TreeOf(ctx, env, head)
+	if head == tip || err != nil {
+		return head, err
 	}
 	log, err := t.git(env).Run(ctx,
-		"log", "--first-parent", "--no-show-signature", "--format=%T %H", from+".."+to, "--")
+		"log", "--first-parent", "--no-show-signature", "--format=%T %H", head+".."+tip, "--")
 	for line := range strings.Lines(log) {
 		if found, has := strings.CutPrefix(line, tree+" "); has {
 			commit = strings.TrimSpace(found)

@@ -144,11 +144,7 @@ func (r round) compare(ctx context.Context, w pulls.Watch, look *pulls.Look) (er
 			return err
 		}
 		if w.Pull.MergeAsked {
-			c.MergedAs, err = w.Target().FindTree(ctx, env, w.Pull.Pushed, c.BaseTip, w.Pull.Pushed)
-			if c.BaseTip == w.Pull.Pushed {
-				c.MergedAs = c.BaseTip
-			}
-			if err != nil {
+			if c.MergedAs, err = w.Target().FindMerge(ctx, env, w.Pull.Pushed, c.BaseTip); err != nil {
 				return err
 			}
 		}
