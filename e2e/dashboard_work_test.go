@@ -70,7 +70,9 @@ func newShop(t *testing.T) *world {
 }
 
 // writesThenMends is a model that commits a file, and rewrites it if it is told to.
-func (w *world) writesThenMends(seat, file, draft, told, mended string) {
+// It does nothing until begin is called.
+func (w *world) writesThenMends(seat, file, draft, told, mended string) (begin func()) {
+	begun := make(chan struct{})
 	w.model.Script(seat, func(r model.Request) model.Reply {
 		tree, _ := filepath.Glob(filepath.Join(w.Home().Worktrees(), seat+"-*"))
 		content := draft
@@ -85,14 +87,16 @@ func (w *world) writesThenMends(seat, file, draft, told, mended string) {
 			model.Bash("git add -A && git commit -m Write"),
 			report(schemas.ReportDone, "It is **in**."),
 		)
-		return model.Write(filepath.Join(tree[0], file), content)
+		return model.Write(filepath.Join(tree[0], file), content).When(begun)
 	})
+	return func() { close(begun) }
 }
 
 func (p typist) takeABacklogToMain() {
 	const draft = "package shop\n\nfunc Total() int {\n\treturn 41\n}\n"
-	p.writesThenMends("add-the-total", "total.go", draft, "It is 42.", strings.Replace(draft, "41", "42", 1))
-	p.writesThenMends("write-the-guide", "guide.md", "# Guide\n"+markup("diff")+"\n", "", "")
+	p.writesThenMends("add-the-total", "total.go", draft, "It is 42.", strings.Replace(draft, "41", "42", 1))()
+	// A small machine has one permit, and the check that is watched must be the one to get it.
+	beginTheGuide := p.writesThenMends("write-the-guide", "guide.md", "# Guide\n"+markup("diff")+"\n", "", "")
 	require.NoError(p.t, p.tab.Resize(390, 844, 1))
 	p.see(".fleet-page .empty", "")
 
@@ -112,6 +116,7 @@ func (p typist) takeABacklogToMain() {
 	p.reach("j", ".task-card.at-checking", "add-the-total")
 	p.press(kb.Enter)
 	p.see(".check-log pre", "RUNNING-THE-TESTS")
+	beginTheGuide()
 	p.see(".report strong", "in")
 	p.audit()
 	p.write(p.Path("home", "go"), "")
