@@ -248,6 +248,22 @@ func TestAQuestionOutlastsBackgroundWorkAndIsAnsweredInItsThread(t *testing.T) {
 	require.Empty(t, r.Needs())
 }
 
+func TestALeadThatRestsBehindBackgroundWorkStalls(t *testing.T) {
+	t.Parallel()
+	r := New(t)
+	r.Verdict = harness.Shown
+	lead := r.Lead(wire.LeadRequest{Seat: "lead"})
+	Must(Driven(r, func() (schemas.Handoff, error) {
+		return Try(r, Owner, hiring.HandOff, schemas.HandoffRequest{Seat: "lead", Assignment: "More."})
+	}))
+	lead.Hook(wire.Prompted)
+	r.Advance(15 * time.Minute)
+	require.Empty(t, r.Needs())
+	lead.Report(wire.HookEvent{Moment: wire.TurnEnded, Background: true})
+	r.Advance(15 * time.Minute)
+	require.Contains(t, only(r, schemas.NeedStalled).About, "background")
+}
+
 func TestAnAgentThatMailDoesNotWakeIsANeed(t *testing.T) {
 	t.Parallel()
 	r := New(t)

@@ -219,7 +219,7 @@ func (f seatFacts) blocked() Item {
 		core.FirstWords(cmp.Or(what, "a dialog"), core.HeadlineBytes), core.PromptAt(l, ledger.Seat{Name: f.name()}))
 }
 
-// busy judges a seat that says that it works. Only a worker can stall, since a lead has a person to watch it.
+// busy judges a seat that says that it works. A lead does not stall in a turn, since a person watches that.
 func (f seatFacts) busy(doing string) Item {
 	if it, waits := f.awaitingLease(); waits {
 		return it
@@ -229,7 +229,7 @@ func (f seatFacts) busy(doing string) Item {
 		"keeps repeating a call that fails: "+l.FailingCall, "")
 	silent := f.item.stuckAs(schemas.NeedStalled, f.lastSignOfLife(), doing+", and shows no sign of life", "")
 	switch now := f.tx.Now(); {
-	case f.seat.Kind != schemas.SeatWorker:
+	case f.seat.Kind != schemas.SeatWorker && !l.AtRest():
 	case l.FailingCall != "" && f.stallsAt(looping) <= now:
 		looping.next = f.tellSomething()
 		return looping.forLead(f.leadID(), "Tell it what to do instead, with message_seat.")
