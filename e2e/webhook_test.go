@@ -91,6 +91,23 @@ func TestABurstWakesAnAgentOnce(t *testing.T) {
 	require.Equal(t, 5, strings.Count(w.usher("read", "@w", "--as=gh"), "alice opened issue"))
 }
 
+func TestEachFilterFlagDecidesWhatIsPassedOn(t *testing.T) {
+	w := newWorld(t)
+	w.write(w.Home().Config, anyWebhookPort)
+	for filter, ignored := range map[string]int64{
+		"--event=push,issues": 0, "--event=push": 1, "--ignore-event=push": 0, "--ignore-event=issues": 1,
+		"--action=opened": 0, "--action=closed": 1, "--ignore-action=closed": 0, "--ignore-action=opened": 1,
+		"--actor=alice": 0, "--actor=other": 1, "--ignore-actor=other": 0, "--ignore-actor=alice": 1,
+	} {
+		secret := get[schemas.WebhookResult](w,
+			"webhook", "add", "gh", "--service=github", "--seat=owner", filter).Secret
+		require.True(t, w.openIssue(secret, 1), filter)
+		removed := get[schemas.WebhookResult](w, "webhook", "remove", "gh")
+		require.Equal(t, ignored, removed.Ignored, filter)
+		require.Equal(t, 1-ignored, removed.Received, filter)
+	}
+}
+
 func TestASecretFileIsReadHoweverItWasSaved(t *testing.T) {
 	w := newWorld(t)
 	w.write(w.Home().Config, anyWebhookPort)

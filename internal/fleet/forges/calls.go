@@ -12,7 +12,7 @@ import (
 
 // InUse lists the forges on which Usher has work.
 func InUse(tx *core.Tx) []ledger.Forge {
-	return slices.DeleteFunc(tx.Forges(), func(f ledger.Forge) bool { return !HasWork(tx, f) })
+	return slices.DeleteFunc(tx.Forges(), func(f ledger.Forge) bool { return !hasWork(tx, f) })
 }
 
 // List describes the forges on which Usher has work. There are never enough for a second page.

@@ -36,7 +36,7 @@ func Use(tx *core.Tx, repo forge.Repo, workspace string) ledger.Forge {
 			f = known
 		}
 	}
-	if f.Repo.V, f.Workspace = repo, workspace; !HasWork(tx, f) {
+	if f.Repo.V, f.Workspace = repo, workspace; !hasWork(tx, f) {
 		f.Failing.V = ledger.Failing{}
 	} else if f.Failing.V.Cause == forge.BadToken {
 		f.Failing.V.RetryAt = 0 // The new work may have brought a new token.
@@ -58,7 +58,7 @@ func at(tx *core.Tx, page string) (found []ledger.Forge) {
 // AskSooner has a repository's forge asked before its time, if Usher has work there. It shortens no back-off.
 func AskSooner(tx *core.Tx, page string) {
 	for _, f := range at(tx, page) {
-		if HasWork(tx, f) && f.PromptedAt == 0 {
+		if hasWork(tx, f) && f.PromptedAt == 0 {
 			askSoon(tx, f, core.Signal("news_announced", ledger.UsherID, ""))
 		}
 	}
@@ -77,8 +77,8 @@ func Prompt(tx *core.Tx, f ledger.Forge, s ledger.Signal) {
 	core.Queue(tx, ledger.Work{Kind: core.ForgeWork, ID: f.ID, Node: f.Node}, s)
 }
 
-// HasWork reports whether Usher awaits anything of a forge, or has anything to say there.
-func HasWork(tx *core.Tx, f ledger.Forge) bool {
+// hasWork reports whether Usher awaits anything of a forge, or has anything to say there.
+func hasWork(tx *core.Tx, f ledger.Forge) bool {
 	return isWatched(tx, f) || len(tx.Unposted(f.ID)) > 0 || len(tx.IssuesToClose(f.ID)) > 0
 }
 
@@ -105,7 +105,7 @@ func nextPoll(tx *core.Tx, f ledger.Forge) ledger.Time {
 
 func statusOf(tx *core.Tx, id string) core.Progress {
 	f, p := tx.Forge(id), core.NewProgress(tx, core.ForgeWork, id, core.Active)
-	if !HasWork(tx, f) {
+	if !hasWork(tx, f) {
 		p.Standing = idle
 		return p
 	}

@@ -44,7 +44,7 @@ func run(r *Rig, d plans.Draft) (schemas.Plan, error) {
 	return plans.Run(r.T.Context(), r.Fleet, r.Call(Owner, nil), d)
 }
 
-// hire is for the issue 1.
+// hire hires a worker for the first issue.
 func hire(r *Rig, name string) error {
 	defer r.Drive()
 	req := schemas.HireRequest{Name: name, Brief: "Work."}
@@ -65,7 +65,7 @@ func read[T any](r *Rig, look func(*core.Tx, ledger.Forge) T) T {
 	}))
 }
 
-// said lists the comments that the issue 1 is to get.
+// said lists the comments that the first issue is to get.
 func said(r *Rig) (comments []string) {
 	posts := func(tx *core.Tx, f ledger.Forge) []ledger.ForgePost { return tx.ForgePostsOn(f.ID, 1) }
 	for _, post := range read(r, posts) {
