@@ -119,7 +119,8 @@ func TestTheDoctorNamesEachMissingAccess(t *testing.T) {
 	require.NoError(t, err)
 	require.Empty(t, sent)
 	server.Kill()
-	examine(schemas.LevelProblem, "connection refused", asItIs)
+	// The cause varies, since a connection that was kept open may be tried first.
+	examine(schemas.LevelProblem, "that this machine can reach that server", asItIs)
 }
 
 func TestAServerThatIsNotNtfyTakesNothingAndNoErrorNamesTheTopic(t *testing.T) {
