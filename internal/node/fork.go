@@ -110,13 +110,13 @@ func inheritFromSource(req schemas.HireRequest, s core.Seated) schemas.HireReque
 
 // copyConversation writes the record from which a fork is first resumed, unless it exists already.
 // dir is the directory in which the fork will run.
-func copyConversation(h hiring.Details, dir string) error {
+func copyConversation(h hiring.Details, dir, ownRecord string) error {
 	agent, ok := transcriptReader(h.Launch.Harness)
 	if !ok || !h.Forks() {
 		return nil
 	}
 	fork := h.Spec.Source.Fork
-	fork.ConfigDir, fork.Dir = h.Launch.ConfigDir, dir
+	fork.ConfigDir, fork.Dir, fork.OwnRecord = h.Launch.ConfigDir, dir, ownRecord
 	path, lines := agent.Copy(fork)
 	if _, err := os.Stat(path); err == nil {
 		return nil // an earlier attempt's harness may be writing to it

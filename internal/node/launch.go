@@ -26,7 +26,7 @@ func (n *Node) plan(l ledger.Launch, run harness.Launch) (harness.Plan, error) {
 		return harness.Plan{}, err
 	}
 	run.Files, run.Usher, run.Bridge, run.Secret = n.Home.Launch(l.ID), n.Usher, n.Bridge, l.Secret
-	run.Socket, run.Driven = n.socket(l), driven(l)
+	run.Socket, run.Driven, run.OwnRecord = n.socket(l), driven(l), n.Home.Record(l.OccupantID)
 	if run.BriefDir, err = n.Home.PlainPath(n.Home.Brief(l.OccupantID)); err != nil {
 		return harness.Plan{}, err
 	}
@@ -88,7 +88,7 @@ func (n *Node) OpenPane(ctx context.Context, h hiring.Details) error {
 		run.Env, err = n.withPorts(ctx, h.Seated, run.Env)
 	}
 	if err == nil {
-		err = copyConversation(h, run.Dir)
+		err = copyConversation(h, run.Dir, n.Home.Record(h.Occupant.ID))
 	}
 	var saved environ.Env
 	if err == nil {

@@ -4,11 +4,15 @@ import (
 	"context"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/usher-fleet/usher/internal/agent/launcher"
 	"github.com/usher-fleet/usher/internal/fleet/seats"
 	"github.com/usher-fleet/usher/internal/node/leftovers"
 )
+
+// keepRecords is how long a conversation that Usher kept can be read after its occupant has ended.
+const keepRecords = 30 * 24 * time.Hour
 
 // removeUnusedEnv removes an occupant's saved environment and brief if the occupant has ended, or
 // was never stored.
@@ -32,8 +36,21 @@ func (n *Node) SweepEnvs(ctx context.Context) {
 	}
 }
 
+// sweepRecords removes the conversations that Usher kept for occupants that ended long ago.
+func (n *Node) sweepRecords(ctx context.Context) {
+	for _, entry := range leftovers.List(n.Home.Path("records"), n.Fleet.Ledger) {
+		occupantID, _, _ := strings.Cut(entry.Name(), ".")
+		o, err := seats.ReadOccupant(ctx, n.Fleet, occupantID)
+		old := o.EndedAt != 0 && n.Fleet.Ledger.Now().Sub(o.EndedAt.Time()) > keepRecords
+		if err == nil && (old || o.ID == "" && entry.IsOrphan()) {
+			_ = os.RemoveAll(n.Home.Path("records", entry.Name()))
+		}
+	}
+}
+
 // SweepLaunches removes the files of launches that are over.
 func (n *Node) SweepLaunches(ctx context.Context) {
+	n.sweepRecords(ctx)
 	for _, entry := range leftovers.List(n.Home.Path("launches"), n.Fleet.Ledger) {
 		switch l, err := seats.ReadLaunch(ctx, n.Fleet, entry.Name()); {
 		case err != nil || l.Live() || l.ID == "" && n.guestRuns(entry.Name()):

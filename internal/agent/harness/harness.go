@@ -101,6 +101,8 @@ type Launch struct {
 	// BriefDir is a private folder that lasts across resumes, so that the agent can read its brief
 	// again. Its path holds nothing that a prompt would need to escape. Empty means Files.
 	BriefDir string
+	// OwnRecord is the occupant's file for package ownrecord. It lasts across resumes.
+	OwnRecord string
 	// Socket is a path in Files that is short enough to listen on.
 	Socket string
 	// Usher and Bridge are the programs for its hooks and its MCP server.

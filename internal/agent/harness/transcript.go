@@ -76,9 +76,10 @@ type Fork struct {
 	// Session is the new conversation's id, and At is when it was made.
 	Session string    `json:"session"`
 	At      time.Time `json:"at"`
-	// ConfigDir and Dir are where the new one will run.
+	// ConfigDir and Dir are where the new one will run, and OwnRecord is its Launch.OwnRecord.
 	ConfigDir string `json:"-"`
 	Dir       string `json:"-"`
+	OwnRecord string `json:"-"`
 }
 
 // Lines yields the lines that are to be copied.

@@ -91,6 +91,10 @@ func (h Home) PlanEnv(id string) string { return h.Path("plans", id+".env") }
 // Brief is the folder that holds an occupant's brief, for a harness that attaches it as files.
 func (h Home) Brief(occupantID string) string { return h.Path("occupants", occupantID+".brief") }
 
+// Record is the file in which Usher keeps an occupant's conversation, for a harness that keeps none
+// that Usher can read.
+func (h Home) Record(occupantID string) string { return h.Path("records", occupantID+".jsonl") }
+
 // SameFile reports whether two paths lead to one file.
 func SameFile(a, b string) bool {
 	first, errA := os.Stat(a)
