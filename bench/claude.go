@@ -8,8 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/usher-fleet/usher/internal/testkit/model"
-	"github.com/usher-fleet/usher/internal/testkit/need"
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/testkit/sandbox"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -35,7 +34,7 @@ type claudeBench struct {
 func hireAndWake(s *sandbox.Sandbox) error {
 	b := &claudeBench{Sandbox: s, model: model.Start()}
 	defer b.model.Close()
-	b.check(s.InstallClaude(need.Claude(), b.model.URL()))
+	b.check(s.Install("claude", b.model.URL()))
 	b.run("usher", "seat", "create", "lead")
 	pane, err := s.Tmux("new-session", "-d", "-x", "200", "-y", "50", "-P", "-F", "#{pane_id}")
 	b.check(err)

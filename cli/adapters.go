@@ -24,12 +24,13 @@ func (a *app) adaptersCommand() *cobra.Command {
 func (a *app) adapters() (page schemas.Page[schemas.Adapter]) {
 	for _, h := range harnesses.All() {
 		can := h.Capabilities(harnesses.Anonymous(a.daemon.Env))
+		has := map[string]bool{}
+		for _, ability := range can.Abilities {
+			has[string(ability)] = true
+		}
 		page.Items = append(page.Items, schemas.Adapter{
 			Name: h.Describe().Name, Kind: "harness", Available: can.Installed, Version: can.Version, Note: can.Note,
-			Capabilities: namesSet(map[string]bool{
-				"lead": can.Lead, "wake": can.Wake, "mid-turn": can.MidTurn, "proof": can.Proof,
-				"resume": can.Resume, "tokens": can.Usage, "limits": can.Limits,
-			}),
+			Capabilities: namesSet(has),
 		})
 	}
 	for _, name := range hosts.Names() {

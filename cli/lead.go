@@ -16,7 +16,7 @@ import (
 // leadCommands has a command for each harness that can lead.
 func (a *app) leadCommands() (commands []*cobra.Command) {
 	for _, h := range harnesses.All() {
-		if d := h.Describe(); d.CanLead {
+		if d := h.Describe(); d.Has(harness.Leads) {
 			commands = append(commands, a.leadCommand(d))
 		}
 	}
@@ -26,7 +26,7 @@ func (a *app) leadCommands() (commands []*cobra.Command) {
 // leadHarness describes the harness that cmd runs as a lead, if it is such a command.
 func leadHarness(cmd *cobra.Command) (harness.Descriptor, bool) {
 	for _, h := range harnesses.All() {
-		if d := h.Describe(); d.CanLead && cmd.CommandPath() == "usher "+d.Name {
+		if d := h.Describe(); d.Has(harness.Leads) && cmd.CommandPath() == "usher "+d.Name {
 			return d, true
 		}
 	}

@@ -14,7 +14,7 @@ func TestChaos(t *testing.T) {
 	t.Parallel()
 	need.Program(t, "tmux", need.Tmux())
 	need.Program(t, "ntfy", need.Ntfy())
-	need.Program(t, "Claude Code", need.Claude())
+	need.Program(t, "Claude Code", need.Harness("claude"))
 	o := chaos.Quick()
 	o.Bin, o.Trace = bin, t.Output()
 	t.Log("seed", o.Seed)

@@ -7,8 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/usher-fleet/usher/internal/testkit/model"
-	"github.com/usher-fleet/usher/internal/testkit/need"
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -20,12 +19,8 @@ func newClaudeWorld(t *testing.T) *world {
 }
 
 func (w *world) withClaude() *world {
-	t := w.t
-	t.Helper()
-	w.model = model.Start()
-	t.Cleanup(w.model.Close)
-	require.NoError(t, w.InstallClaude(need.Program(t, "Claude Code", need.Claude()), w.model.URL()))
-	return w
+	w.t.Helper()
+	return w.withAgents("claude")
 }
 
 func use(tool string, input any) model.Reply { return model.Use("mcp__usher__"+tool, input) }

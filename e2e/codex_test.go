@@ -13,7 +13,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/system/proc"
-	"github.com/usher-fleet/usher/internal/testkit/model"
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/schemas"
 )
 

@@ -2,10 +2,6 @@ package e2e
 
 import (
 	"fmt"
-
-	"github.com/stretchr/testify/require"
-
-	"github.com/usher-fleet/usher/internal/testkit/need"
 )
 
 var claudeFixture = fixture{
@@ -13,10 +9,6 @@ var claudeFixture = fixture{
 	sandboxNeeds:        []string{"bwrap", "socat"},
 	compacted:           "Compacted",
 	dropsBlockedContext: true,
-
-	install: func(w *world) {
-		require.NoError(w.t, w.InstallClaude(need.Program(w.t, "Claude Code", need.Claude()), w.model.URL()))
-	},
 
 	addUserHook: func(w *world, event, program string) {
 		if event == "PostToolUse" {

@@ -3,20 +3,12 @@ package e2e
 import (
 	"crypto/sha256"
 	"fmt"
-
-	"github.com/stretchr/testify/require"
-
-	"github.com/usher-fleet/usher/internal/testkit/need"
 )
 
 var codexFixture = fixture{
 	freeShell:      "--sandbox=danger-full-access",
 	compacted:      "ontext compacted",
 	tellsResetTime: true,
-
-	install: func(w *world) {
-		require.NoError(w.t, w.InstallCodex(need.Program(w.t, "Codex", need.Codex()), w.model.URL()))
-	},
 
 	addUserHook: func(w *world, event, program string) {
 		key := map[string]string{"UserPromptSubmit": "user_prompt_submit", "PostToolUse": "post_tool_use"}[event]

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -17,7 +18,7 @@ import (
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/system/environ"
 	"github.com/usher-fleet/usher/internal/system/proc"
-	"github.com/usher-fleet/usher/internal/testkit/model"
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
@@ -259,8 +260,8 @@ func TestCapabilitiesOfThePinnedHarnesses(t *testing.T) {
 		agent, _ := harnesses.Agent(w.harness)
 		can := agent.Capabilities(w.Env)
 		require.Equal(t, harness.Capabilities{
-			Installed: true, Path: w.Path("bin", w.harness), Version: agent.Describe().TestedVersion,
-			Lead: true, Wake: true, MidTurn: true, Proof: true, Resume: true, Usage: true, Limits: true,
+			Installed: true, Path: w.Path("bin", w.agent.ProgramName()), Version: w.agent.TestedVersion,
+			Abilities: slices.Concat(w.agent.Abilities, w.agent.Untested),
 		}, can)
 	})
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-fleet/usher/internal/agent/harness"
-	"github.com/usher-fleet/usher/internal/testkit/model"
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -81,7 +81,7 @@ func TestSecondLeadGetsAFreshSeatAndClearKeepsIt(t *testing.T) {
 
 func TestLeadHiresAWorkerOfAnotherHarness(t *testing.T) {
 	onEachHarness(t, func(t *testing.T, w harnessWorld) {
-		names := agentNames()
+		names := everydayAgents()
 		other := names[(slices.Index(names, w.harness)+1)%len(names)]
 		w.model.Queue("lead",
 			use("hire_agent", schemas.HireRequest{Name: "w", Harness: other, Brief: "Review the PARSER."}))

@@ -1,23 +1,27 @@
 package e2e
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/agent/harness/harnesses"
 	"github.com/usher-fleet/usher/internal/system/proc"
-	"github.com/usher-fleet/usher/internal/testkit/model"
+	"github.com/usher-fleet/usher/internal/testbed/model"
+	"github.com/usher-fleet/usher/internal/testkit/need"
+	"github.com/usher-fleet/usher/schemas"
 )
 
 // fixture is what the conformance suite needs to know to run one real harness.
 type fixture struct {
-	// install puts the pinned program on the world's PATH under the harness's name, with its config dir
-	// at w.Path(name). It must use the scripted model, and trust the work folder.
-	install func(w *world)
-	// freeShell is the argument that lets a worker run any command.
+	// brief names the few tests that `make test` runs on an agent that is slow to start. It runs them
+	// all on one of everydayAgents, and `make test-long` runs them all on every agent.
+	brief []string
+	// freeShell is the argument that lets a worker run any command. Without one, it gets the widest mode.
 	freeShell string
 	// sandboxNeeds are the programs without which its sandbox does not run on Linux.
 	sandboxNeeds []string
@@ -37,7 +41,7 @@ type fixture struct {
 // mcpServer is an MCP server that takes one argument.
 type mcpServer struct{ name, program, arg string }
 
-// fixtures has one for each agent in the registry.
+// fixtures has one for each tested agent in the registry.
 var fixtures = map[string]fixture{
 	"claude": claudeFixture,
 	"codex":  codexFixture,
@@ -53,38 +57,61 @@ func fixtureOf(t *testing.T, name string) fixture {
 	return f
 }
 
-// agentNames lists the registered agents.
-func agentNames() (names []string) {
+// everydayAgents lists the agents that start fast enough for every test to use them.
+func everydayAgents() []string { return []string{"claude", "codex"} }
+
+// testedAgents lists the registered agents that declare a tested ability.
+func testedAgents() (agents []harness.Descriptor) {
 	for _, agent := range harnesses.Agents() {
-		names = append(names, agent.Describe().Name)
+		if d := agent.Describe(); d.Abilities != nil {
+			agents = append(agents, d)
+		}
 	}
-	return names
+	return agents
 }
 
 // Unlike the rest of the suite, this fails also where the real harnesses are not installed.
 func TestEveryAgentHasAFixture(t *testing.T) {
-	for _, name := range agentNames() {
-		fixtureOf(t, name)
+	for _, agent := range testedAgents() {
+		fixtureOf(t, agent.Name)
 	}
-	require.Len(t, fixtures, len(agentNames()), "a fixture's agent is not registered")
+	require.Len(t, fixtures, len(testedAgents()), "a fixture's agent is not registered")
 }
 
-// newMixedWorld has every real agent, and one scripted model for them all.
-func newMixedWorld(t *testing.T) *world {
-	t.Helper()
-	w := newWorld(t)
-	w.model = model.Start()
-	t.Cleanup(w.model.Close)
-	for _, name := range agentNames() {
-		fixtureOf(t, name).install(w)
+// withAgents gives the world the pinned copies of agents, unless it has them, and one scripted model for them all.
+func (w *world) withAgents(names ...string) *world {
+	w.t.Helper()
+	if w.model == nil {
+		w.model = model.Start()
+		w.t.Cleanup(w.model.Close)
+	}
+	for _, name := range names {
+		if d := describe(w.t, name); !w.exists(w.Path("bin", d.ProgramName())) {
+			need.Program(w.t, d.Title, need.Harness(d.ProgramName()))
+			require.NoError(w.t, w.Install(name, w.model.URL()))
+		}
 	}
 	return w
+}
+
+func describe(t *testing.T, name string) harness.Descriptor {
+	t.Helper()
+	agent, err := harnesses.Named(name)
+	require.NoError(t, err)
+	return agent.Describe()
+}
+
+// newMixedWorld has the everyday agents.
+func newMixedWorld(t *testing.T) *world {
+	t.Helper()
+	return newWorld(t).withAgents(everydayAgents()...)
 }
 
 // harnessWorld is a mixed world whose leads and workers are of one harness, unless they say otherwise.
 type harnessWorld struct {
 	*world
 	harness string
+	agent   harness.Descriptor
 	fixture fixture
 	// freeShell is the flags of a worker that may run any command.
 	freeShell []string
@@ -92,16 +119,28 @@ type harnessWorld struct {
 
 func newHarnessWorld(t *testing.T, name string) harnessWorld {
 	t.Helper()
-	f := fixtureOf(t, name)
-	return harnessWorld{world: newMixedWorld(t), harness: name, fixture: f, freeShell: []string{"--", f.freeShell}}
+	w := harnessWorld{
+		world: newMixedWorld(t).withAgents(name), harness: name, agent: describe(t, name), fixture: fixtureOf(t, name),
+		freeShell: []string{"--permission-mode=bypassPermissions"},
+	}
+	if w.fixture.freeShell != "" {
+		w.freeShell = []string{"--", w.fixture.freeShell}
+	}
+	return w
 }
 
-// onEachHarness makes a test part of the conformance suite, which every registered agent must pass.
-func onEachHarness(t *testing.T, test func(*testing.T, harnessWorld)) {
+// onEachHarness makes a test part of the conformance suite. Every tested agent that declares the
+// abilities must pass it.
+func onEachHarness(t *testing.T, test func(*testing.T, harnessWorld), abilities ...harness.Ability) {
 	t.Helper()
 	t.Parallel()
-	for _, name := range agentNames() {
-		t.Run(name, func(t *testing.T) { test(t, newHarnessWorld(t, name)) })
+	for _, agent := range testedAgents() {
+		lacks := func(a harness.Ability) bool { return !slices.Contains(agent.Abilities, a) }
+		due := *longTests || slices.Contains(everydayAgents(), agent.Name) ||
+			slices.Contains(fixtureOf(t, agent.Name).brief, t.Name())
+		if due && !slices.ContainsFunc(abilities, lacks) {
+			t.Run(agent.Name, func(t *testing.T) { test(t, newHarnessWorld(t, agent.Name)) })
+		}
 	}
 }
 
@@ -112,14 +151,22 @@ func (w harnessWorld) lead(seat string, flags ...string) pane {
 	return p
 }
 
+// worker hires the agent in a pane if it can run in one. Otherwise it is driven, and the pane is zero.
 func (w harnessWorld) worker(name, brief string, flags ...string) pane {
 	w.t.Helper()
+	if !w.agent.Has(harness.RunsInPane) {
+		w.driven(name, brief, flags...)
+		return pane{}
+	}
 	return w.world.worker(name, brief, append([]string{"--harness", w.harness}, flags...)...)
 }
 
 func (w harnessWorld) idleWorker(name string, flags ...string) pane {
 	w.t.Helper()
-	return w.world.idleWorker(name, append([]string{"--harness", w.harness}, flags...)...)
+	p := w.worker(name, "Wait for mail.", flags...)
+	w.untilShown(name, "Wait for mail.")
+	w.untilState(name, schemas.SeatIdle)
+	return p
 }
 
 // userHook adds a hook of the user's own, which they have reviewed.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/system/home"
 	"github.com/usher-fleet/usher/internal/system/proc"
-	"github.com/usher-fleet/usher/internal/testkit/model"
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/testkit/sandbox"
 	"github.com/usher-fleet/usher/schemas"
 )

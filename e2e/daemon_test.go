@@ -17,7 +17,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
-	"github.com/usher-fleet/usher/internal/testkit/model"
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/testkit/postgres"
 	"github.com/usher-fleet/usher/internal/testkit/sandbox"
 	"github.com/usher-fleet/usher/internal/testkit/temporal"

@@ -9,8 +9,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/testkit/browser"
-	"github.com/usher-fleet/usher/internal/testkit/model"
 	"github.com/usher-fleet/usher/internal/testkit/need"
 	"github.com/usher-fleet/usher/schemas"
 )

@@ -14,7 +14,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/system/proc"
-	"github.com/usher-fleet/usher/internal/testkit/model"
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/schemas"
 )
 

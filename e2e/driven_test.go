@@ -11,7 +11,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/system/environ"
 	"github.com/usher-fleet/usher/internal/system/proc"
-	"github.com/usher-fleet/usher/internal/testkit/model"
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/schemas"
 )
 

@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-fleet/usher/internal/forge"
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/testkit/forgetest"
 	"github.com/usher-fleet/usher/internal/testkit/gitea"
 	"github.com/usher-fleet/usher/internal/testkit/github"
-	"github.com/usher-fleet/usher/internal/testkit/model"
 	"github.com/usher-fleet/usher/schemas"
 )
 

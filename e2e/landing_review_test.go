@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/usher-fleet/usher/internal/testkit/model"
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -20,7 +20,7 @@ const (
 
 func TestAReviewerSendsWorkBackAndThenSeesWhatChanged(t *testing.T) {
 	t.Parallel()
-	for _, harness := range agentNames() {
+	for _, harness := range everydayAgents() {
 		t.Run(harness, func(t *testing.T) {
 			w := newMixedWorld(t)
 			w.repository()

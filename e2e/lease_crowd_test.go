@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-fleet/usher/internal/system/proc"
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/testkit/chaos/checker"
-	"github.com/usher-fleet/usher/internal/testkit/model"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -41,7 +41,7 @@ func crowd(t *testing.T, size int) {
 		name := fmt.Sprint("w", i)
 		command := fmt.Sprintf("heavy-job %s work %[1]s", name)
 		if i%3 == 2 {
-			harness := agentNames()[i/3%len(agentNames())]
+			harness := everydayAgents()[i/3%len(everydayAgents())]
 			w.model.Queue(name, model.Bash(command))
 			w.worker(name, "Test it.", "--harness", harness, "--", fixtureOf(t, harness).freeShell)
 		} else {

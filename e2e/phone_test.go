@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/usher-fleet/usher/internal/testkit/model"
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/testkit/phone"
 	"github.com/usher-fleet/usher/internal/testkit/postgres"
 	"github.com/usher-fleet/usher/internal/testkit/temporal"

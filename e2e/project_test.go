@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/usher-fleet/usher/internal/testkit/model"
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/testkit/need"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -169,7 +169,7 @@ func TestAfterInitALeadInItsDefaultModeAsksNobody(t *testing.T) {
 		w.commitAll("Add the tests")
 
 		var hires model.Reply
-		for _, name := range agentNames() {
+		for _, name := range everydayAgents() {
 			hires.Calls = append(hires.Calls, use("hire_agent", schemas.HireRequest{
 				Name: name, Harness: name, Brief: "Write your part.", Worktree: new(true),
 			}).Calls...)
@@ -185,11 +185,11 @@ func TestAfterInitALeadInItsDefaultModeAsksNobody(t *testing.T) {
 		}
 		w.model.Queue("lead", hires)
 		w.model.Script("lead", func(r model.Request) model.Reply {
-			waiting := slices.ContainsFunc(agentNames(), func(name string) bool {
+			waiting := slices.ContainsFunc(everydayAgents(), func(name string) bool {
 				return !strings.Contains(r.Text(), "RESULT-"+name)
 			})
 			if !waiting && strings.Contains(r.News(), "RESULT-") {
-				return use("land", map[string]any{"seats": agentNames()})
+				return use("land", map[string]any{"seats": everydayAgents()})
 			}
 			return model.Say("ok")
 		})
@@ -206,7 +206,7 @@ func TestAfterInitALeadInItsDefaultModeAsksNobody(t *testing.T) {
 		lead.enter("Split it up.")
 		w.untilShown("lead", `passed.`)
 
-		for _, name := range agentNames() {
+		for _, name := range everydayAgents() {
 			require.Contains(t, w.seen(name), "PASSED-"+name)
 			require.Equal(t, name+"\n", w.read(name+".txt"))
 			require.GreaterOrEqual(t, len(w.events(name, "question_allowed")), 2)

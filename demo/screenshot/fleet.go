@@ -7,7 +7,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/client"
 	"github.com/usher-fleet/usher/internal/system/home"
-	"github.com/usher-fleet/usher/internal/testkit/model"
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
 )

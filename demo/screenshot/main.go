@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/testkit/browser"
-	"github.com/usher-fleet/usher/internal/testkit/model"
 	"github.com/usher-fleet/usher/internal/testkit/need"
 	"github.com/usher-fleet/usher/internal/testkit/sandbox"
 	"github.com/usher-fleet/usher/schemas"
@@ -47,7 +47,7 @@ func run(bin, out string) (err error) {
 		return err
 	}
 	defer s.page.Close()
-	s.do(func() error { return s.InstallClaude(need.Claude(), s.model.URL()) })
+	s.do(func() error { return s.Install("claude", s.model.URL()) })
 	s.do(s.prepareProject)
 	s.do(func() error { return s.page.Visit(get[schemas.UILink](s, "ui").Link) })
 

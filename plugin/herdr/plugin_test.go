@@ -12,6 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/agent/harness/harnesses"
 )
 
@@ -105,7 +106,7 @@ func TestEachActionRunsUsherInTheWorkspace(t *testing.T) {
 	}
 	var want []string
 	for _, h := range harnesses.All() {
-		if d := h.Describe(); d.CanLead {
+		if d := h.Describe(); d.Has(harness.Leads) {
 			want = append(want, d.Name)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,29 +20,24 @@ type Capabilities struct {
 	Path      string `json:"path,omitempty"`
 	Version   string `json:"version,omitempty"`
 
-	Lead    bool `json:"lead"`    // it can sit in a lead's seat
-	Wake    bool `json:"wake"`    // mail starts a turn when it is idle
-	MidTurn bool `json:"midTurn"` // mail joins a running turn
-	Proof   bool `json:"proof"`   // its own record shows what was delivered
-	Resume  bool `json:"resume"`
-	Usage   bool `json:"usage"`  // its tokens can be counted
-	Limits  bool `json:"limits"` // a provider's limit is told from other errors
+	// Abilities are the descriptor's, tested or not, less any that this version lacks.
+	Abilities []Ability `json:"abilities"`
 
 	// Note says what is missing, or what to do about it.
 	Note string `json:"note,omitempty"`
 }
 
-// AgentCapabilities looks for an agent's program. If that is there, it reports every capability,
-// and the caller clears those that its agent lacks.
+// AgentCapabilities looks for an agent's program. If that is there, it reports what the descriptor
+// declares, and the caller takes out what the installed version lacks.
 func AgentCapabilities(d Descriptor, env environ.Env) Capabilities {
-	path, err := env.LookPath(d.Name, "/")
+	path, err := env.LookPath(d.ProgramName(), "/")
 	if err != nil {
 		return Capabilities{Note: d.InstallHint()}
 	}
 	version, _ := Ask(path, env, "--version") // one that will not say may still run
 	return Capabilities{
 		Installed: true, Path: path, Version: regexp.MustCompile(`\d+\.\d+\S*`).FindString(version),
-		Lead: true, Wake: true, MidTurn: true, Proof: true, Resume: true, Usage: true, Limits: true,
+		Abilities: slices.Concat(d.Abilities, d.Untested),
 	}
 }
 

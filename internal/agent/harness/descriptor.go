@@ -13,17 +13,23 @@ import (
 // Every hook reads the descriptors, so build one from constants. A harness that is not an Agent
 // needs only a Name.
 type Descriptor struct {
-	// Name is what a hire or a profile calls the harness. It is also the name of an agent's program.
+	// Name is what a hire or a profile calls the harness.
 	Name string
+	// Program is the name of an agent's program, where that is not Name.
+	Program string
 	// Title is the product's name, for help and messages.
 	Title string
 	// InstallCommand installs or updates it. Its last word is the package in tools/harness/package.json.
 	InstallCommand string
 	// TestedVersion is the one that the conformance suite runs. `usher doctor` warns of an older one.
+	// It is empty for an agent that has not been run.
 	TestedVersion string
 
-	// CanLead gives it the command `usher NAME`, whose help shows LeadExample as arguments to pass on.
-	CanLead     bool
+	// Abilities are those that the conformance suite proves. Untested are those that it should have, by
+	// its own docs, but that nobody has seen. It lacks the rest.
+	Abilities, Untested []Ability
+
+	// LeadExample is for an agent that leads. The help of `usher NAME` shows it as arguments to pass on.
 	LeadExample string
 	// ConversationFlags choose a conversation to go on with. A lead that was started with one does
 	// not get it again when Usher resumes the lead.
@@ -42,7 +48,12 @@ type Descriptor struct {
 
 	// Setup is how `usher setup` adds Usher to its settings. It is nil unless the harness is a Guest.
 	Setup *Setup
+	// Offline says how to run it against a scripted model. It is nil if no way is known.
+	Offline func(OfflineRun) OfflineSettings
 }
+
+// ProgramName is what to look for on the PATH.
+func (d Descriptor) ProgramName() string { return cmp.Or(d.Program, d.Name) }
 
 // InstallHint is the remedy for an agent whose program is missing.
 func (d Descriptor) InstallHint() string {

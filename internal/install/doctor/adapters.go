@@ -54,7 +54,7 @@ func examineVersion(agent harness.Descriptor, can harness.Capabilities) schemas.
 		return check.Warning("%s", can.Note).WithFix("%s", update)
 	case can.Version == "":
 		return check.Warning("%s does not say its version", can.Path).
-			WithFix("Run `%s --version`, and correct what it reports.", agent.Name)
+			WithFix("Run `%s --version`, and correct what it reports.", agent.ProgramName())
 	case build.Newer(tested, can.Version):
 		return check.Warning("version %s is older than the %s that Usher is tested with", can.Version, tested).
 			WithFix("%s", update)

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/testkit/chaos/checker"
-	"github.com/usher-fleet/usher/internal/testkit/model"
 	"github.com/usher-fleet/usher/schemas"
 )
 

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"sync"
 
+	registry "github.com/usher-fleet/usher/internal/agent/harness/harnesses"
 	"github.com/usher-fleet/usher/internal/system/environ"
 	"github.com/usher-fleet/usher/internal/system/home"
 	"github.com/usher-fleet/usher/internal/system/proc"
 	"github.com/usher-fleet/usher/internal/testkit/cable"
 	"github.com/usher-fleet/usher/internal/testkit/chaos/checker"
-	"github.com/usher-fleet/usher/internal/testkit/need"
 	"github.com/usher-fleet/usher/internal/testkit/sandbox"
 )
 
@@ -103,18 +103,12 @@ func newMachine(bin, modelURL, moreSettings string, crew []Agent) (*machine, err
 		home.WriteFile(m.Home().Config, []byte(m.settings)),
 		m.program("short-job", shortJob), m.program("land-job", landJob), m.makeRepository(),
 		os.WriteFile(m.Path("bin", "heavy-job"), []byte("#!/bin/sh\n"+checker.HeavyJob), 0o700))
-	for _, h := range []struct {
-		name, path string
-		install    func(program, modelURL string) error
-	}{{"claude", need.Claude(), m.InstallClaude}, {"codex", need.Codex(), m.InstallCodex}} {
-		switch {
-		case !slices.ContainsFunc(crew, func(a Agent) bool { return a.Harness == h.name }):
-		case h.path == "":
-			err = errors.Join(err, fmt.Errorf("%s is not installed; `make tools` installs it", h.name))
-		default:
-			err = errors.Join(err, h.install(h.path, modelURL),
-				os.Rename(m.Path("bin", h.name), m.Path("bin", "real-"+h.name)),
-				m.program(h.name, "exec real-"+h.name+` "$@"`+"\n"))
+	for _, agent := range registry.Agents() {
+		d := agent.Describe()
+		if program := d.ProgramName(); slices.ContainsFunc(crew, func(a Agent) bool { return a.Harness == d.Name }) {
+			err = errors.Join(err, m.Install(d.Name, modelURL),
+				os.Rename(m.Path("bin", program), m.Path("bin", "real-"+program)),
+				m.program(program, "exec real-"+program+` "$@"`+"\n"))
 		}
 	}
 	return m, err

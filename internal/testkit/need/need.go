@@ -9,11 +9,10 @@ import (
 	"testing"
 )
 
-// Claude is the path of the pinned Claude Code, and empty if that is not installed.
-func Claude() string { return first(filepath.Join(ToolsDir(), "harness/node_modules/.bin/claude")) }
-
-// Codex is the path of the pinned Codex, and empty if that is not installed.
-func Codex() string { return first(filepath.Join(ToolsDir(), "harness/node_modules/.bin/codex")) }
+// Harness is the path of an agent's pinned program, and empty if that is not installed.
+func Harness(program string) string {
+	return first(filepath.Join(ToolsDir(), "harness/node_modules/.bin", program))
+}
 
 // Postgres is the path of PostgreSQL's server, and empty if that is not installed.
 func Postgres() string {

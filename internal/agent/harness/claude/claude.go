@@ -18,7 +18,7 @@ var descriptor = harness.Descriptor{
 	Title:          "Claude Code",
 	InstallCommand: "npm install -g @anthropic-ai/claude-code",
 	TestedVersion:  "2.1.358",
-	CanLead:        true,
+	Abilities:      harness.EveryAbilityBut(),
 	LeadExample:    "--model opus",
 	ConversationFlags: []string{
 		"--resume", "-r", "--continue", "-c", "--session-id", "--fork-session",
@@ -38,6 +38,7 @@ var descriptor = harness.Descriptor{
 	CallMeta:       harness.CallMetaKeys{ID: "claudecode/toolUseId"},
 	ProtectedNames: []string{".claude", ".claude.json", ".mcp.json"},
 	SettingsFiles:  []string{"settings.json", "settings.local.json"},
+	Offline:        offlineSettings,
 	Setup: &harness.Setup{
 		SettingsFile: "settings.json",
 		FilesDir:     "skills/usher",

@@ -24,7 +24,7 @@ var descriptor = harness.Descriptor{
 	Title:          "Codex",
 	InstallCommand: "npm install -g @openai/codex",
 	TestedVersion:  "0.177.3",
-	CanLead:        true,
+	Abilities:      harness.EveryAbilityBut(),
 	LeadExample:    "--sandbox workspace-write",
 	ConfigDir:      harness.ConfigDirRule{Variable: "CODEX_HOME", Default: ".codex"},
 	Identity: harness.IdentityVariables{
@@ -35,6 +35,7 @@ var descriptor = harness.Descriptor{
 	CallMeta:       harness.CallMetaKeys{ID: "callId", Session: "sessionId", Thread: "threadId"},
 	ProtectedNames: []string{".codex", ".agents"},
 	SettingsFiles:  []string{"config.toml", "hooks.json"},
+	Offline:        offlineSettings,
 	Setup: &harness.Setup{
 		SettingsFile: "config.toml",
 		FilesDir:     "skills/usher",

@@ -3,6 +3,7 @@ package codex
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -72,7 +73,8 @@ func (Harness) Capabilities(env environ.Env) harness.Capabilities {
 	case err != nil:
 		return harness.Capabilities{Path: can.Path, Note: err.Error()}
 	case !features.server:
-		can.Wake, can.Note = false, "this version has no app-server to attach to, so mail waits for its next turn"
+		can.Abilities = slices.DeleteFunc(can.Abilities, func(a harness.Ability) bool { return a == harness.Wakes })
+		can.Note = "this version has no app-server to attach to, so mail waits for its next turn"
 	}
 	return can
 }

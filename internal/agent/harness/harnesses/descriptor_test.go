@@ -33,7 +33,7 @@ func TestEveryAgentIsFullyDescribed(t *testing.T) {
 		t.Run(d.Name, func(t *testing.T) {
 			require.NotEmpty(t, d.Title, "Title")
 			require.NotEmpty(t, d.ConfigDir.Default, "ConfigDir.Default")
-			require.Equal(t, d.CanLead, d.LeadExample != "", "LeadExample goes with CanLead")
+			require.Equal(t, d.Has(harness.Leads), d.LeadExample != "", "LeadExample goes with leading")
 			require.NotEmpty(t, d.ProtectedNames, "ProtectedNames")
 			for _, name := range d.ProtectedNames {
 				require.Equal(t, strings.ToLower(name), name, "a protected name with capitals matches no file")
@@ -56,7 +56,11 @@ func TestEveryAgentIsPinnedAtItsTestedVersion(t *testing.T) {
 	require.NoError(t, err)
 	for _, agent := range Agents() {
 		d := agent.Describe()
-		require.NotEmpty(t, d.TestedVersion, "give %s a TestedVersion", d.Name)
+		require.Equal(t, d.Abilities != nil, d.TestedVersion != "", "%s: a TestedVersion goes with Abilities", d.Name)
+		if d.TestedVersion == "" {
+			continue
+		}
+		require.NotNil(t, d.Offline, "say in Offline how the tests can run %s", d.Name)
 		pkg := d.InstallCommand[strings.LastIndex(d.InstallCommand, " ")+1:]
 		require.Equal(t, d.TestedVersion, pinned.Dependencies[pkg],
 			"put %q: %q in %s and its lock file", pkg, d.TestedVersion, manifest)

@@ -29,8 +29,8 @@ var mayNameAHarness = map[string]string{
 	"schemas/hire.go":                               "a tool's description is a struct tag",
 }
 
-// notShipped lists the folders of tests and their tools.
-var notShipped = []string{"bench", "chaos", "demo", "e2e", "tools", "internal/testkit"}
+// notShipped lists the folders of tests and their tools, and the scripted model, which mimics each provider.
+var notShipped = []string{"bench", "chaos", "demo", "e2e", "tools", "internal/testkit", "internal/testbed/model"}
 
 // Comments may name a harness, and so may an example of a command, such as `usher claude`.
 func TestOnlyItsOwnPackageNamesAHarness(t *testing.T) {

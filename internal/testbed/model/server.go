@@ -1,5 +1,6 @@
-// Package model is a scripted stand-in for Anthropic's Messages API and OpenAI's Responses API, on loopback.
-// It lets the real Claude Code and Codex run with no account, and records what reaches the model.
+// Package model is a scripted stand-in for the APIs of Anthropic, OpenAI and Google, on loopback.
+// It lets real agents run with no account, and records what reaches the model. A script is written
+// with Claude Code's tools, and each API's file turns those into the tools of the agent that asks.
 package model
 
 import (
@@ -29,6 +30,8 @@ func Start() *Server {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/messages", s.serveMessages)
 	mux.HandleFunc("POST /v1/responses", s.serveResponses)
+	mux.HandleFunc("POST /v1/chat/completions", s.serveChat)
+	mux.HandleFunc("POST /v1beta/models/{call}", s.serveGemini)
 	mux.HandleFunc("POST /v1/messages/count_tokens", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, `{"input_tokens":100}`)
@@ -37,7 +40,7 @@ func Start() *Server {
 	return s
 }
 
-// URL is where both APIs are served, under /v1.
+// URL is where the APIs are served: Gemini's under /v1beta, and the rest under /v1.
 func (s *Server) URL() string { return s.http.URL }
 
 // Close drops delayed replies and stops listening.

@@ -76,6 +76,26 @@ func stream(w http.ResponseWriter) func(kind, fields string, args ...any) {
 	}
 }
 
+// streamData is stream for an API whose events have no names.
+func streamData(w http.ResponseWriter) func(format string, args ...any) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	return func(format string, args ...any) { _, _ = fmt.Fprintf(w, "data: "+format+"\n\n", args...) }
+}
+
+// failWithRetryTime fails the request if the reply says to, in an API that tells of a limit with Retry-After.
+func (r Reply) failWithRetryTime(w http.ResponseWriter) (failed bool) {
+	kind, code := "invalid_request_error", fmt.Sprintf(`,"code":%d`, r.Status)
+	switch r.Status {
+	case 0:
+		return false
+	case http.StatusTooManyRequests:
+		kind = "rate_limit_error"
+		w.Header().Set("Retry-After", strconv.Itoa(max(1, int(time.Until(r.ResetsAt).Seconds())+1)))
+	}
+	r.fail(w, kind, code)
+	return true
+}
+
 func (r Reply) fail(w http.ResponseWriter, kind, more string) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(r.Status)
@@ -132,4 +152,12 @@ func encode(v any) string {
 		panic(fmt.Sprintf("a scripted reply must be JSON: %v", err))
 	}
 	return string(data)
+}
+
+// recode reads a call's input as a T.
+func recode[T any](input any) (as T) {
+	if err := json.Unmarshal([]byte(encode(input)), &as); err != nil {
+		panic(fmt.Sprintf("a scripted call has the wrong input: %v", err))
+	}
+	return as
 }

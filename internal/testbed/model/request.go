@@ -69,6 +69,18 @@ func isInstructions(text string) bool {
 	return seatInInstructions.MatchString(text) && !strings.Contains(text, "Usher mail.")
 }
 
+// withPromptedInstructions also counts as the system prompt a message that holds a launch's
+// instructions, for an agent that can be given them in no other way.
+func (r Request) withPromptedInstructions() Request {
+	at := slices.IndexFunc(r.Messages, func(m Message) bool {
+		return m.Role == "user" && seatInInstructions.MatchString(m.Text)
+	})
+	if at >= 0 && !seatInInstructions.MatchString(r.System) {
+		r.System += r.Messages[at].Text
+	}
+	return r
+}
+
 func (b requestBody) request() Request {
 	r := Request{Model: b.Model, Effort: b.Output.Effort, System: string(b.System)}
 	for _, m := range b.Messages {
