@@ -11,31 +11,29 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
-func TestAnAnswerAtTheTerminalReachesTheAgentAsGiven(t *testing.T) {
-	onEachHarness(t, func(t *testing.T, w harnessWorld) {
-		w.model.Queue("w", model.AskUser("Which database?", "sqlite", "postgres"),
-			model.AskUser("How many replicas?", "none", "plenty"))
-		w.hireAsker("w", "process")
-		owner := w.shell()
-		w.question("w", "Which database?")
-		owner.enter("until [ -e step ]; do sleep 0.05; done; usher answer")
-		owner.typeIn("HALF-TYPED")
-		w.write("step", "")
-		owner.await("Enter to skip")
-		owner.enter(`2 "with  a replica"`)
-		w.untilShown("w", "with  a replica")
-		require.Regexp(t, `postgres\W+with  a replica`, w.seen("w"))
+func anAnswerAtTheTerminalReachesTheAgentAsGiven(t *testing.T, w harnessWorld) {
+	w.model.Queue("w", model.AskUser("Which database?", "sqlite", "postgres"),
+		model.AskUser("How many replicas?", "none", "plenty"))
+	w.hireAsker("w", w.leanestHost())
+	owner := w.shell()
+	w.question("w", "Which database?")
+	owner.enter("until [ -e step ]; do sleep 0.05; done; usher answer")
+	owner.typeIn("HALF-TYPED")
+	w.write("step", "")
+	owner.await("Enter to skip")
+	owner.enter(`2 "with  a replica"`)
+	w.untilShown("w", "with  a replica")
+	require.Regexp(t, `postgres\W+with  a replica`, w.seen("w"))
 
-		owner = w.shell()
-		w.question("w", "How many replicas?")
-		owner.run("usher top")
-		owner.awaitMatch(`▸ question +w`)
-		owner.press("Enter")
-		owner.await("enter answer")
-		owner.press("Enter", `"2"`, "Enter")
-		w.untilShown("w", `"2"`)
-		require.NotContains(t, w.seen("w"), "plenty")
-	})
+	owner = w.shell()
+	w.question("w", "How many replicas?")
+	owner.run("usher top")
+	owner.awaitMatch(`▸ question +w`)
+	owner.press("Enter")
+	owner.await("enter answer")
+	owner.press("Enter", `"2"`, "Enter")
+	w.untilShown("w", `"2"`)
+	require.NotContains(t, w.seen("w"), "plenty")
 }
 
 func (d dashboard) answerExactly() {

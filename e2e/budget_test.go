@@ -7,12 +7,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/schemas"
 )
 
 func TestAWorkerIsParkedAtItsBudgetAndGoesOnWithMore(t *testing.T) {
 	onEachHarness(t, func(t *testing.T, w harnessWorld) {
+		if w.fixture.countsByTurn {
+			t.Skip("it tells what it has used only when a turn ends, and this turn never does")
+		}
 		w.write(w.Home().Config, scriptedPrices)
 		untilAllFired := w.killAtEach(around("park-at-budget")...)
 		w.model.Queue(
@@ -34,7 +38,7 @@ func TestAWorkerIsParkedAtItsBudgetAndGoesOnWithMore(t *testing.T) {
 		w.runNext(need, "")
 		require.Equal(t, "FINISHED", get[schemas.Handoff](w.world, "wait", "w", "--timeout=50s").Result)
 		w.untilNothingIsNeeded()
-	})
+	}, harness.CountsUsage, harness.Resumes)
 }
 
 func TestALimitHoldsItsAccountAndAFallbackTakesNewWork(t *testing.T) {

@@ -57,13 +57,10 @@ func (p pane) runLead(seat string, flags ...string) {
 // runLeadOf runs a lead that may edit its folder.
 func (p pane) runLeadOf(harness, seat string, flags ...string) {
 	p.w.t.Helper()
-	mode, ready := "--permission-mode=acceptEdits", "accept edits"
-	if harness == "codex" {
-		mode, ready = "--sandbox=workspace-write", "Ask Codex"
-	}
-	p.enter("clear; usher " + harness + " " + text.ShellWords(append(flags, "--", mode)...))
+	f := fixtureOf(p.w.t, harness)
+	p.enter("clear; usher " + harness + " " + text.ShellWords(append(flags, "--", f.mayEdit)...))
 	p.w.until(seat+" to be up", func() bool { return p.w.seat(seat).Mail == schemas.MailLive })
-	p.await(ready)
+	p.await(f.ready)
 }
 
 // worker hires Claude Code as the owner's worker.

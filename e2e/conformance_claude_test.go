@@ -2,10 +2,15 @@ package e2e
 
 import (
 	"fmt"
+
+	"github.com/usher-fleet/usher/internal/agent/harness/claude"
 )
 
 var claudeFixture = fixture{
 	freeShell:           "--allowedTools=Bash",
+	mayEdit:             "--permission-mode=acceptEdits",
+	ready:               "accept edits",
+	guestTools:          claude.PluginTools,
 	sandboxNeeds:        []string{"bwrap", "socat"},
 	compacted:           "Compacted",
 	dropsBlockedContext: true,

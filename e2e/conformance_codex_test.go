@@ -7,6 +7,9 @@ import (
 
 var codexFixture = fixture{
 	freeShell:      "--sandbox=danger-full-access",
+	mayEdit:        "--sandbox=workspace-write",
+	ready:          "Ask Codex",
+	guestTools:     "mcp__usher",
 	compacted:      "ontext compacted",
 	tellsResetTime: true,
 

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -158,44 +157,7 @@ func TestResumedWorkerComesUpIdleWithItsSettings(t *testing.T) {
 		require.Equal(t, 1, strings.Count(request.Text(), "Remember the HERON."))
 		require.NotContains(t, request.Text(), "NOT-AGAIN")
 		require.True(t, w.exists("edited"))
-	})
-}
-
-func TestAccountIsTheConfigDir(t *testing.T) {
-	onEachHarness(t, func(t *testing.T, w harnessWorld) {
-		account := w.Path("home", "second")
-		require.NoError(t, os.Rename(w.Path(w.harness), account))
-		b := w.launch(harness.Launch{Brief: "Hello.", PermissionMode: "manual", Account: "~/second"})
-		b.untilIdle(1)
-		require.Equal(t, account, b.session.ConfigDir)
-		require.True(t, strings.HasPrefix(b.last.Record, account+"/"), b.last.Record)
-	})
-}
-
-func TestWorkerLoadsOnlyTheServersItShould(t *testing.T) {
-	onEachHarness(t, func(t *testing.T, w harnessWorld) {
-		w.program("server", `echo >"$1"`)
-		server := func(name string) mcpServer {
-			return mcpServer{name: name, program: w.Path("bin", "server"), arg: w.Path("started-" + name)}
-		}
-		w.fixture.addServers(w.world, server("mine"), server("ours"))
-
-		for i, c := range []struct {
-			named       []string
-			loaded, not string
-		}{{nil, "ours", "mine"}, {[]string{"mine"}, "mine", "ours"}} {
-			b := w.launch(harness.Launch{Brief: "Hello.", PermissionMode: "manual", MCPServers: c.named})
-			b.untilIdle(i + 1)
-			w.await(w.Path("started-" + c.loaded))
-			require.False(t, w.exists(w.Path("started-"+c.not)))
-			require.Contains(t, w.model.Requests("w")[i].Tools, "mcp__usher__inbox")
-			b.kill()
-			require.NoError(t, os.Remove(w.Path("started-"+c.loaded)))
-		}
-		_, _, err := w.plan(harness.Launch{Brief: "Hello.", MCPServers: []string{"theirs"}})
-		require.Equal(t, schemas.InvalidArgument, schemas.CodeOf(err))
-		require.Contains(t, schemas.AsError(err).Hint, "mine, ours")
-	})
+	}, harness.RunsInPane, harness.Resumes)
 }
 
 func TestTokensAreCountedOnce(t *testing.T) {
@@ -221,7 +183,7 @@ func TestTokensAreCountedOnce(t *testing.T) {
 		w.untilRequests("", 1)
 		b.untilIdle(4)
 		w.until("the subagent to be counted too", counted)
-	})
+	}, harness.RunsInPane, harness.CountsUsage, harness.Subagents)
 }
 
 func TestLimitIsToldFromOtherErrors(t *testing.T) {
@@ -252,7 +214,7 @@ func TestLimitIsToldFromOtherErrors(t *testing.T) {
 		if w.fixture.tellsResetTime {
 			require.WithinRange(t, limit.ResetsAt, resets, resets.Add(time.Minute))
 		}
-	})
+	}, harness.RunsInPane, harness.TellsLimits)
 }
 
 func TestCapabilitiesOfThePinnedHarnesses(t *testing.T) {

@@ -48,7 +48,7 @@ func TestMailForALeadThatHasExited(t *testing.T) {
 		environments, err := os.ReadDir(w.Home().Path("occupants"))
 		require.NoError(t, err)
 		require.Len(t, environments, 1)
-	})
+	}, harness.Leads)
 }
 
 func TestSecondLeadGetsAFreshSeatAndClearKeepsIt(t *testing.T) {
@@ -76,28 +76,26 @@ func TestSecondLeadGetsAFreshSeatAndClearKeepsIt(t *testing.T) {
 		w.shownOnce("lead-2", "AFTER-CLEAR")
 		require.NotContains(t, w.seen("lead-2"), "BEFORE-CLEAR")
 		w.shownOnce("lead", "FROM-THE-SECOND")
-	})
+	}, harness.Leads)
 }
 
-func TestLeadHiresAWorkerOfAnotherHarness(t *testing.T) {
-	onEachHarness(t, func(t *testing.T, w harnessWorld) {
-		names := everydayAgents()
-		other := names[(slices.Index(names, w.harness)+1)%len(names)]
-		w.model.Queue("lead",
-			use("hire_agent", schemas.HireRequest{Name: "w", Harness: other, Brief: "Review the PARSER."}))
-		w.model.Queue("w", model.Bash("touch edited"), report(schemas.ReportDone, "Found TWO-BUGS."))
+func leadHiresAWorkerOfAnotherHarness(t *testing.T, w harnessWorld) {
+	names := everydayAgents()
+	other := names[(slices.Index(names, w.harness)+1)%len(names)]
+	w.model.Queue("lead",
+		use("hire_agent", schemas.HireRequest{Name: "w", Harness: other, Brief: "Review the PARSER."}))
+	w.model.Queue("w", model.Bash("touch edited"), report(schemas.ReportDone, "Found TWO-BUGS."))
 
-		w.lead("lead").enter("Get the parser reviewed.")
-		w.untilShown("lead", `report (done) from agent "w"`)
-		w.shownOnce("lead", "Found TWO-BUGS.")
-		require.Equal(t, other, w.seat("w").Harness)
-		require.True(t, w.exists("edited"), "the worker has its lead's mode")
-		require.Contains(t, w.model.Requests("w")[0].Text(), "Review the PARSER.")
+	w.lead("lead").enter("Get the parser reviewed.")
+	w.untilShown("lead", `report (done) from agent "w"`)
+	w.shownOnce("lead", "Found TWO-BUGS.")
+	require.Equal(t, other, w.seat("w").Harness)
+	require.True(t, w.exists("edited"), "the worker has its lead's mode")
+	require.Contains(t, w.model.Requests("w")[0].Text(), "Review the PARSER.")
 
-		leads, workers := w.model.Requests("lead")[0].Tools, w.model.Requests("w")[0].Tools
-		require.Subset(t, leads, []string{"mcp__usher__hire_agent", "mcp__usher__inbox"})
-		require.NotContains(t, leads, "mcp__usher__message_lead")
-		require.Contains(t, workers, "mcp__usher__message_lead")
-		require.NotContains(t, workers, "mcp__usher__hire_agent")
-	})
+	leads, workers := w.model.Requests("lead")[0].Tools, w.model.Requests("w")[0].Tools
+	require.Subset(t, leads, []string{"mcp__usher__hire_agent", "mcp__usher__inbox"})
+	require.NotContains(t, leads, "mcp__usher__message_lead")
+	require.Contains(t, workers, "mcp__usher__message_lead")
+	require.NotContains(t, workers, "mcp__usher__hire_agent")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/testkit/need"
 	"github.com/usher-fleet/usher/schemas"
@@ -79,7 +80,7 @@ func TestAnAgentsHeavyCommandWaitsItsTurnUnasked(t *testing.T) {
 		w.usher("lease", "release", "heavy", "--holder", "w")
 		require.False(t, w.pidIn("f.pid").Alive())
 		w.untilShown("w", "Your command was stopped, because its lease on heavy was ended by owner.")
-	})
+	}, harness.RunsInPane, harness.TakesPermit)
 }
 
 func TestAHeavyCommandIsAskedAboutAsWrittenAndHoldsNoPermitMeanwhile(t *testing.T) {
@@ -120,17 +121,21 @@ func TestAHeavyCommandIsAskedAboutAsWrittenAndHoldsNoPermitMeanwhile(t *testing.
 		w.untilLeases("heavy", isHeld, isHeld)
 		w.write("typed.go", "")
 		w.untilLeases("heavy", isHeld)
-	})
+	}, harness.RunsInPane, harness.TakesPermit, harness.Questions)
+}
+
+func (w harnessWorld) needSandbox() {
+	for _, program := range w.fixture.sandboxNeeds {
+		path, _ := w.Env.LookPath(program, "/")
+		if runtime.GOOS == "linux" {
+			need.Program(w.t, program, path)
+		}
+	}
 }
 
 func TestPermitsAndLeasesWorkFromASandbox(t *testing.T) {
 	onEachHarness(t, func(t *testing.T, w harnessWorld) {
-		for _, program := range w.fixture.sandboxNeeds {
-			path, _ := w.Env.LookPath(program, "/")
-			if runtime.GOOS == "linux" {
-				need.Program(t, program, path)
-			}
-		}
+		w.needSandbox()
 		w.share(heavyWork + "db = ['one']")
 		holder := w.begin("holder", "usher lease take db; usher heavy -- work a; work a2; true")
 		w.untilRecord("+a")
@@ -159,7 +164,7 @@ func TestPermitsAndLeasesWorkFromASandbox(t *testing.T) {
 		w.shownOnce("w", "You hold db, with the value one.")
 		w.usher("dismiss", "w")
 		w.untilLeases("db")
-	})
+	}, harness.TakesPermit, harness.Sandboxes)
 }
 
 func TestASubagentsLeaseIsItsOwnAndEndsWithIt(t *testing.T) {
@@ -179,7 +184,7 @@ func TestASubagentsLeaseIsItsOwnAndEndsWithIt(t *testing.T) {
 		w.untilLeases("sim", isHeld, isWaiting)
 		close(finish)
 		w.untilShown("w", "You hold sim.")
-	})
+	}, harness.Subagents)
 }
 
 func TestWhatACommandLinePutsInTheBackgroundIsNotStopped(t *testing.T) {

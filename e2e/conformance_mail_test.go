@@ -8,31 +8,30 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/schemas"
 )
 
-func TestIdleAgentIsWokenAndBusyOneGetsMailAtItsNextTool(t *testing.T) {
-	onEachHarness(t, func(t *testing.T, w harnessWorld) {
-		w.idleWorker("w")
-		thinking := make(chan struct{})
-		w.model.Queue("w", model.Bash("true").When(thinking))
+func busyAgentGetsMailAtItsNextTool(t *testing.T, w harnessWorld) {
+	w.idleWorker("w")
+	thinking := make(chan struct{})
+	w.model.Queue("w", model.Bash("true").When(thinking))
 
-		require.Equal(t, schemas.ArrivalWaking, w.send("w", "WAKE-UP").State)
-		w.untilShown("w", "WAKE-UP")
-		busy := w.send("w", "MID-TURN", "--occupant")
-		require.Equal(t, schemas.ArrivalNextTool, busy.State)
-		w.until("the call's workflow to answer", func() bool {
-			call := get[schemas.Receipt](w.world, "reconcile", busy.DeliveryID)
-			return call.State == "stored" && call.Workflow != nil &&
-				call.Workflow.WaitingFor == "delivery to w"
-		})
-		close(thinking)
-
-		w.untilRequests("w", 3)
-		require.Contains(t, w.model.Requests("w")[2].News(), "MID-TURN")
-		w.shownOnce("w", "WAKE-UP", "MID-TURN")
+	require.Equal(t, schemas.ArrivalWaking, w.send("w", "WAKE-UP").State)
+	w.untilShown("w", "WAKE-UP")
+	busy := w.send("w", "MID-TURN", "--occupant")
+	require.Equal(t, schemas.ArrivalNextTool, busy.State)
+	w.until("the call's workflow to answer", func() bool {
+		call := get[schemas.Receipt](w.world, "reconcile", busy.DeliveryID)
+		return call.State == "stored" && call.Workflow != nil &&
+			call.Workflow.WaitingFor == "delivery to w"
 	})
+	close(thinking)
+
+	w.untilRequests("w", 3)
+	require.Contains(t, w.model.Requests("w")[2].News(), "MID-TURN")
+	w.shownOnce("w", "WAKE-UP", "MID-TURN")
 }
 
 func TestMailInTheInstantOfGoingIdle(t *testing.T) {
@@ -67,17 +66,15 @@ func TestBurstOfTheSameTextArrivesInOrder(t *testing.T) {
 	})
 }
 
-func TestBurstSharesOneWake(t *testing.T) {
-	onEachHarness(t, func(t *testing.T, w harnessWorld) {
-		w.idleWorker("w")
-		_, release := w.stall("wake-up-claimed")
-		for i := range 10 {
-			w.send("w", fmt.Sprintf("NEWS-%d", i))
-		}
-		release()
-		w.untilShown("w", "NEWS-9")
-		require.Len(t, w.model.Requests("w"), 2)
-	})
+func burstSharesOneWake(t *testing.T, w harnessWorld) {
+	w.idleWorker("w")
+	_, release := w.stall("wake-up-claimed")
+	for i := range 10 {
+		w.send("w", fmt.Sprintf("NEWS-%d", i))
+	}
+	release()
+	w.untilShown("w", "NEWS-9")
+	require.Len(t, w.model.Requests("w"), 2)
 }
 
 func TestMailLeavesAPermissionDialogUnanswered(t *testing.T) {
@@ -88,14 +85,14 @@ func TestMailLeavesAPermissionDialogUnanswered(t *testing.T) {
 
 		sent := w.send("w", "BEHIND-THE-DIALOG")
 		require.Contains(t, sent.Summary, "permission prompt")
-		time.Sleep(3 * time.Second) // long enough for two wake-ups
+		letWakeUpsPass()
 		require.False(t, w.exists("approved"))
 		require.Len(t, w.model.Requests("w"), 1)
 
 		p.press("Enter")
 		w.shownOnce("w", "BEHIND-THE-DIALOG")
 		require.True(t, w.exists("approved"))
-	})
+	}, harness.RunsInPane, harness.Questions)
 }
 
 func TestMailArrivesAfterARejectedDialog(t *testing.T) {
@@ -108,19 +105,17 @@ func TestMailArrivesAfterARejectedDialog(t *testing.T) {
 		p.press("Escape") // no hook reports this
 		w.shownOnce("w", "BEHIND-THE-DIALOG")
 		require.False(t, w.exists("approved"))
-	})
+	}, harness.RunsInPane, harness.Questions)
 }
 
-func TestMailLeavesADraftAlone(t *testing.T) {
-	onEachHarness(t, func(t *testing.T, w harnessWorld) {
-		p := w.idleWorker("w")
-		p.typeIn("half a sent")
+func mailLeavesADraftAlone(t *testing.T, w harnessWorld) {
+	p := w.idleWorker("w")
+	p.typeIn("half a sent")
 
-		w.send("w", "OVER-THE-DRAFT")
-		w.shownOnce("w", "OVER-THE-DRAFT")
-		require.NotContains(t, w.seen("w"), "half a sent")
-		p.await("half a sent")
-	})
+	w.send("w", "OVER-THE-DRAFT")
+	w.shownOnce("w", "OVER-THE-DRAFT")
+	require.NotContains(t, w.seen("w"), "half a sent")
+	p.await("half a sent")
 }
 
 func TestMailTakenByABlockedPromptComesLater(t *testing.T) {
@@ -136,7 +131,7 @@ func TestMailTakenByABlockedPromptComesLater(t *testing.T) {
 			lost = 1
 		}
 		require.Len(t, w.events(sent.MessageID, "offer_lost"), lost)
-	})
+	}, harness.RunsInPane)
 }
 
 func TestMailTakenAsThePersonPressesEscapeComesLater(t *testing.T) {
@@ -161,10 +156,13 @@ func TestMailTakenAsThePersonPressesEscapeComesLater(t *testing.T) {
 
 				p.press("Escape")
 				w.shownOnce("w", "INTERRUPTED")
-			})
+			}, harness.RunsInPane)
 		})
 	}
 }
+
+// letWakeUpsPass waits long enough for two wake-ups.
+func letWakeUpsPass() { time.Sleep(2500 * time.Millisecond) }
 
 func numbered(format string, count int) (text string, pieces []string) {
 	for i := range count {
@@ -267,7 +265,7 @@ func TestMailNeverCutsOffAStreamingReply(t *testing.T) {
 
 		w.send("w", large)
 		w.send("w", "WHILE-STREAMING")
-		time.Sleep(2500 * time.Millisecond) // long enough for two wake-ups
+		letWakeUpsPass()
 		require.Len(t, w.model.Requests("w"), 1)
 		close(streaming)
 		w.shownOnce("w", "line 00000", "WHILE-STREAMING")

@@ -23,6 +23,10 @@ type fixture struct {
 	brief []string
 	// freeShell is the argument that lets a worker run any command. Without one, it gets the widest mode.
 	freeShell string
+	// mayEdit is the argument that lets a lead edit its folder, and ready is then on its screen once it has started.
+	mayEdit, ready string
+	// guestTools begins the names of Usher's tools in an agent that was started by hand.
+	guestTools string
 	// sandboxNeeds are the programs without which its sandbox does not run on Linux.
 	sandboxNeeds []string
 	// addUserHook adds a hook of the user's own, which they have reviewed. The event is
@@ -36,6 +40,8 @@ type fixture struct {
 	dropsBlockedContext bool
 	// tellsResetTime says that it passes on when a limit ends, even with no subscription.
 	tellsResetTime bool
+	// countsByTurn says that it tells what it has used only when a turn ends.
+	countsByTurn bool
 }
 
 // mcpServer is an MCP server that takes one argument.
@@ -63,7 +69,7 @@ func everydayAgents() []string { return []string{"claude", "codex"} }
 // testedAgents lists the registered agents that declare a tested ability.
 func testedAgents() (agents []harness.Descriptor) {
 	for _, agent := range harnesses.Agents() {
-		if d := agent.Describe(); d.Abilities != nil {
+		if d := withClaim(agent.Describe()); d.Abilities != nil {
 			agents = append(agents, d)
 		}
 	}
@@ -98,7 +104,7 @@ func describe(t *testing.T, name string) harness.Descriptor {
 	t.Helper()
 	agent, err := harnesses.Named(name)
 	require.NoError(t, err)
-	return agent.Describe()
+	return withClaim(agent.Describe())
 }
 
 // newMixedWorld has the everyday agents.
@@ -151,12 +157,12 @@ func (w harnessWorld) lead(seat string, flags ...string) pane {
 	return p
 }
 
-// worker hires the agent in a pane if it can run in one. Otherwise it is driven, and the pane is zero.
+// worker hires the agent in a pane if it can run in one. Otherwise it is driven, and the pane is none.
 func (w harnessWorld) worker(name, brief string, flags ...string) pane {
 	w.t.Helper()
 	if !w.agent.Has(harness.RunsInPane) {
 		w.driven(name, brief, flags...)
-		return pane{}
+		return pane{w: w.world}
 	}
 	return w.world.worker(name, brief, append([]string{"--harness", w.harness}, flags...)...)
 }
@@ -171,6 +177,7 @@ func (w harnessWorld) idleWorker(name string, flags ...string) pane {
 
 // userHook adds a hook of the user's own, which they have reviewed.
 func (w harnessWorld) userHook(event, script string) {
+	require.NotNil(w.t, w.fixture.addUserHook)
 	w.program("users-hook", script)
 	w.fixture.addUserHook(w.world, event, w.Path("bin", "users-hook"))
 }

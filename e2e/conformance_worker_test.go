@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/system/proc"
 	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/schemas"
@@ -23,6 +24,9 @@ func TestSilentWorkerIsReportedOnceWithItsLastWords(t *testing.T) {
 		require.Contains(t, notice.Body, "went idle without answering")
 		require.Contains(t, notice.Body, "STUCK-HERE")
 
+		if !w.agent.Has(harness.RunsInPane) {
+			return
+		}
 		// A turn that the lead did not ask for brings no second notice: the next one is of the exit.
 		w.model.Queue("w", model.Say("GOOD-BYE"))
 		p.enter("A word from a passer-by.")
@@ -71,7 +75,7 @@ func TestHireBlockedOnTrustGoesOnByItself(t *testing.T) {
 		w.paneOf("w").trustFolder()
 		w.untilCallState(hire.HireID, "running")
 		w.untilShown("w", "AFTER-TRUST")
-	})
+	}, harness.RunsInPane)
 }
 
 func TestHireThatExitsEarlyShowsItsLastScreen(t *testing.T) {
@@ -101,8 +105,8 @@ func TestLargeBriefsAreShownWhole(t *testing.T) {
 
 func TestHarnessBehindAWrapperThatForks(t *testing.T) {
 	onEachHarness(t, func(t *testing.T, w harnessWorld) {
-		require.NoError(t, os.Rename(w.Path("bin", w.harness), w.Path("bin", "real")))
-		w.program(w.harness, `real "$@"; echo gone`)
+		require.NoError(t, os.Rename(w.Path("bin", w.agent.ProgramName()), w.Path("bin", "real")))
+		w.program(w.agent.ProgramName(), `real "$@"; echo gone`)
 		w.model.Queue("w", report(schemas.ReportProgress, "BY-TOOL"),
 			model.Bash("usher report --status done BY-COMMAND"))
 
@@ -114,31 +118,29 @@ func TestHarnessBehindAWrapperThatForks(t *testing.T) {
 	})
 }
 
-func TestSubagentMayReadButTakesAndWritesNothing(t *testing.T) {
-	onEachHarness(t, func(t *testing.T, w harnessWorld) {
-		mailWaits, subagentDone := make(chan struct{}), make(chan struct{})
-		w.model.Queue("w",
-			model.Delegate("Look around."),
-			model.Bash("usher report --status done FROM-THE-PARENT").When(subagentDone))
-		w.model.Queue("", model.Bash("true").When(mailWaits),
-			use("inbox", struct{}{}), report(schemas.ReportDone,
-				"BY-TOOL"), model.Bash("usher report --json BY-COMMAND"))
-		w.worker("w", "Use a subagent.", w.freeShell...)
-		w.untilRequests("w", 2)
+func subagentMayReadButTakesAndWritesNothing(t *testing.T, w harnessWorld) {
+	mailWaits, subagentDone := make(chan struct{}), make(chan struct{})
+	w.model.Queue("w",
+		model.Delegate("Look around."),
+		model.Bash("usher report --status done FROM-THE-PARENT").When(subagentDone))
+	w.model.Queue("", model.Bash("true").When(mailWaits),
+		use("inbox", struct{}{}), report(schemas.ReportDone,
+			"BY-TOOL"), model.Bash("usher report --json BY-COMMAND"))
+	w.worker("w", "Use a subagent.", w.freeShell...)
+	w.untilRequests("w", 2)
 
-		sent := w.send("w", "FOR-THE-PARENT")
-		close(mailWaits)
-		w.untilRequests("", 5)
-		require.NotContains(t, w.model.Requests("")[1].Text(), "FOR-THE-PARENT")
-		require.Contains(t, w.model.Requests("")[2].Text(), "FOR-THE-PARENT")
-		require.Equal(t, 2, strings.Count(w.seen(""), string(schemas.SubagentReadOnly)))
-		require.Empty(t, w.events(sent.MessageID, "offered"))
+	sent := w.send("w", "FOR-THE-PARENT")
+	close(mailWaits)
+	w.untilRequests("", 5)
+	require.NotContains(t, w.model.Requests("")[1].Text(), "FOR-THE-PARENT")
+	require.Contains(t, w.model.Requests("")[2].Text(), "FOR-THE-PARENT")
+	require.Equal(t, 2, strings.Count(w.seen(""), string(schemas.SubagentReadOnly)))
+	require.Empty(t, w.events(sent.MessageID, "offered"))
 
-		close(subagentDone)
-		w.shownOnce("w", "FOR-THE-PARENT")
-		require.Contains(t, w.usher("inbox"), "FROM-THE-PARENT")
-		require.NotContains(t, w.usher("inbox", "--all"), "BY-")
-	})
+	close(subagentDone)
+	w.shownOnce("w", "FOR-THE-PARENT")
+	require.Contains(t, w.usher("inbox"), "FROM-THE-PARENT")
+	require.NotContains(t, w.usher("inbox", "--all"), "BY-")
 }
 
 func TestEscapeLeavesAWorkerIdleAndWakeable(t *testing.T) {
@@ -152,7 +154,7 @@ func TestEscapeLeavesAWorkerIdleAndWakeable(t *testing.T) {
 		w.untilState("w", schemas.SeatIdle)
 		w.send("w", "AFTER-ESCAPE")
 		w.shownOnce("w", "AFTER-ESCAPE")
-	})
+	}, harness.RunsInPane)
 }
 
 func TestWorkerOutlivesTheDaemonAndDismissalEndsAllOfIt(t *testing.T) {
@@ -169,5 +171,26 @@ func TestWorkerOutlivesTheDaemonAndDismissalEndsAllOfIt(t *testing.T) {
 		processes := p.processes()
 		w.usher("dismiss", "w")
 		require.False(t, slices.ContainsFunc(processes, proc.ID.Alive))
+	}, harness.RunsInPane)
+}
+
+func TestWorkThatFailsTheGateIsSentBackAndLands(t *testing.T) {
+	onEachHarness(t, func(t *testing.T, w harnessWorld) {
+		w.repository()
+		w.gateWith(noBadFile, "")
+		w.model.Queue("w", model.Bash(commit("bad")), report(schemas.ReportDone, "First try."))
+		w.model.Script("w", func(r model.Request) model.Reply {
+			if !strings.Contains(r.News(), "FAIL: there is a bad file") {
+				return model.Say("ok")
+			}
+			w.model.Queue("w", report(schemas.ReportDone, "Mended."))
+			return model.Bash("git mv bad mended && git commit -qm mended")
+		})
+		w.worker("w", "Write your part.", append([]string{"--land"}, w.freeShell...)...)
+
+		require.Equal(t, []schemas.LandingFault{schemas.FaultCheckFailed}, faultsOf(w.landed("w")))
+		require.Equal(t, "bad\n", w.read("mended"))
+		w.requireEachMovePassed("main")
+		w.untilTidied()
 	})
 }

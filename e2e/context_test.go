@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -78,7 +79,7 @@ func TestCompactedLeadIsToldOfItsFiveWorkers(t *testing.T) {
 		shown = ask("And after resuming?")
 		require.Contains(t, shown, "- "+invitation+" from owner")
 		requireBriefed(shown)
-	})
+	}, harness.Leads)
 }
 
 func TestBlockWrittenThroughTheToolIsShared(t *testing.T) {

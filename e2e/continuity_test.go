@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/testkit/sandbox"
 	"github.com/usher-fleet/usher/schemas"
@@ -100,7 +101,7 @@ func TestDeadTmuxServerLeavesAnIdleWorkerOfflineAndResumingLeavesItIdle(t *testi
 		w.paneOf("w").await("chosen-model")
 		w.send("w", "NOW")
 		w.shownOnce("w", "Wait for mail.", "WHILE-OFFLINE")
-	})
+	}, harness.RunsInPane, harness.Resumes)
 }
 
 func TestSeatMovesToTheOtherHarnessWithItsThreadsAndReceipts(t *testing.T) {

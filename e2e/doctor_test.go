@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/system/proc"
@@ -79,7 +80,7 @@ func TestDoctorKnowsWhetherASeatCanBeReached(t *testing.T) {
 		d = w.doctor()
 		d.has(t, "seat w", schemas.LevelProblem, "bridge is not connected", "usher resume w")
 		require.False(t, d["seat w"].Seat.BridgeConnected)
-	})
+	}, harness.RunsInPane)
 }
 
 func TestDoctorFindsWhatIsWrongWithTheMachine(t *testing.T) {

@@ -48,12 +48,16 @@ func (p pane) hiresAndIsWoken(seat, harness, hireTool string) {
 
 	// The worker has the same config dir, whose hooks and server do nothing in a launch.
 	require.Empty(w.t, w.seat(harness+"-2").Name)
-	guests, err := os.ReadDir(w.Home().Path("guests"))
-	require.NoError(w.t, err)
-	require.Len(w.t, guests, map[string]int{"claude": 1, "codex": 2}[harness])
 	require.False(w.t, slices.ContainsFunc(w.model.Requests("w")[0].Tools, func(tool string) bool {
 		return strings.HasSuffix(tool, "hire_agent")
 	}))
+}
+
+func (w *world) requireGuests(count int) {
+	w.t.Helper()
+	guests, err := os.ReadDir(w.Home().Path("guests"))
+	require.NoError(w.t, err)
+	require.Len(w.t, guests, count)
 }
 
 func TestClaudeCodeInstallsThePluginAndThenLeads(t *testing.T) {
@@ -87,6 +91,7 @@ func TestClaudeCodeInstallsThePluginAndThenLeads(t *testing.T) {
 	p.await("accept edits")
 	p.untilOffered(claude.PluginTools + "__hire_agent")
 	p.hiresAndIsWoken("claude", "claude", claude.PluginTools+"__hire_agent")
+	w.requireGuests(1)
 
 	w.model.Queue(byHand, model.Bash("usher note add -- 'Use TABS.'"))
 	w.untilState("claude", schemas.SeatIdle)
@@ -125,6 +130,7 @@ func TestCodexLeadsAfterSetup(t *testing.T) {
 		p.untilOffered("mcp__usher__hire_agent")
 	}
 	first.hiresAndIsWoken("codex", "codex", "mcp__usher__hire_agent")
+	w.requireGuests(2)
 	require.True(t, w.exists("prompts"), "the user's own hook is still trusted")
 
 	w.model.Queue(byHand, use("message_seat", schemas.MessageSeatRequest{Seat: "codex", Message: "FROM-THE-SECOND"}))

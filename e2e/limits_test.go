@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -43,35 +44,31 @@ func TestWorkerIsStoppedAtItsTimeLimit(t *testing.T) {
 	require.Empty(t, get[schemas.ResumeResult](w, "resume", "--all").Items)
 }
 
-func TestTokensAreShownAndLimited(t *testing.T) {
-	onEachHarness(t, func(t *testing.T, w harnessWorld) {
-		w.idleWorker("w", "--token-limit=150")
-		w.until("its tokens to show", func() bool { return w.seat("w").Tokens > 0 })
-		require.Less(t, w.seat("w").Tokens, int64(150))
+func tokensAreShownAndLimited(t *testing.T, w harnessWorld) {
+	w.idleWorker("w", "--token-limit=150")
+	w.until("its tokens to show", func() bool { return w.seat("w").Tokens > 0 })
+	require.Equal(t, int64(105), w.seat("w").Tokens) // a request reads 100 and writes 5
 
-		w.send("w", "Spend more.")
-		w.untilState("w", schemas.SeatOffline)
-		require.Equal(t, "token_limit", w.seat("w").Detail)
-		require.Contains(t, w.usher("inbox"), "stopped at its limit")
-	})
+	w.send("w", "Spend more.")
+	w.untilState("w", schemas.SeatOffline)
+	require.Equal(t, "token_limit", w.seat("w").Detail)
+	require.Contains(t, w.usher("inbox"), "stopped at its limit")
 }
 
-func TestLimitedSeatIsToldToContinue(t *testing.T) {
-	onEachHarness(t, func(t *testing.T, w harnessWorld) {
-		w.write(w.Home().Config, "[limits]\nbackoff = '3s'\n")
-		w.Env = w.Env.With("CLAUDE_CODE_MAX_RETRIES", "0")
-		w.model.Script("w", func(model.Request) model.Reply { return model.Reply{Status: 429} })
-		w.worker("w", "Work.")
-		w.untilState("w", schemas.SeatLimited)
-		require.Contains(t, w.mail(1)[0].Body, "rate or usage limit")
+func limitedSeatIsToldToContinue(t *testing.T, w harnessWorld) {
+	w.write(w.Home().Config, "[limits]\nbackoff = '3s'\n")
+	w.Env = w.Env.With("CLAUDE_CODE_MAX_RETRIES", "0")
+	w.model.Script("w", func(model.Request) model.Reply { return model.Reply{Status: 429} })
+	w.worker("w", "Work.")
+	w.untilState("w", schemas.SeatLimited)
+	require.Contains(t, w.mail(1)[0].Body, "rate or usage limit")
 
-		w.untilShown("w", "Continue where you left off") // and that fails too
-		w.untilState("w", schemas.SeatLimited)
-		w.model.Queue("w", report(schemas.ReportDone, "AFTER-THE-LIMIT"))
-		w.model.Script("w", nil)
-		require.Equal(t, "AFTER-THE-LIMIT", w.mail(1)[0].Body)
-		w.shownOnce("w", "Continue where you left off")
-	})
+	w.untilShown("w", "Continue where you left off") // and that fails too
+	w.untilState("w", schemas.SeatLimited)
+	w.model.Queue("w", report(schemas.ReportDone, "AFTER-THE-LIMIT"))
+	w.model.Script("w", nil)
+	require.Equal(t, "AFTER-THE-LIMIT", w.mail(1)[0].Body)
+	w.shownOnce("w", "Continue where you left off")
 }
 
 func TestWorkerIsNeverWiderThanItsLead(t *testing.T) {
@@ -104,7 +101,7 @@ func TestWorkerIsNeverWiderThanItsLead(t *testing.T) {
 		w.send("lead", "Try again.")
 		w.untilShown("w", "ALLOWED-NOW")
 		require.Equal(t, lead.socket, w.paneOf("w").socket)
-	})
+	}, harness.Leads)
 }
 
 func TestProfilesAndWorkersThatHire(t *testing.T) {

@@ -38,17 +38,24 @@ func TestMain(m *testing.M) {
 			signal.Notify(make(chan os.Signal, 1), s)
 		}
 	}
+	defer postgres.Stop()
+	defer gitea.Stop()
+	flag.StringVar(&bin, "bin", "", "use the programs in this `folder`, built with -tags=failpoints")
+	if flag.Parse(); bin == "" {
+		buildPrograms()
+		defer os.RemoveAll(bin)
+	}
+	m.Run()
+}
+
+func buildPrograms() {
 	var err error
 	if bin, err = os.MkdirTemp("", "usher-bin-"); err != nil {
 		panic(err)
 	}
-	defer os.RemoveAll(bin)
-	defer postgres.Stop()
-	defer gitea.Stop()
 	build := exec.Command("go", "build", "-tags=failpoints", "-ldflags=-s -w", "-o", bin, "../cmd/...")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("build: %v\n%s", err, out))
 	}
-	m.Run()
 }

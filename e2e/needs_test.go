@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
@@ -105,7 +106,7 @@ func TestAWorkerThatHangsOrRepeatsAFailingCallGoesToItsLeadAndThenTheOwner(t *te
 	onEachHarness(t, func(_ *testing.T, w harnessWorld) {
 		w.notifyIntoFile("[needs]\nstalled_after = \"4s\"\nlead_first = \"3s\"\n" +
 			"[questions]\nallow = [\"shell(sh fail.sh)\"]\n")
-		w.lead("lead")
+		w.world.lead("lead")
 		gate := make(chan struct{})
 		w.model.Queue("hangs", model.Say("At last.").When(gate))
 		w.model.Script("loops", func(model.Request) model.Reply { return model.Bash("sh fail.sh") })
@@ -121,7 +122,7 @@ func TestAWorkerThatHangsOrRepeatsAFailingCallGoesToItsLeadAndThenTheOwner(t *te
 		})
 		w.usher("dismiss", "--all")
 		w.untilNothingIsNeeded()
-	})
+	}, harness.KeepsLog, harness.Questions)
 }
 
 func TestAMistakeInTheSettingsIsANeedUntilItIsMended(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -81,7 +82,7 @@ func TestAWorkerIsNotParkedWhileAPersonOrItsOwnCommandUsesIt(t *testing.T) {
 		w.send("w", "Are you there?")
 		w.untilShown("w", "Are you there?")
 		w.shownOnce("w", "Work.")
-	})
+	}, harness.RunsInPane, harness.Resumes)
 }
 
 func TestAWorktreesWorkerIsToldItsPlaceAndKeepsItWhileParked(t *testing.T) {

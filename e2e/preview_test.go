@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/agent/preview"
 	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/schemas"
@@ -70,7 +71,7 @@ func TestAWriteShowsWhatItWouldErase(t *testing.T) {
 		require.Contains(t, again.Detail, "-PRECIOUS\n")
 		require.Contains(t, w.usher("questions", again.QuestionID), "a file has changed since")
 		require.Equal(t, "old\nPRECIOUS\n", w.read("other"))
-	})
+	}, harness.Questions)
 }
 
 func TestClaudeCodesEditsAreShownAsItMakesThem(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/testkit/need"
 	"github.com/usher-fleet/usher/schemas"
@@ -213,5 +214,5 @@ func TestAfterInitALeadInItsDefaultModeAsksNobody(t *testing.T) {
 		}
 		require.Empty(t, get[schemas.Page[schemas.Question]](w.world, "questions").Items)
 		require.Empty(t, get[schemas.InboxResult](w.world, "inbox").Items)
-	})
+	}, harness.Leads)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/testkit/postgres"
 	"github.com/usher-fleet/usher/schemas"
@@ -49,51 +50,75 @@ func (w harnessWorld) hireAsker(name, host string, flags ...string) {
 	require.Equal(w.t, schemas.HireRunning, hire.State, hire.Summary)
 }
 
-// inPaneAndDriven runs a test both ways, with each harness.
-func inPaneAndDriven(t *testing.T, test func(t *testing.T, w harnessWorld, host string)) {
+// inPaneAndDriven runs a test both ways, with each harness that runs that way. It passes the host.
+func inPaneAndDriven(t *testing.T, test func(*testing.T, harnessWorld, string), abilities ...harness.Ability) {
 	t.Helper()
 	t.Parallel()
-	for _, host := range []string{"tmux", "process"} {
-		t.Run(host, func(t *testing.T) { onEachHarness(t, func(t *testing.T, w harnessWorld) { test(t, w, host) }) })
+	for host, runs := range map[string]harness.Ability{"tmux": harness.RunsInPane, "process": harness.RunsDriven} {
+		t.Run(host, func(t *testing.T) {
+			onEachHarness(t, func(t *testing.T, w harnessWorld) { test(t, w, host) },
+				append([]harness.Ability{runs}, abilities...)...)
+		})
 	}
 }
 
-func TestAnAnswerSettlesItsOwnPromptOnce(t *testing.T) {
-	inPaneAndDriven(t, func(t *testing.T, w harnessWorld, host string) {
-		const same = "echo ran >> runs"
-		w.model.Queue("w", model.Escalate(same), model.Escalate(same),
-			model.Escalate("touch later"), model.AskUser("Which database?", "sqlite", "postgres"))
-		w.hireAsker("w", host)
+// leanestHost has no terminal, unless the agent needs one.
+func (w harnessWorld) leanestHost() string {
+	if w.agent.Has(harness.RunsDriven) {
+		return "process"
+	}
+	return "tmux"
+}
 
-		first := w.question("w", same)
-		require.Equal(t, same, first.Command)
-		require.Equal(t, schemas.OwnerDecides, first.WaitsFor)
-		require.False(t, w.exists("runs"))
-		w.usher("answer", first.QuestionID, "--allow")
-		require.Equal(t, "ran\n", w.await("runs"))
+func anAnswerSettlesItsOwnPromptOnce(t *testing.T, w harnessWorld) {
+	answersSettleOnceOn(t, w, w.leanestHost())
+}
 
-		second := w.question("w", same)
-		require.NotEqual(t, first.QuestionID, second.QuestionID)
-		require.Contains(t, w.refused(schemas.AlreadySettled, 1, "answer", first.QuestionID, "--allow").Message,
-			"allowed by the owner")
-		w.usher("answer", second.QuestionID, "--deny", "ONCE-IS-ENOUGH")
-		w.untilShown("w", "ONCE-IS-ENOUGH")
+func TestAnAnswerSettlesItsOwnPromptOnceInAPane(t *testing.T) {
+	onEachHarness(t, func(t *testing.T, w harnessWorld) { answersSettleOnceOn(t, w, "tmux") },
+		harness.RunsInPane, harness.Questions)
+}
 
-		waiting := w.question("w", "touch later")
-		w.kill(w.daemon())
-		w.usher("answer", waiting.QuestionID, "--allow")
+func answersSettleOnceOn(t *testing.T, w harnessWorld, host string) {
+	const same = "echo ran >> runs"
+	w.model.Queue("w", model.Escalate(same), model.Escalate(same), model.Escalate("echo >later"))
+	if w.agent.Has(harness.Choices) {
+		w.model.Queue("w", model.AskUser("Which database?", "sqlite", "postgres"))
+	}
+	w.hireAsker("w", host)
 
+	first := w.question("w", same)
+	require.Equal(t, same, first.Command)
+	require.Equal(t, schemas.OwnerDecides, first.WaitsFor)
+	require.False(t, w.exists("runs"))
+	w.usher("answer", first.QuestionID, "--allow")
+	require.Equal(t, "ran\n", w.await("runs"))
+
+	second := w.question("w", same)
+	require.NotEqual(t, first.QuestionID, second.QuestionID)
+	require.Contains(t, w.refused(schemas.AlreadySettled, 1, "answer", first.QuestionID, "--allow").Message,
+		"allowed by the owner")
+	w.usher("answer", second.QuestionID, "--deny", "ONCE-IS-ENOUGH")
+	w.untilShown("w", "ONCE-IS-ENOUGH")
+
+	waiting := w.question("w", "later")
+	w.kill(w.daemon())
+	w.usher("answer", waiting.QuestionID, "--allow")
+	w.await("later")
+
+	asked := 3
+	if w.agent.Has(harness.Choices) {
+		asked++
 		choice := w.question("w", "Which database?")
-		require.True(t, w.exists("later"))
 		require.Equal(t, "postgres", choice.Asks[0].Options[1].Label)
 		w.usher("answer", choice.QuestionID, "NEITHER-OF-THOSE")
 		w.untilShown("w", "NEITHER-OF-THOSE")
+	}
 
-		w.untilState("w", schemas.SeatIdle)
-		require.Equal(t, "ran\n", w.read("runs"))
-		require.Len(t, w.questions("--all"), 4)
-		require.Contains(t, w.events(second.QuestionID, "question_denied")[0].Detail, "by the owner")
-	})
+	w.untilState("w", schemas.SeatIdle)
+	require.Equal(t, "ran\n", w.read("runs"))
+	require.Len(t, w.questions("--all"), asked)
+	require.Contains(t, w.events(second.QuestionID, "question_denied")[0].Detail, "by the owner")
 }
 
 func TestAnAnswerInThePaneClosesTheQuestion(t *testing.T) {
@@ -122,7 +147,7 @@ func TestAnAnswerInThePaneClosesTheQuestion(t *testing.T) {
 		w.until("the dialog to go", func() bool { return !strings.Contains(p.screen(), "1. Yes") })
 		w.untilQuestion(q, schemas.QuestionClosed)
 		require.False(t, w.exists("refused"))
-	})
+	}, harness.RunsInPane, harness.Questions)
 }
 
 func TestAnAnswerIsRememberedAndAnUnattendedWorkerIsDenied(t *testing.T) {
@@ -181,7 +206,7 @@ func TestASubagentsRequestReachesTheQueue(t *testing.T) {
 		require.NotEmpty(t, q.Subagent)
 		w.usher("answer", q.QuestionID, "--allow")
 		w.until("the command to run", func() bool { return w.exists("helped") })
-	})
+	}, harness.Questions, harness.Subagents)
 }
 
 func TestEditsAreSortedByWhereTheyLand(t *testing.T) {
@@ -210,7 +235,7 @@ func TestEditsAreSortedByWhereTheyLand(t *testing.T) {
 		w.usher("dismiss", "w")
 		w.untilQuestion(settings, schemas.QuestionClosed)
 		require.False(t, w.exists(filepath.Join(tree, ".mcp.json")))
-	})
+	}, harness.Questions)
 }
 
 func TestALeadAnswersWhatIsItsToAnswerAndNothingElse(t *testing.T) {
@@ -298,5 +323,5 @@ func TestAQuestionThatNobodyAnswersAllowsNothing(t *testing.T) {
 		w.paneOf("w").await("1. Yes")
 		w.paneOf("w").press("Enter")
 		w.until("the person's own answer to count", func() bool { return w.exists("expired") })
-	})
+	}, harness.Questions)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -112,68 +113,66 @@ func TestLogTellsEachThingOnceWhateverBecomesOfTheSeat(t *testing.T) {
 			return lines
 		}
 		require.Equal(t, outline(entries), outline(live))
-	})
+	}, harness.RunsInPane, harness.KeepsLog, harness.Subagents, harness.Resumes)
 }
 
-func TestForkGoesOnFromTheLastWholeTurnAsItself(t *testing.T) {
-	onEachHarness(t, func(t *testing.T, w harnessWorld) {
-		w.repository()
-		firstTurn, lastTurn := make(chan struct{}), make(chan struct{})
-		w.model.Queue("w", model.Say("Begun.").When(firstTurn),
-			model.Say("<summary>THE-SUMMARY</summary>"), model.Say("WHOLE-TURN"),
-			model.Bash("echo HALF-TURN"), model.Say("Done.").When(lastTurn))
-		p := w.worker("w", "Begin.", w.freeShell...)
-		w.refused(schemas.NotFound, 1, "fork", "w", "f")
-		close(firstTurn)
-		w.untilState("w", schemas.SeatIdle)
-		p.command("/compact")
-		w.untilLogged("w", "was compacted")
-		w.send("w", "READ-BY-THE-SOURCE")
-		w.untilLogged("w", "WHOLE-TURN")
-		w.untilState("w", schemas.SeatIdle)
-		w.send("w", "Go on.")
-		w.untilRequests("w", 5)
-		waiting := w.send("w", "FOR-THE-SOURCE")
+func forkGoesOnFromTheLastWholeTurnAsItself(t *testing.T, w harnessWorld) {
+	w.repository()
+	firstTurn, lastTurn := make(chan struct{}), make(chan struct{})
+	w.model.Queue("w", model.Say("Begun.").When(firstTurn),
+		model.Say("<summary>THE-SUMMARY</summary>"), model.Say("WHOLE-TURN"),
+		model.Bash("echo HALF-TURN"), model.Say("Done.").When(lastTurn))
+	p := w.worker("w", "Begin.", w.freeShell...)
+	w.refused(schemas.NotFound, 1, "fork", "w", "f")
+	close(firstTurn)
+	w.untilState("w", schemas.SeatIdle)
+	p.command("/compact")
+	w.untilLogged("w", "was compacted")
+	w.send("w", "READ-BY-THE-SOURCE")
+	w.untilLogged("w", "WHOLE-TURN")
+	w.untilState("w", schemas.SeatIdle)
+	w.send("w", "Go on.")
+	w.untilRequests("w", 5)
+	waiting := w.send("w", "FOR-THE-SOURCE")
 
-		w.model.Queue("f", model.Bash("pwd > where"), report(schemas.ReportDone, "FROM-THE-FORK"))
-		fired := w.arm("fork-copied")
-		fork := []string{
-			"fork", "w", "f", "--worktree", "--effort=low", "--brief=FORKS-BRIEF", "--call-id=the-one-fork",
+	w.model.Queue("f", model.Bash("pwd > where"), report(schemas.ReportDone, "FROM-THE-FORK"))
+	fired := w.arm("fork-copied")
+	fork := []string{
+		"fork", "w", "f", "--worktree", "--effort=low", "--brief=FORKS-BRIEF", "--call-id=the-one-fork",
+	}
+	hire := get[schemas.HireResult](w.world, fork...)
+	require.True(t, fired())
+	w.until("the fork's report", func() bool {
+		return get[schemas.Handoff](w.world, "handoff", "show", "f").Result == "FROM-THE-FORK"
+	})
+	require.Equal(t, hire, get[schemas.HireResult](w.world, fork...))
+	require.Len(t, w.events("f", "harness_started"), 1)
+	require.Equal(t, hire.Path+"\n", w.read(hire.Path+"/where"))
+
+	w.shownOnce("f", "THE-SUMMARY", "READ-BY-THE-SOURCE", "forked from w", "FORKS-BRIEF")
+	for _, request := range w.model.Requests("f") {
+		require.Equal(t, "low", request.Effort)
+		all := request.System + request.Text()
+		for _, sources := range []string{`seat "w"`, "Go on.", "HALF-TURN", "FOR-THE-SOURCE"} {
+			require.NotContains(t, all, sources)
 		}
-		hire := get[schemas.HireResult](w.world, fork...)
-		require.True(t, fired())
-		w.until("the fork's report", func() bool {
-			return get[schemas.Handoff](w.world, "handoff", "show", "f").Result == "FROM-THE-FORK"
-		})
-		require.Equal(t, hire, get[schemas.HireResult](w.world, fork...))
-		require.Len(t, w.events("f", "harness_started"), 1)
-		require.Equal(t, hire.Path+"\n", w.read(hire.Path+"/where"))
+	}
+	require.Equal(t, []string{"reply WHOLE-TURN", "context FORKS-BRIEF"},
+		markedEntries(w.log("f"), "WHOLE-TURN", "Go on.", "FORKS-BRIEF"))
+	w.until("the fork's tokens to be its own", func() bool {
+		return w.seat("f").Tokens == int64(105*len(w.model.Requests("f")))
+	})
 
-		w.shownOnce("f", "THE-SUMMARY", "READ-BY-THE-SOURCE", "forked from w", "FORKS-BRIEF")
-		for _, request := range w.model.Requests("f") {
-			require.Equal(t, "low", request.Effort)
-			all := request.System + request.Text()
-			for _, sources := range []string{`seat "w"`, "Go on.", "HALF-TURN", "FOR-THE-SOURCE"} {
-				require.NotContains(t, all, sources)
-			}
-		}
-		require.Equal(t, []string{"reply WHOLE-TURN", "context FORKS-BRIEF"},
-			markedEntries(w.log("f"), "WHOLE-TURN", "Go on.", "FORKS-BRIEF"))
-		w.until("the fork's tokens to be its own", func() bool {
-			return w.seat("f").Tokens == int64(105*len(w.model.Requests("f")))
-		})
+	require.Empty(t, w.events(waiting.MessageID, "delivered"))
+	require.Equal(t, schemas.HandoffAssigned, get[schemas.Handoff](w.world, "handoff", "show", "w").State)
+	close(lastTurn)
+	w.shownOnce("w", "FOR-THE-SOURCE")
+	require.NotContains(t, w.seen("w"), "FORKS-BRIEF")
 
-		require.Empty(t, w.events(waiting.MessageID, "delivered"))
-		require.Equal(t, schemas.HandoffAssigned, get[schemas.Handoff](w.world, "handoff", "show", "w").State)
-		close(lastTurn)
-		w.shownOnce("w", "FOR-THE-SOURCE")
-		require.NotContains(t, w.seen("w"), "FORKS-BRIEF")
-
-		w.model.Queue("g", model.Bash("pwd > where"))
-		w.write("elsewhere/.keep", "")
-		w.usher("fork", "w", "g", "--dir=elsewhere", "--brief=Go.")
-		w.until("a fork to work in its directory", func() bool {
-			return w.read("elsewhere/where") == w.inWork("elsewhere")+"\n"
-		})
+	w.model.Queue("g", model.Bash("pwd > where"))
+	w.write("elsewhere/.keep", "")
+	w.usher("fork", "w", "g", "--dir=elsewhere", "--brief=Go.")
+	w.until("a fork to work in its directory", func() bool {
+		return w.read("elsewhere/where") == w.inWork("elsewhere")+"\n"
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -41,7 +42,7 @@ func TestOneAnswerTrustsARepositoryAndItsWorktrees(t *testing.T) {
 		w.usher("dismiss", "first")
 		w.Work = repository
 		w.until("tidy to find nothing in it", func() bool { return strings.Contains(w.usher("tidy"), "Removed 1 ") })
-	})
+	}, harness.RunsInPane)
 }
 
 func TestCodexStartsAndResumesInAProjectThatIsEnteredByALink(t *testing.T) {

@@ -26,6 +26,7 @@ const (
 	Interrupts  Ability = "interrupt"
 	ChangesMode Ability = "mode"
 	Commands    Ability = "commands"
+	Confines    Ability = "confine"
 	Subagents   Ability = "subagents"
 	KeepsLog    Ability = "log"
 	TakesPermit Ability = "permits"
@@ -55,6 +56,7 @@ var Abilities = []struct {
 	{Interrupts, "a turn can be interrupted"},
 	{ChangesMode, "its mode changes as it runs"},
 	{Commands, "it runs /compact and the like"},
+	{Confines, "a hire can cap turns, add folders and isolate"},
 	{Subagents, "its subagents are told apart"},
 	{KeepsLog, "its conversation can be read"},
 	{TakesPermit, "heavy commands wait for a permit"},
