@@ -4,11 +4,15 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/agent/harness/harnesses"
 	"github.com/usher-fleet/usher/internal/agent/host/hosts"
+	"github.com/usher-fleet/usher/internal/terminal/paint"
+	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -22,17 +26,13 @@ func (a *app) adaptersCommand() *cobra.Command {
 }
 
 func (a *app) adapters() (page schemas.Page[schemas.Adapter]) {
-	for _, h := range harnesses.All() {
-		can := h.Capabilities(harnesses.Anonymous(a.daemon.Env))
-		has := map[string]bool{}
-		for _, ability := range can.Abilities {
-			has[string(ability)] = true
-		}
-		page.Items = append(page.Items, schemas.Adapter{
-			Name: h.Describe().Name, Kind: "harness", Available: can.Installed, Version: can.Version, Note: can.Note,
-			Capabilities: namesSet(has),
-		})
+	all := harnesses.All()
+	page.Items = make([]schemas.Adapter, len(all))
+	var asking sync.WaitGroup // some take seconds to say their version
+	for i, h := range all {
+		asking.Go(func() { page.Items[i] = harnessAdapter(h, h.Capabilities(harnesses.Anonymous(a.daemon.Env))) })
 	}
+	asking.Wait()
 	for _, name := range hosts.Names() {
 		h, _ := hosts.Named(name)
 		can := h.Capabilities(a.ctx, a.daemon.Env)
@@ -46,16 +46,77 @@ func (a *app) adapters() (page schemas.Page[schemas.Adapter]) {
 	return page
 }
 
+func harnessAdapter(h harness.Harness, can harness.Capabilities) schemas.Adapter {
+	d, present := h.Describe(), map[string]bool{}
+	adapter := schemas.Adapter{
+		Name: d.Name, Kind: "harness", Available: can.Installed, Version: can.Version, Note: can.Note,
+	}
+	if _, isAgent := h.(harness.Agent); isAgent {
+		adapter.Abilities = map[string]schemas.AbilityState{}
+		for _, ability := range harness.EveryAbilityBut() {
+			state := d.StateOf(ability)
+			if can.Installed && !slices.Contains(can.Abilities, ability) {
+				state = schemas.AbilityAbsent // from this version
+			}
+			adapter.Abilities[string(ability)] = state
+			present[string(ability)] = can.Installed && state == schemas.AbilityPresent
+		}
+	}
+	adapter.Capabilities = namesSet(present)
+	return adapter
+}
+
 func namesSet(flags map[string]bool) []string {
 	maps.DeleteFunc(flags, func(_ string, set bool) bool { return !set })
 	return append([]string{}, slices.Sorted(maps.Keys(flags))...)
 }
 
+// adaptersWidth is the most columns that a table of abilities takes. More agents go into another.
+const adaptersWidth = 100
+
 func renderAdapters(s *screen, page schemas.Page[schemas.Adapter]) {
-	table(s, page.Items, "", "KIND NAME AVAILABLE VERSION CAN NOTE", func(a schemas.Adapter) []string {
-		return []string{
-			a.Kind, a.Name, map[bool]string{true: "yes", false: "no"}[a.Available],
-			a.Version, strings.Join(a.Capabilities, " "), a.Note,
+	table(s, page.Items, "", "KIND NAME AVAILABLE VERSION CAN", func(a schemas.Adapter) []string {
+		can := strings.Join(a.Capabilities, " ")
+		if a.Abilities != nil {
+			can = "see below"
 		}
+		return []string{a.Kind, a.Name, map[bool]string{true: "yes", false: "no"}[a.Available], a.Version, can}
 	})
+	s.line("")
+	for _, a := range page.Items {
+		if a.Note != "" {
+			s.line("%s: %s", a.Name, text.Line(a.Note))
+		}
+	}
+	agents := slices.DeleteFunc(slices.Clone(page.Items), func(a schemas.Adapter) bool { return a.Abilities == nil })
+	for len(agents) > 0 {
+		fit := len(agents)
+		for fit > 1 && abilityLines(agents[:fit])[0].Width() > adaptersWidth {
+			fit--
+		}
+		s.line("")
+		s.paint(abilityLines(agents[:fit])...)
+		agents = agents[fit:]
+	}
+	s.line("\nyes: present, and tested   -: absent   ?: untested")
+}
+
+// abilityLines has a row for each ability, and a column for each agent.
+func abilityLines(agents []schemas.Adapter) []paint.Line {
+	marks := map[schemas.AbilityState]paint.Span{
+		schemas.AbilityPresent:  paint.Good.Of("yes"),
+		schemas.AbilityAbsent:   paint.Faint.Of("-"),
+		schemas.AbilityUntested: paint.Waiting.Of("?"),
+	}
+	rows := [][]paint.Span{paint.Heading("ABILITY")}
+	for _, ability := range harness.Abilities {
+		rows = append(rows, []paint.Span{paint.Plain.Of(string(ability.Ability))})
+	}
+	for _, agent := range agents {
+		rows[0] = append(rows[0], paint.Strong.Of(agent.Name))
+		for i, ability := range harness.Abilities {
+			rows[i+1] = append(rows[i+1], marks[agent.Abilities[string(ability.Ability)]])
+		}
+	}
+	return paint.Columns(rows)
 }

@@ -24,9 +24,9 @@ type diagnosis map[string]schemas.Finding
 
 // doctor also checks, at every run, that whatever is not ok has a fix, and that any problem fails
 // the command.
-func (w *world) doctor() diagnosis {
+func (w *world) doctor(flags ...string) diagnosis {
 	w.t.Helper()
-	cmd := w.Command("usher", "doctor", "--json")
+	cmd := w.Command("usher", append([]string{"doctor", "--json"}, flags...)...)
 	out, _ := cmd.Output()
 	var all schemas.Diagnosis
 	require.NoError(w.t, json.Unmarshal(out, &all), "%s", out)
@@ -90,14 +90,15 @@ func TestDoctorFindsWhatIsWrongWithTheMachine(t *testing.T) {
 	d.has(t, "settings", schemas.LevelProblem, "line 2")
 	d.has(t, "daemon", schemas.LevelProblem, "cannot start")
 	d.has(t, "harness claude", schemas.LevelWarning, "npm install")
+	require.NotContains(t, d, "harness codex")
 
-	w.write(w.Home().Config, "[profiles.work]\naccount = '~/nowhere'\n")
+	w.write(w.Home().Config, "[profiles.work]\naccount = '~/nowhere'\n[profiles.other]\nharness = 'codex'\n")
 	w.write(w.Home().Path("ledger.db"), strings.Repeat("not a database ", 100))
 	w.program("claude", "echo 2.0.1")
 	d = w.doctor()
 	d.has(t, "daemon", schemas.LevelProblem, "ledger.db", "Move it away")
-	d.has(t, "harness claude", schemas.LevelWarning, "2.0.1 is older")
-	d.has(t, "harness codex", schemas.LevelOK, "not installed")
+	d.has(t, "harness claude", schemas.LevelWarning, "2.0.1 is older", "--try claude")
+	d.has(t, "harness codex", schemas.LevelWarning, "the profile other uses it", "npm install")
 	d.has(t, "settings profiles.work", schemas.LevelProblem, "nowhere")
 
 	require.NoError(t, os.Remove(w.Home().Path("ledger.db")))

@@ -134,7 +134,7 @@ instructions = "STANDING-FOR-REVIEWERS"
 	w.refused(schemas.InvalidArgument, 1, "hire", "x", "--brief=x", "--profile=nobody")
 	require.Contains(t, w.usher("codex", "--new", "--dry-run", "--profile=reviewer", "--json"),
 		"STANDING-FOR-REVIEWERS")
-	require.Regexp(t, `harness +codex +yes +0\.\d+\.\d+ +.*wake`, w.usher("adapters"))
+	require.Regexp(t, `harness +codex +yes +0\.\d+\.\d+(?s:.*)\nwake +yes +yes`, w.usher("adapters"))
 }
 
 func TestPlacementAndPaneNames(t *testing.T) {

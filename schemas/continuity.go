@@ -52,4 +52,17 @@ type Adapter struct {
 	Version      string   `json:"version,omitempty"`
 	Capabilities []string `json:"capabilities"`
 	Note         string   `json:"note,omitempty"`
+	// Abilities has every ability of an agent, whether or not that is installed. Capabilities names only
+	// those that are present, and is empty unless it is.
+	Abilities map[string]AbilityState `json:"abilities,omitempty"`
 }
+
+// AbilityState says whether an agent can do something.
+type AbilityState string
+
+// The states of an ability.
+const (
+	AbilityPresent  AbilityState = "present"
+	AbilityAbsent   AbilityState = "absent"
+	AbilityUntested AbilityState = "untested" // it should have it, but nobody has seen that
+)

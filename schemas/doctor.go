@@ -27,6 +27,7 @@ const (
 	CheckWorkflows Check = "workflows"
 	CheckSeat      Check = "seat"
 	CheckNeeds     Check = "needs"
+	CheckTrial     Check = "try"
 	CheckNtfy      Check = "ntfy"
 )
 
@@ -54,6 +55,8 @@ type Finding struct {
 	Message string      `json:"message"`
 	Fix     string      `json:"fix,omitempty" jsonschema:"the one thing to do, unless the level is ok"`
 	Seat    *SeatHealth `json:"seat,omitempty"`
+
+	LastScreen string `json:"lastScreen,omitempty" jsonschema:"the screen or log of an agent that failed its trial"`
 }
 
 // SeatHealth says whether a seat can reach Usher, and mail can reach the seat.

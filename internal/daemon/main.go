@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/usher-fleet/usher/internal/install/trial"
 	"github.com/usher-fleet/usher/internal/system/build"
 	"github.com/usher-fleet/usher/internal/system/environ"
 	"github.com/usher-fleet/usher/internal/system/home"
@@ -27,6 +28,7 @@ func Main(newTemporal func(Resources) Temporal) int {
 	restarts := flag.Int("restarts", 0, "how often this daemon has just restarted itself")
 	offline := flag.Bool("offline", false,
 		"run the backup, restore or migration that standard input asks for, and exit")
+	try := flag.String("try", "", "try this `harness` for the doctor, and exit")
 	version := flag.Bool("version", false, "print the version")
 	flag.Parse()
 
@@ -34,6 +36,8 @@ func Main(newTemporal func(Resources) Temporal) int {
 	case *version:
 		fmt.Println(build.Version())
 		return 0
+	case *try != "":
+		return trial.Main(*try)
 	case *offline:
 		return runOffline(h)
 	case *restarts > 0 && (h.Stopped() || h.LastDaemon().Process != proc.Self()):

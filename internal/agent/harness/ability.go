@@ -1,6 +1,10 @@
 package harness
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/usher-fleet/usher/schemas"
+)
 
 // Ability is something that one agent can do under Usher, and another may not. The conformance suite
 // proves each for every agent that declares it.
@@ -77,6 +81,15 @@ func EveryAbilityBut(lacking ...Ability) (has []Ability) {
 }
 
 // Has reports whether the agent has an ability, tested or not.
-func (d Descriptor) Has(a Ability) bool {
-	return slices.Contains(d.Abilities, a) || slices.Contains(d.Untested, a)
+func (d Descriptor) Has(a Ability) bool { return d.StateOf(a) != schemas.AbilityAbsent }
+
+// StateOf says what the descriptor declares of an ability.
+func (d Descriptor) StateOf(a Ability) schemas.AbilityState {
+	switch {
+	case slices.Contains(d.Abilities, a):
+		return schemas.AbilityPresent
+	case slices.Contains(d.Untested, a):
+		return schemas.AbilityUntested
+	}
+	return schemas.AbilityAbsent
 }

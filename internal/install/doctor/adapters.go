@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/agent/harness/harnesses"
@@ -18,48 +19,75 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
-func (d doctor) harnesses(context.Context) (found []schemas.Finding) {
-	const check = schemas.CheckHarness
-	var missing []schemas.Finding
-	for _, agent := range harnesses.Agents() {
-		name := agent.Describe().Name
-		can := agent.Capabilities(harnesses.Anonymous(d.Env))
-		if can.Path == "" {
-			missing = append(missing, check.Warning("it is not installed, and no other agent is").
-				WithFix("%s", can.Note).About(name))
+// harnesses examines the agents that are installed. One is enough, so of the others it names only
+// those that a profile uses.
+func (d doctor) harnesses(context.Context) []schemas.Finding {
+	agents := harnesses.Agents()
+	found := make([][]schemas.Finding, len(agents))
+	var all sync.WaitGroup
+	for i, agent := range agents {
+		all.Go(func() { found[i] = d.examineInstalled(agent) })
+	}
+	all.Wait()
+	none := len(slices.Concat(found...)) == 0
+	for i, agent := range agents {
+		described := agent.Describe()
+		var why string
+		switch profiles := d.profilesOf(described.Name); {
+		case found[i] != nil:
+			continue
+		case none && described.Name == harnesses.Default:
+			why = "and no other agent is; `usher adapters` lists those that would do"
+		case len(profiles) > 0:
+			why = "though the profile " + profiles[0] + " uses it"
+		default:
 			continue
 		}
-		found = append(found, examineVersion(agent.Describe(), can).About(name))
-		if can.Installed {
-			found = slices.Concat(found, d.tryPlans(name, agent), d.trySandbox(agent, can.Path))
-		}
+		found[i] = one(schemas.CheckHarness.Warning("it is not installed, %s", why).
+			WithFix("%s", described.InstallHint()).About(described.Name))
 	}
-	if len(found) == 0 {
-		return missing
+	return slices.Concat(found...)
+}
+
+// examineInstalled finds nothing about an agent that is not installed.
+func (d doctor) examineInstalled(agent harness.Agent) []schemas.Finding {
+	name, can := agent.Describe().Name, agent.Capabilities(harnesses.Anonymous(d.Env))
+	if can.Path == "" {
+		return nil
 	}
-	for _, f := range missing { // one agent is enough
-		found = append(found, check.OK("it is not installed").About(f.Subject))
+	found := one(examineVersion(agent.Describe(), can).About(name))
+	if !can.Installed {
+		return found
 	}
-	return found
+	return slices.Concat(found, d.tryPlans(name, agent), d.trySandbox(agent, can.Path))
+}
+
+func (d doctor) profilesOf(name string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(d.settings.Profiles)), func(profile string) bool {
+		return !strings.EqualFold(cmp.Or(d.settings.Profiles[profile].Harness, harnesses.Default), name)
+	})
 }
 
 func examineVersion(agent harness.Descriptor, can harness.Capabilities) schemas.Finding {
 	const check = schemas.CheckHarness
 	tested := agent.TestedVersion
 	update := "Update it: `" + agent.InstallCommand + "`."
+	try := "`usher doctor --try " + agent.Name + "` shows whether this one works"
 	switch {
 	case !can.Installed:
 		return check.Problem("%s", can.Note).WithFix("%s", update)
 	case can.Note != "":
 		return check.Warning("%s", can.Note).WithFix("%s", update)
+	case tested == "":
+		return check.OK("at %s; Usher has not been tested with it", can.Path)
 	case can.Version == "":
 		return check.Warning("%s does not say its version", can.Path).
 			WithFix("Run `%s --version`, and correct what it reports.", agent.ProgramName())
 	case build.Newer(tested, can.Version):
 		return check.Warning("version %s is older than the %s that Usher is tested with", can.Version, tested).
-			WithFix("%s", update)
+			WithFix("%s Or %s.", update, try)
 	case can.Version != tested:
-		return check.OK("version %s, at %s; Usher is tested with %s", can.Version, can.Path, tested)
+		return check.OK("version %s, at %s; Usher is tested with %s, and %s", can.Version, can.Path, tested, try)
 	}
 	return check.OK("version %s, at %s", can.Version, can.Path)
 }
@@ -80,11 +108,9 @@ func (d doctor) tryPlans(name string, agent harness.Agent) (found []schemas.Find
 		return one(schemas.CheckHooks.Failed(err).About(name))
 	}
 	found = one(schemas.CheckHooks.OK("no setting here keeps Usher's from running").About(name))
-	for _, profile := range slices.Sorted(maps.Keys(d.settings.Profiles)) {
-		if p := d.settings.Profiles[profile]; strings.EqualFold(cmp.Or(p.Harness, harnesses.Default), name) {
-			if err := plan(p); err != nil {
-				found = append(found, schemas.CheckSettings.Failed(err).About("profiles."+profile))
-			}
+	for _, profile := range d.profilesOf(name) {
+		if err := plan(d.settings.Profiles[profile]); err != nil {
+			found = append(found, schemas.CheckSettings.Failed(err).About("profiles."+profile))
 		}
 	}
 	return found

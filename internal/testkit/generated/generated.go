@@ -4,6 +4,7 @@ package generated
 import (
 	"flag"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -19,4 +20,16 @@ func File(t *testing.T, path, content string) {
 	}
 	have, _ := os.ReadFile(path)
 	require.True(t, string(have) == content, "%s is out of date: run `make generate`", path)
+}
+
+// Part is File for one part of a page, which lies between the comments <!-- NAME --> and <!-- end -->.
+func Part(t *testing.T, path, name, content string) {
+	t.Helper()
+	page, err := os.ReadFile(path)
+	require.NoError(t, err)
+	begin, end := "<!-- "+name+" -->\n", "<!-- end -->"
+	before, rest, begins := strings.Cut(string(page), begin)
+	_, after, ends := strings.Cut(rest, end)
+	require.True(t, begins && ends, "%s has no part %s", path, name)
+	File(t, path, before+begin+"\n"+content+"\n\n"+end+after)
 }

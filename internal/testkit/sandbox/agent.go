@@ -6,9 +6,7 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/agent/harness/harnesses"
-	"github.com/usher-fleet/usher/internal/system/home"
 	"github.com/usher-fleet/usher/internal/testkit/need"
 )
 
@@ -30,12 +28,5 @@ func (s *Sandbox) Install(name, modelURL string) error {
 			err = nil
 		}
 	}
-	settings := d.Offline(harness.OfflineRun{
-		Home: s.Path("home"), ConfigDir: s.Path(name), Trusted: s.Work, ModelURL: modelURL,
-	})
-	s.Env = s.Env.Merge(settings.Env)
-	for path, content := range settings.Files {
-		err = errors.Join(err, home.WriteFile(path, []byte(content)))
-	}
-	return errors.Join(err, os.Symlink(program, s.Path("bin", d.ProgramName())))
+	return errors.Join(err, s.UseModel(d, modelURL), os.Symlink(program, s.Path("bin", d.ProgramName())))
 }

@@ -63,6 +63,22 @@ func Guest(name string) (harness.Guest, bool) { return find[harness.Guest](name)
 // Drivable returns the named harness if it can run with no terminal.
 func Drivable(name string) (drive.Harness, bool) { return find[drive.Harness](name) }
 
+// Triable returns the named harness if it can be run against a scripted model, or an error that says why not.
+func Triable(name string) (harness.Harness, error) {
+	h, err := Named(name)
+	if err != nil || h.Describe().Offline != nil {
+		return h, err
+	}
+	var can []string
+	for _, other := range registry {
+		if d := other.Describe(); d.Offline != nil {
+			can = append(can, d.Name)
+		}
+	}
+	return nil, schemas.Unsupported.Errorf("Usher knows no way to point %s at a scripted model", name).
+		WithHint("Hire it with a small task to see whether it works. These can be tried: %s.", strings.Join(can, ", "))
+}
+
 func find[Kind any](name string) (found Kind, ok bool) {
 	for _, h := range registry {
 		if h.Describe().Name == name {
