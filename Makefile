@@ -32,10 +32,11 @@ check: lint
 test: lint cross unit e2e
 	@cat $(USHER_TOOLS)/skipped-lint $(USHER_TOOLS)/skipped-test
 
-# Scenarios that are too long for every change.
+# Every test, with the scenarios, the variants and the agents that are too slow for every change.
 test-long: FAULTS = 300
-test-long: chaos
-	go test -count=1 -parallel=4 -timeout=30m ./e2e -run 'Long|OnEachForge' -long
+test-long: export USHER_LONG_TESTS := 1
+test-long: unit chaos
+	go test -count=1 -parallel=4 -timeout=3h ./e2e -long
 	go test ./internal/fleet/needs -run RandomFleets -fleets=100 -timeout=30m
 	go test -v ./internal/node/forgework -run IdlePullRequests -pulls=50
 
@@ -47,7 +48,6 @@ lint-tools:
 
 lint: lint-tools
 	@echo "==> Vetting and linting"
-	go vet ./...
 	$(USHER_TOOLS)/bin/golangci-lint run ./...
 	$(USHER_TOOLS)/bin/workflowcheck -config tools/workflowcheck.yaml ./workflows
 	$(USHER_TOOLS)/bin/actionlint -shellcheck= -pyflakes= .github/workflows/*.yml
@@ -59,13 +59,14 @@ cross: lint-tools
 	@for os in linux darwin; do GOOS=$$os GOARCH=arm64 $(USHER_TOOLS)/bin/crossvet -test=false $(LIGHT) || exit; done
 
 # SQLite's own code is left uninstrumented, which makes the ledger's tests several times as fast.
+# Left alone, the detector sleeps for a second as each program exits. The linters have run vet.
 unit: tools
 	@echo "==> Unit tests, under the race detector, on SQLite and PostgreSQL"
-	@CGO_ENABLED=1 go test -race -gcflags='modernc.org/...=-race=false' $(UNITS)
+	@CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -vet=off -race -gcflags='modernc.org/...=-race=false' $(UNITS)
 
 e2e: tools
-	@echo "==> End-to-end tests, with real Temporal, tmux, Claude Code and Codex"
-	go test -count=1 -parallel=4 -timeout=30m ./e2e
+	@echo "==> End-to-end tests, with real Temporal, tmux and agents"
+	go test -vet=off -count=1 -parallel=4 -timeout=30m ./e2e
 
 demo: build
 	@go run ./demo $(CURDIR)/bin

@@ -106,6 +106,7 @@ func TestCodexWithNoServerGetsMailAtItsNextTurn(t *testing.T) {
 }
 
 func TestCodexThatIsSlowToResumeIsWaitedFor(t *testing.T) {
+	long(t)
 	w := newHarnessWorld(t, "codex")
 	w.idleWorker("w").command("/exit")
 	w.untilState("w", schemas.SeatOffline)

@@ -38,7 +38,11 @@ func TestMailInTheInstantOfGoingIdle(t *testing.T) {
 	onEachHarness(t, func(_ *testing.T, w harnessWorld) {
 		w.idleWorker("w")
 		var markers []string
-		for i := range 200 {
+		rounds := 20
+		if *longTests {
+			rounds = 200
+		}
+		for i := range rounds {
 			// The model has just been asked, so its turn is ending. The pause sweeps across that end.
 			markers = append(markers, fmt.Sprintf("RACE-%03d", i))
 			time.Sleep(time.Duration(i%20) * 3 * time.Millisecond)
@@ -208,6 +212,7 @@ func TestMailTakenByTheAgentsOwnInboxIsProvenShown(t *testing.T) {
 		"together": {Calls: append(use("inbox", struct{}{}).Calls, use("list_seats", struct{}{}).Calls...)},
 	} {
 		t.Run(name, func(t *testing.T) {
+			longUnless(t, name == "tool" || name == "unread")
 			onEachHarness(t, func(t *testing.T, w harnessWorld) {
 				thinking := make(chan struct{})
 				w.model.Queue("w", take.When(thinking))

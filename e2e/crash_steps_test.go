@@ -23,6 +23,7 @@ func (w *world) killAround(step string, cause func()) {
 }
 
 func TestDaemonKilledAroundAReminderOfARequest(t *testing.T) {
+	long(t)
 	w := newWorld(t)
 	w.usher("seat", "create", "b")
 	w.usher("thread", "create", "api")
@@ -103,6 +104,7 @@ func TestDaemonKilledWhileReplacingARunOfAnEarlierEpoch(t *testing.T) {
 	t.Parallel()
 	for _, step := range []string{"old-run-ending", "old-run-ended"} {
 		t.Run(step, func(t *testing.T) {
+			longUnless(t, step == "old-run-ended")
 			w := newWorld(t)
 			w.usher("seat", "create", "b")
 			w.usher("thread", "create", "api")

@@ -26,10 +26,10 @@ func (w *world) countStarts() {
 // Between arming a step and the worker's report reaching the lead's model, these tests only watch.
 func TestDaemonKilledAtEachStepOfAHire(t *testing.T) {
 	t.Parallel()
-	for _, step := range []string{
+	for _, step := range sample([]string{
 		"hire-received", "hire-checked", "hire-stored", "relaying-hire", "relayed-hire", "pane-opening", "pane-opened",
 		"claim-received", "claim-handled", "attend-received", "brief-proven", "hire-handled",
-	} {
+	}) {
 		t.Run(step, func(t *testing.T) {
 			w := newClaudeWorld(t)
 			w.countStarts()
@@ -50,11 +50,11 @@ func TestDaemonKilledAtEachStepOfAHire(t *testing.T) {
 
 func TestDaemonKilledAtEachStepOfAMessage(t *testing.T) {
 	t.Parallel()
-	for _, step := range []string{
+	for _, step := range sample([]string{
 		"message_seat-received", "message_seat-handled", "relaying-wake",
 		"relayed-wake", "relaying-seatcall", "relayed-seatcall",
 		"deliveries-checking", "wake-up-claimed", "wake-up-made", "hook-received", "hook-handled",
-	} {
+	}) {
 		t.Run(step, func(t *testing.T) {
 			w := newClaudeWorld(t)
 			w.idleWorker("w")
@@ -80,9 +80,9 @@ func TestBridgeKilledAtEachStepOfACall(t *testing.T) {
 		"message_seat": use("message_seat", schemas.MessageSeatRequest{Seat: "w", Message: "THE-CALL"}),
 	}
 	for op, call := range calls {
-		for _, step := range []string{
+		for _, step := range sample([]string{
 			"bridge-journalled", op + "-received", op + "-handled", "bridge-answered", "bridge-written",
-		} {
+		}) {
 			t.Run(op+"/"+step, func(t *testing.T) {
 				w := newClaudeWorld(t)
 				w.countStarts()

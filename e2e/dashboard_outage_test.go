@@ -16,6 +16,7 @@ import (
 )
 
 func TestTheDashboardSaysWhenTheDaemonDoesNotAnswer(t *testing.T) {
+	long(t)
 	w := newWorld(t)
 	w.script("w", "echo ON-SCREEN; exec sleep 600")
 	d := w.openDashboard()

@@ -178,6 +178,7 @@ func TestABacklogIsStartedReviewedAndLandedByKeyboardOnAPhone(t *testing.T) {
 }
 
 func TestABacklogIsStartedReviewedAndLandedInFirefox(t *testing.T) {
+	long(t)
 	w := newShop(t)
 	tab, err := browser.OpenFirefox(w.Sandbox, need.Program(t, "Firefox", need.Firefox()))
 	require.NoError(t, err)

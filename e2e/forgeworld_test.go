@@ -118,11 +118,9 @@ func (w *world) told(name string, n int) string {
 	return w.read(w.Path("home", fmt.Sprintf("told.%s.%d", name, n)))
 }
 
-// onEachForge runs a test against the real Gitea. `make test-long`, which finds it by its name, also runs it
-// against the stand-in for GitHub.
+// onEachForge runs a test against the real Gitea. `make test-long` also runs it against the stand-in for GitHub.
 func onEachForge(t *testing.T, check, moreSettings string, test func(*testing.T, forgeWorld)) {
 	t.Parallel()
-	require.Contains(t, t.Name(), "OnEachForge")
 	t.Run("gitea", func(t *testing.T) { test(t, newForgeWorld(t, check, moreSettings)) })
 	if *longTests {
 		t.Run("github", func(t *testing.T) { test(t, newWorld(t).cloneOf(github.New(t), check, moreSettings)) })

@@ -17,8 +17,15 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
+func TestInstalledProgramsFindEachOther(t *testing.T) {
+	w := newClaudeWorld(t)
+	w.install(bin)
+	w.leadHiresWith(w.Path("installed"))
+}
+
 // Its builds are not parallel with other tests, which they would starve.
 func TestInstalledUsherRunsOutsideTheCheckout(t *testing.T) {
+	long(t)
 	need.Program(t, "GoReleaser", need.GoReleaser())
 	root := t.TempDir()
 	build := exec.Command("sh", "-ec", `

@@ -287,6 +287,7 @@ func TestAScheduleTakesNewIssuesWhileOldPullRequestsWait(t *testing.T) {
 }
 
 func TestDaemonKilledAtEachStepOfAnIssue(t *testing.T) {
+	long(t)
 	w := newForgeWorld(t, "true", "[landing]\nvia = 'push'")
 	done, withdrawn := w.labelled(forgetest.Writer, "Done", ""), w.labelled(forgetest.Writer, "Withdrawn", "WAIT")
 	untilAllFired := w.killAtEach(append(around("close-issue"),

@@ -58,6 +58,7 @@ func TestDaemonKilledAtEachStepOfTheGate(t *testing.T) {
 		"mending": around("send-back", "run-worker-again", "give-up-landing"),
 	} {
 		t.Run(name, func(t *testing.T) {
+			longUnless(t, name == "checking")
 			w := newGatedWorld(t, noBadFile, "[landing]\nattempts = 1")
 			w.script("w", `echo >> ~/runs; until [ -e ~/go ]; do sleep 0.05; done
 				if [ -z "$USHER_FEEDBACK_FILE" ]; then `+commit("bad")+`
@@ -82,6 +83,7 @@ func TestDaemonKilledAtEachStepOfTheQueue(t *testing.T) {
 		"moving":  append(around("decide-batch", "move-target"), "target-moved"),
 	} {
 		t.Run(name, func(t *testing.T) {
+			longUnless(t, name == "moving")
 			w := newGatedWorld(t, "true", "")
 			release := w.queueUp("a", commit("a"), "b", commit("b"))
 			untilAllFired := w.killAtEach(failpoints...)

@@ -11,8 +11,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/stretchr/testify/require"
-
 	"github.com/usher-fleet/usher/internal/testkit/gitea"
 	"github.com/usher-fleet/usher/internal/testkit/postgres"
 )
@@ -22,13 +20,30 @@ var bin string
 
 var longTests = flag.Bool("long", false, "run the long scenarios too")
 
-// long leaves a test to `make test-long`, which finds it by the word Long in its name.
+// long leaves a test to `make test-long`, which runs every test with -long.
 func long(t *testing.T) {
 	t.Helper()
-	require.Contains(t, t.Name(), "Long")
 	if !*longTests {
 		t.Skip("`make test-long` runs this")
 	}
+}
+
+// longUnless leaves a variant of a test to `make test-long`, unless it is the one that stands for them all.
+func longUnless(t *testing.T, representative bool) {
+	t.Helper()
+	if !representative {
+		long(t)
+	}
+}
+
+// sample returns every third case of a sweep, and with -long all of them.
+func sample(cases []string) (some []string) {
+	for i, c := range cases {
+		if *longTests || i%3 == 2 {
+			some = append(some, c)
+		}
+	}
+	return some
 }
 
 func TestMain(m *testing.M) {

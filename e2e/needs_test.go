@@ -103,6 +103,7 @@ func TestEachWayInWhichAWorkerStopsIsANeedThatItsCommandSettles(t *testing.T) {
 }
 
 func TestAWorkerThatHangsOrRepeatsAFailingCallGoesToItsLeadAndThenTheOwner(t *testing.T) {
+	long(t)
 	onEachHarness(t, func(_ *testing.T, w harnessWorld) {
 		w.notifyIntoFile("[needs]\nstalled_after = \"4s\"\nlead_first = \"3s\"\n" +
 			"[questions]\nallow = [\"shell(sh fail.sh)\"]\n")

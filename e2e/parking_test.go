@@ -58,6 +58,7 @@ func TestFifteenWorkersQueuedFourAtATimeAllRunWithNoHelp(t *testing.T) {
 }
 
 func TestAWorkerIsNotParkedWhileAPersonOrItsOwnCommandUsesIt(t *testing.T) {
+	long(t)
 	onEachHarness(t, func(_ *testing.T, w harnessWorld) {
 		w.write(w.Home().Config, "[limits]\nworkers = 1\n[needs]\nstalled_after = \"3s\"\n")
 		w.write("wait.sh", "while [ ! -e go ]; do sleep 0.1; done")

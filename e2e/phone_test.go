@@ -128,6 +128,7 @@ func TestDaemonKilledAtEachStepOfAPush(t *testing.T) {
 	t.Parallel()
 	for _, step := range []string{"push-claimed", "push-sent"} {
 		t.Run(step, func(t *testing.T) {
+			longUnless(t, step == "push-sent")
 			w := newWorld(t).withPhone()
 			killed := w.arm(step)
 			w.script("w", "false")

@@ -274,6 +274,7 @@ func TestDaemonKilledAtEachStepOfAPlan(t *testing.T) {
 		"ending":   around("resume-task", "settle-task", "end-plan"),
 	} {
 		t.Run(name, func(t *testing.T) {
+			longUnless(t, name == "starting")
 			w := newGatedWorld(t, "true", "")
 			file := w.planFile(
 				taskDoing("a", "[ -e ~/crashed ] || { touch ~/crashed; kill -9 $$; }; "+commit("a"), ""),

@@ -112,6 +112,7 @@ func TestACommitThatALaterReportReplacesIsNotPushed(t *testing.T) {
 }
 
 func TestOnEachForgeNothingIsLostOrDoubledWhileItFails(t *testing.T) {
+	long(t)
 	onEachForge(t, "true", byPullRequest, func(t *testing.T, w forgeWorld) {
 		pushed := w.logPushes()
 		w.forge.LoseReply(http.MethodPost, `/pulls$`)

@@ -46,12 +46,14 @@ func TestUpgrade(t *testing.T) {
 			u.run()
 		})
 		t.Run(from.Version+"/postgres", func(t *testing.T) {
+			long(t)
 			t.Parallel()
 			u := &upgrade{database: postgres.Database(t), world: machineWith(t, from).withClaude(), from: from}
 			u.addSettings(fmt.Sprintf("[database]\nurl = %q\n", u.database))
 			u.run()
 		})
 		t.Run(from.Version+"/cluster", func(t *testing.T) {
+			long(t)
 			t.Parallel()
 			u := &upgrade{database: postgres.Database(t), from: from}
 			server := temporal.ForTest(t)

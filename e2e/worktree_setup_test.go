@@ -110,6 +110,7 @@ func TestKillAtEachStepOfASetUp(t *testing.T) {
 		"launcher": {"job-launcher-started", "job-exit-written"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			longUnless(t, name == "launcher")
 			w := newWorld(t)
 			w.repository()
 			w.setUpWith(`while [ -e "$USHER_HOME/failpoints/attend_job-received" ]; do sleep 0.05; done`, "")

@@ -23,7 +23,11 @@ import (
 // no message lost or shown twice, and one warning for each miss and none otherwise.
 func TestRandomOperationsAgainstAModel(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(4) {
+	seeds := uint64(1)
+	if Long() {
+		seeds = 4
+	}
+	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			OnBoth(t, func(_ *testing.T, r *Rig) {
 				m := newModel(r, seed)

@@ -31,7 +31,7 @@ import (
 
 const randomActs = 40
 
-var randomFleets = flag.Uint64("fleets", 6, "how many random fleets to drive")
+var randomFleets = flag.Uint64("fleets", map[bool]uint64{false: 1, true: 6}[Long()], "how many random fleets to drive")
 
 // After any run of mishaps, an owner who does only what the needs say gets all the work ended.
 // So whenever nothing moves and nothing waits for a time, open work has a need before it, whose command frees it.

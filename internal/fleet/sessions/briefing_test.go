@@ -92,7 +92,7 @@ func TestBriefingNamesTheQuestionsThatALeadMayAnswer(t *testing.T) {
 }
 
 func TestBriefingOfALargeFleetStaysIn4KiB(t *testing.T) {
-	OnBoth(t, func(t *testing.T, r *Rig) {
+	OnBothIfLong(t, func(t *testing.T, r *Rig) {
 		r.Config.Limits.WorkersPerLead = 64
 		r.Seats("a")
 		lead := r.Lead(wire.LeadRequest{})

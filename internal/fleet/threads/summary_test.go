@@ -26,7 +26,7 @@ func chat(r *Rig, count int) {
 }
 
 func TestLongThreadIsCaughtUpOnInTwoPercentOfItsBytes(t *testing.T) {
-	OnBoth(t, func(t *testing.T, r *Rig) {
+	OnBothIfLong(t, func(t *testing.T, r *Rig) {
 		Group(r, "a")
 		r.Seats("first", "second", "late")
 		var bytes int

@@ -4,7 +4,6 @@ package fleettest
 import (
 	"context"
 	"encoding/json"
-	"path/filepath"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -21,7 +20,6 @@ import (
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/system/home"
 	"github.com/usher-fleet/usher/internal/system/proc"
-	"github.com/usher-fleet/usher/internal/testkit/postgres"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -54,7 +52,7 @@ type Rig struct {
 // New makes a rig on SQLite.
 func New(t *testing.T) *Rig {
 	t.Helper()
-	return open(t, ledger.Config{File: filepath.Join(t.TempDir(), "ledger.db")})
+	return open(t, newSQLite(t))
 }
 
 // OnBoth runs a test on SQLite and on PostgreSQL. The package's TestMain must call postgres.Stop.
@@ -67,7 +65,7 @@ func OnBoth(t *testing.T, test func(*testing.T, *Rig)) {
 	})
 	t.Run("postgres", func(t *testing.T) {
 		t.Parallel()
-		test(t, open(t, ledger.Config{URL: postgres.Database(t)}))
+		test(t, open(t, ledger.Config{URL: migratedPostgres(t)}))
 	})
 }
 

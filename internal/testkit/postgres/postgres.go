@@ -3,6 +3,7 @@ package postgres
 
 import (
 	"net/url"
+	"strings"
 	"sync"
 	"testing"
 
@@ -30,6 +31,26 @@ func Database(t testing.TB) (database string) {
 		t.Fatal(err)
 	}
 	return database
+}
+
+// NewTemplate returns a function like Database, whose databases are copies of one that fill fills at the first call.
+func NewTemplate(fill func(database string)) func(testing.TB) string {
+	var filling sync.Once
+	var template *url.URL
+	return func(t testing.TB) string {
+		t.Helper()
+		need.Program(t, "PostgreSQL", need.Postgres())
+		filling.Do(func() {
+			database := Database(t)
+			fill(database)
+			template, _ = url.Parse(database) // NewDatabase made it
+		})
+		database, err := shared.copyOf(strings.TrimPrefix(template.Path, "/"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return database
+	}
 }
 
 // Stop ends the shared server, if it was started.

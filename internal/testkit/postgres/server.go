@@ -75,9 +75,11 @@ func (s *Server) Start() error {
 func (s *Server) socket() string { return filepath.Join(s.dir, ".s.PGSQL.5432") }
 
 // NewDatabase makes an empty database, and returns its URL.
-func (s *Server) NewDatabase() (string, error) {
+func (s *Server) NewDatabase() (string, error) { return s.copyOf("template1") }
+
+func (s *Server) copyOf(template string) (string, error) {
 	name := ids.New("test")
-	return s.address(name), s.execute("CREATE DATABASE " + name)
+	return s.address(name), s.execute("CREATE DATABASE " + name + " TEMPLATE " + template)
 }
 
 // Signal sends a signal to each of the server's processes, and lists them.
