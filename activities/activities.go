@@ -13,6 +13,7 @@ import (
 	"github.com/usher-fleet/usher/internal/node"
 	"github.com/usher-fleet/usher/internal/node/forgework"
 	"github.com/usher-fleet/usher/internal/node/lander"
+	"github.com/usher-fleet/usher/internal/node/peering"
 	"github.com/usher-fleet/usher/internal/node/planner"
 )
 
@@ -25,12 +26,14 @@ type Activities struct {
 	lander  lander.Lander
 	forges  forgework.Runner
 	planner planner.Planner
+	peers   peering.Runner
 }
 
 // New returns the activities of one node.
 func New(n *node.Node) *Activities {
 	return &Activities{
 		fleet: n.Fleet, node: n, lander: n.Lander(), forges: n.Forges(), planner: planner.Planner{Node: n},
+		peers: peering.Runner{Node: n},
 	}
 }
 

@@ -59,7 +59,7 @@ type HistoryRequest struct {
 // Event is one line of a timeline.
 type Event struct {
 	At     time.Time `json:"at"`
-	Source string    `json:"source" jsonschema:"ledger or temporal"`
+	Source string    `json:"source" jsonschema:"ledger, temporal, or a peer's name"`
 	Kind   string    `json:"kind"`
 	ID     string    `json:"id,omitempty" jsonschema:"the hire, message or workflow that it is about"`
 	Seat   string    `json:"seat,omitempty"`

@@ -6,7 +6,7 @@ import "github.com/usher-fleet/usher/internal/wire/trait"
 var (
 	ShowCost = Op[CostRequest, CostResult]{Name: "show_cost", Traits: trait.Set{OpenToDashboard: true}}
 	// SetBudget gives a worker another budget. Only the owner may.
-	SetBudget = Op[SetBudgetRequest, Seat]{Name: "set_budget", Changes: true}
+	SetBudget = Op[SetBudgetRequest, Seat]{Name: "set_budget", Changes: true, Traits: trait.Set{OpenToPeer: true}}
 )
 
 // UnknownPrice refuses a budget in dollars for a model that has no price.

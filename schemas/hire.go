@@ -10,7 +10,7 @@ type HireRequest struct {
 	Role             string   `json:"role,omitempty"`
 	Harness          string   `json:"harness,omitempty" jsonschema:"claude (default), codex, or command to run args"`
 	Host             string   `json:"host,omitempty" jsonschema:"tmux, herdr, or process for no terminal (default: yours)"`
-	Node             string   `json:"node,omitempty" jsonschema:"a cluster's machine"`
+	Node             string   `json:"node,omitempty" jsonschema:"a peer, or a node"`
 	WorkingDirectory string   `json:"workingDirectory,omitempty" jsonschema:"default: yours"`
 	Model            string   `json:"model,omitempty"`
 	Effort           string   `json:"effort,omitempty"`

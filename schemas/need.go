@@ -37,7 +37,7 @@ const (
 	NeedHooks       NeedKind = "hooks"        // a seat's hooks are refused, so it gets no mail
 	NeedStalled     NeedKind = "stalled"      // a worker shows no sign of life, or repeats one failing call
 	NeedIdle        NeedKind = "idle"         // a seat has work open, and nothing will start its next turn
-	NeedUnreachable NeedKind = "unreachable"  // a seat has work open on a node that is silent
+	NeedUnreachable NeedKind = "unreachable"  // work waits on a node that is silent, or a peer whose link is down
 	NeedQueue       NeedKind = "queue"        // hires wait for room that nothing will free
 	NeedLease       NeedKind = "lease"        // a lease or a permit has been held for long, and others wait for it
 	NeedPullRequest NeedKind = "pull_request" // a pull request waits for people

@@ -49,7 +49,7 @@ var (
 		Traits: trait.Set{OpenToDashboard: true},
 	}
 	CreateSeat   = Op[CreateSeatRequest, Seat]{Name: "create_seat", Changes: true}
-	SetThreshold = Op[ThresholdRequest, Seat]{Name: "set_threshold", Changes: true}
+	SetThreshold = Op[ThresholdRequest, Seat]{Name: "set_threshold", Changes: true, Traits: trait.Set{OpenToPeer: true}}
 	ListSeats    = Op[ListSeatsRequest, Page[Seat]]{Name: "list_seats"}
 	Peek         = Op[PeekRequest, PeekResult]{
 		Name:   "peek",
@@ -147,8 +147,8 @@ var (
 
 // Operations that ask what happened.
 var (
-	Reconcile    = Op[ReconcileRequest, Receipt]{Name: "reconcile"}
-	History      = Op[HistoryRequest, Page[Event]]{Name: "history"}
+	Reconcile    = Op[ReconcileRequest, Receipt]{Name: "reconcile", Traits: trait.Set{OpenToPeer: true}}
+	History      = Op[HistoryRequest, Page[Event]]{Name: "history", Traits: trait.Set{OpenToPeer: true}}
 	DaemonStatus = Op[struct{}, Daemon]{
 		Name:   "daemon_status",
 		Traits: trait.Set{NeedsNoLedger: true},

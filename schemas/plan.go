@@ -203,6 +203,7 @@ type DigestResult struct {
 	Needs []Need    `json:"needs"`
 	Plans []Plan    `json:"plans" jsonschema:"those that were open since then, with all their tasks"`
 	Other []Task    `json:"other" jsonschema:"the first 200 hires and handoffs outside plans that have ended since then"`
-	Cost  Cost      `json:"cost" jsonschema:"of those plans and that other work"`
+	Peers []CostRow `json:"peers,omitempty" jsonschema:"what each peer has spent on work of its own, in whole days"`
+	Cost  Cost      `json:"cost" jsonschema:"of those plans, that other work, and those peers"`
 	Guidance
 }

@@ -10,11 +10,11 @@ import (
 var (
 	ListQuestions = Op[ListQuestionsRequest, Page[Question]]{
 		Name:   "list_questions",
-		Traits: trait.Set{OpenToDashboard: true},
+		Traits: trait.Set{OpenToDashboard: true, OpenToPeer: true},
 	}
 	Answer = Op[AnswerRequest, AnswerResult]{
 		Name: "answer", Changes: true,
-		Traits: trait.Set{AllowedOnFullDisk: true, OpenToDashboard: true},
+		Traits: trait.Set{AllowedOnFullDisk: true, OpenToDashboard: true, OpenToPeer: true},
 	}
 	AddRule    = Op[AddRuleRequest, RuleResult]{Name: "add_rule", Changes: true}
 	RemoveRule = Op[RuleRef, RuleResult]{Name: "remove_rule", Changes: true}

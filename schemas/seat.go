@@ -55,7 +55,9 @@ type Seat struct {
 	HireID    string          `json:"hireId,omitempty"`
 	Harness   string          `json:"harness,omitempty"`
 	Host      string          `json:"host,omitempty"`
-	Node      string          `json:"node,omitempty" jsonschema:"its machine, in a cluster"`
+	Node      string          `json:"node,omitempty" jsonschema:"its machine, in a cluster or on a peer"`
+	Peer      string          `json:"peer,omitempty" jsonschema:"set if it is on a peer; all else is then as last known"`
+	KnownAt   time.Time       `json:"knownAt,omitzero" jsonschema:"when that peer was last heard"`
 	Workspace string          `json:"workspace"`
 	MayHire   bool            `json:"mayHire,omitempty"`
 	Held      string          `json:"held,omitempty" jsonschema:"why nothing wakes it now"`

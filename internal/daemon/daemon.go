@@ -21,6 +21,7 @@ import (
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/node"
 	"github.com/usher-fleet/usher/internal/node/holders"
+	"github.com/usher-fleet/usher/internal/node/peering"
 	"github.com/usher-fleet/usher/internal/system/build"
 	"github.com/usher-fleet/usher/internal/system/failpoint"
 	"github.com/usher-fleet/usher/internal/system/home"
@@ -62,6 +63,7 @@ type daemon struct {
 	socket    *socket
 	monitor   *monitor
 	holders   *holders.Watcher
+	station   *peering.Station
 
 	// restarts counts the starts in a row that ended without Temporal.
 	restarts int
@@ -96,6 +98,8 @@ func (d *daemon) start(ctx context.Context, newTemporal func(Resources) Temporal
 		d.assemble()
 		if d.clustered() {
 			err = d.presence.join(ctx)
+		} else {
+			d.log.IfFailed("note that no link is up", d.station.Reset(ctx))
 		}
 	}
 	if err != nil {
@@ -199,7 +203,8 @@ func (d *daemon) openFleet(ctx context.Context, lockFile home.Identity) (err err
 // assemble makes the subsystems. It starts none of them.
 func (d *daemon) assemble() {
 	d.router = newRouter(d.fleet)
-	d.router.seeProject = d.node.SeeProject
+	d.router.seeProject, d.router.peers = d.node.SeeProject, peering.Runner{Node: d.node}
+	d.station = &peering.Station{Runner: d.router.peers, Dispatch: d.router.dispatchForPeer}
 	d.journal = &outageJournal{dir: d.home.Path("unsent"), fleet: d.fleet, router: d.router, log: d.log}
 	d.presence = &presence{fleet: d.fleet, temporal: d.temporal, log: d.log, restart: d.restart}
 	d.listeners = newListeners(d.home, d.fleet, d.log, func() bool {

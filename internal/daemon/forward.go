@@ -25,42 +25,53 @@ const (
 // errRunHere means that a request is not forwarded, and this node must answer it.
 var errRunHere = errors.New("the request is not forwarded")
 
-// placeOf gives the node that a request names and the seat that it is about. Either may be empty.
+// seatIn points to the field of a request that names the seat which it is about. It is given a pointer to the request.
 // The router refuses a forwarded operation whose request type is missing here.
-func placeOf(request any) (at cluster.Place, known bool) {
+func seatIn(request any) *string {
 	switch req := request.(type) {
-	case schemas.HireRequest:
+	case *schemas.HireRequest:
 		// A replacement runs where its seat is, and a fork where its source is.
-		at = cluster.Place{Node: req.Node, Seat: req.Fork}
 		if req.Replace {
-			at.Seat = req.Name
+			return &req.Name
 		}
-	case schemas.ResumeRequest:
-		at.Seat = req.Name
-	case schemas.RebindRequest:
-		at.Seat = req.Seat
-	case schemas.SeatRef:
-		at.Seat = req.Seat
-	case schemas.PeekRequest:
-		at.Seat = req.Seat
-	case schemas.LogRequest:
-		at.Seat = req.Seat
-	case schemas.ModeRequest:
-		at.Seat = req.Seat
-	case schemas.CommandRequest:
-		at.Seat = req.Seat
-	case schemas.ListCommandsRequest:
-		at.Seat = req.Seat
-	case wire.ChangesRequest:
-		at.Seat = req.Seat
-	case wire.ChangeRequest:
-		at.Seat = req.Seat
-	case wire.CheckOutputRequest:
-		at.Seat = req.Seat
-	default:
-		return at, false
+		return &req.Fork
+	case *schemas.ResumeRequest:
+		return &req.Name
+	case *schemas.RebindRequest:
+		return &req.Seat
+	case *schemas.SeatRef:
+		return &req.Seat
+	case *schemas.PeekRequest:
+		return &req.Seat
+	case *schemas.LogRequest:
+		return &req.Seat
+	case *schemas.ModeRequest:
+		return &req.Seat
+	case *schemas.CommandRequest:
+		return &req.Seat
+	case *schemas.ListCommandsRequest:
+		return &req.Seat
+	case *wire.ChangesRequest:
+		return &req.Seat
+	case *wire.ChangeRequest:
+		return &req.Seat
+	case *wire.CheckOutputRequest:
+		return &req.Seat
+	case *schemas.SetBudgetRequest:
+		return &req.Seat
+	case *schemas.ThresholdRequest:
+		return &req.Seat
 	}
-	return at, true
+	return nil
+}
+
+// placeOf gives the node that a forwarded request names and the seat that it is about. Either may be empty.
+func placeOf(request any) cluster.Place {
+	at := cluster.Place{Seat: *seatIn(request)}
+	if hire, isHire := request.(*schemas.HireRequest); isHire {
+		at.Node = hire.Node
+	}
+	return at
 }
 
 // forward has a request carried out on the node that it is about. It returns errRunHere if that is

@@ -7,6 +7,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/views"
+	"github.com/usher-fleet/usher/internal/node/peering"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -19,6 +20,7 @@ const runsTimeout = 20 * time.Second
 type inspector struct {
 	fleet    *core.Fleet
 	temporal Temporal
+	peers    peering.Runner
 }
 
 func (i inspector) reconcile(
@@ -31,17 +33,24 @@ func (i inspector) reconcile(
 	return res, err
 }
 
-// history merges the workflows' events into one page of the ledger's.
+// history merges the workflows' events, and any peer's, into one page of the ledger's.
 func (i inspector) history(
 	ctx context.Context, c core.Call, req schemas.HistoryRequest,
 ) (schemas.Page[schemas.Event], error) {
 	timeline, err := views.History(ctx, i.fleet, c.Caller, req)
 	events := timeline.Items
-	if err != nil || len(events) == 0 || !i.temporal.State().Connected {
+	if err != nil || len(events) == 0 && req.Cursor != "" {
 		return timeline.Page, err
 	}
-	pageEnd := events[len(events)-1].At
-	for _, event := range i.temporal.Events(ctx, timeline.Workflows) {
+	others := i.peers.History(ctx, c, req.Of)
+	if len(events) > 0 && i.temporal.State().Connected {
+		others = append(others, i.temporal.Events(ctx, timeline.Workflows)...)
+	}
+	pageEnd := timeline.After
+	if len(events) > 0 {
+		pageEnd = events[len(events)-1].At
+	}
+	for _, event := range others {
 		if event.At.After(timeline.After) && (timeline.NextCursor == "" || !event.At.After(pageEnd)) {
 			events = append(events, event)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/access"
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/ids"
+	"github.com/usher-fleet/usher/internal/node/peering"
 	"github.com/usher-fleet/usher/internal/system/build"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/internal/wire/trait"
@@ -23,6 +24,8 @@ type router struct {
 	routes map[string]route
 	// seeProject, when set, brings the ledger up to date with a workspace's project file.
 	seeProject func(ctx context.Context, workspace string) error
+	// peers is zero where there are no links, as for the offline operations.
+	peers peering.Runner
 }
 
 type route struct {
@@ -58,7 +61,11 @@ func (r *router) dispatch(ctx context.Context, peer core.Peer, req wire.Request)
 			Errorf("the daemon, version %s, has no operation %.40q", build.Version(), req.Op).
 			WithHint("Install Usher again, which puts all its programs of one version in place.")
 	}
-	return route.handle(ctx, peer, req)
+	result, err := route.handle(ctx, peer, req)
+	if r.peers.Node != nil && peer.ForwardedBy == nil && mayBeNewOnPeer(req, err) && r.peers.Refresh(ctx) {
+		return route.handle(ctx, peer, req) // A refusal has stored nothing.
+	}
+	return result, err
 }
 
 // byRule routes an operation that a rule carries out in the ledger alone.
@@ -77,9 +84,14 @@ func forCaller[Req, Res any](
 		if err != nil {
 			return nil, err
 		}
+		if r.peers.Node != nil && (op.Traits.Forwarded || op.Traits.OpenToPeer) {
+			result, err := r.peers.Route(ctx, call, op.Changes, &args, seatIn(&args))
+			if !errors.Is(err, peering.ErrNotOnPeer) {
+				return encode(result, err)
+			}
+		}
 		if op.Traits.Forwarded {
-			at, _ := placeOf(args)
-			if result, err := forward(ctx, r.fleet, call, op.Changes, at); !errors.Is(err, errRunHere) {
+			if result, err := forward(ctx, r.fleet, call, op.Changes, placeOf(&args)); !errors.Is(err, errRunHere) {
 				return result, err
 			}
 		}
@@ -116,7 +128,7 @@ func (r *router) admit(ctx context.Context, peer core.Peer, req wire.Request) (c
 func forProcess[Req, Res any](
 	r *router, op schemas.Op[Req, Res], handle func(context.Context, core.Peer, Req) (Res, error),
 ) {
-	if op.Traits.Forwarded || op.Traits.OwnerInPerson {
+	if op.Traits.Forwarded || op.Traits.OpenToPeer || op.Traits.OwnerInPerson {
 		panic(op.Name + " has a trait that needs its caller to be identified: route it with forCaller")
 	}
 	add(r, op, func(ctx context.Context, peer core.Peer, _ wire.Request, args Req) (json.RawMessage, error) {
@@ -138,8 +150,8 @@ func add[Req, Res any](
 	if _, taken := r.routes[op.Name]; taken {
 		panic(op.Name + " has two routes")
 	}
-	if _, ok := placeOf(*new(Req)); op.Traits.Forwarded && !ok {
-		panic(op.Name + " is forwarded, but placeOf does not know its request")
+	if op.Traits.Forwarded && seatIn(new(Req)) == nil {
+		panic(op.Name + " is forwarded, but seatIn does not know its request")
 	}
 	r.routes[op.Name] = route{
 		request: reflect.TypeFor[Req](), result: reflect.TypeFor[Res](),

@@ -29,7 +29,7 @@ import (
 func (d *daemon) addRoutes(r *router) {
 	n, plan := d.node, planner.Planner{Node: d.node}
 	grants := &grantIssuer{home: d.home, fleet: d.fleet}
-	inspect := inspector{fleet: d.fleet, temporal: d.temporal}
+	inspect := inspector{fleet: d.fleet, temporal: d.temporal, peers: r.peers}
 
 	// Mail.
 	byRule(r, schemas.Send, mail.Send)
@@ -180,6 +180,7 @@ func (d *daemon) addRoutes(r *router) {
 	// The cluster.
 	byRule(r, schemas.ListNodes, cluster.ListNodes)
 	byRule(r, schemas.ForgetNode, cluster.ForgetNode)
+	d.addPeerRoutes(r)
 
 	// What is happening, and what has happened.
 	byRule(r, schemas.Overview, views.Overview)

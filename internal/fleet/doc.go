@@ -31,5 +31,7 @@
 //	webhooks   what trackers and CI post: filters, bursts
 //	cluster    nodes, forwarded requests, restore
 //	needs      what is moving, waiting or stuck, and who is told
+//	peers      links to other machines' ledgers, the outbox, and the calls that they make here
+//	roster     the report that a peer watches, and what is last known of each
 //	views      overview, history
 package fleet

@@ -19,6 +19,8 @@ type Delivery struct {
 	// ExpiresAt is set while an occupant's mail is held.
 	ExpiresAt Time `db:"expires_at"`
 	SettledAt Time `db:"settled_at"`
+	// PeerID is the peer that sent it, if one did. That is told what becomes of it.
+	PeerID string `db:"peer_id"`
 }
 
 // AttemptState is how a delivery attempt stands.

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -30,7 +31,13 @@ type Seat struct {
 	Threshold int  `db:"threshold"`
 	CreatedAt Time `db:"created_at"`
 	EndedAt   Time `db:"ended_at"`
+	// PeerID is set for a stand-in: the seat itself is on that peer, where its id is FarID.
+	PeerID string `db:"peer_id"`
+	FarID  string `db:"far_id"`
 }
+
+// IsOwner reports whether a seat's id is the owner's, here or on a peer that may act as the owner.
+func IsOwner(seatID string) bool { return strings.HasPrefix(seatID, OwnerID) }
 
 // Occupant is the conversation in a seat.
 type Occupant struct {

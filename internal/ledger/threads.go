@@ -24,6 +24,8 @@ type Thread struct {
 	LastSeq    int64  `db:"last_seq"`
 	ActiveAt   Time   `db:"active_at"`
 	ArchivedAt Time   `db:"archived_at"`
+	// PeerID is set for the copy of a group whose home is that peer.
+	PeerID string `db:"peer_id"`
 }
 
 // Member is how one seat stands with one thread.

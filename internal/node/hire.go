@@ -25,7 +25,7 @@ import (
 
 // Hire accepts a hire that this machine can run, and waits a while for its outcome.
 func (n *Node) Hire(ctx context.Context, c core.Call, req schemas.HireRequest) (schemas.HireResult, error) {
-	if err := n.accept(ctx, c, req); err != nil {
+	if err := n.Accept(ctx, c, req); err != nil {
 		return schemas.HireResult{}, err
 	}
 	failpoint.Reach("hire-stored")
@@ -34,13 +34,14 @@ func (n *Node) Hire(ctx context.Context, c core.Call, req schemas.HireRequest) (
 
 // HandOffToHire accepts a hire as Hire does, and returns its handoff.
 func (n *Node) HandOffToHire(ctx context.Context, c core.Call, req schemas.HireRequest) (schemas.Handoff, error) {
-	if err := n.accept(ctx, c, req); err != nil {
+	if err := n.Accept(ctx, c, req); err != nil {
 		return schemas.Handoff{}, err
 	}
 	return hiring.AwaitHandoff(ctx, n.Fleet, c)
 }
 
-func (n *Node) accept(ctx context.Context, c core.Call, req schemas.HireRequest) error {
+// Accept checks a hire and stores it. Nothing is started here.
+func (n *Node) Accept(ctx context.Context, c core.Call, req schemas.HireRequest) error {
 	// A resend gets the first result, even if the checks would fail now.
 	if arrived, err := core.Arrived(ctx, n.Fleet, c); arrived || err != nil {
 		return err

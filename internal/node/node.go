@@ -26,6 +26,7 @@ import (
 	"github.com/usher-fleet/usher/internal/node/forgework"
 	"github.com/usher-fleet/usher/internal/node/jobs"
 	"github.com/usher-fleet/usher/internal/node/lander"
+	"github.com/usher-fleet/usher/internal/peer/link"
 	"github.com/usher-fleet/usher/internal/system/home"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
@@ -37,6 +38,8 @@ type Node struct {
 	Fleet *core.Fleet
 	// Usher and Bridge are the programs that launches run.
 	Usher, Bridge string
+	// Links are those to its peers that are up.
+	Links link.Set
 
 	draining   sync.Mutex
 	live       ledgerCache[[]ledger.Launch]

@@ -81,6 +81,9 @@ func sender(m schemas.Message) string {
 	case schemas.SeatOwner:
 		return "the owner"
 	case schemas.SeatUsher:
+		if _, peer, far := strings.Cut(m.From, "@"); far {
+			return fmt.Sprintf("Usher on the machine %q", peer)
+		}
 		return "Usher"
 	case schemas.SeatScript:
 		return fmt.Sprintf("script %q", m.From)

@@ -14,6 +14,7 @@ import (
 	"github.com/usher-fleet/usher/internal/config"
 	"github.com/usher-fleet/usher/internal/fleet/cluster"
 	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/peers"
 	"github.com/usher-fleet/usher/internal/fleet/seats"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/system/environ"
@@ -111,6 +112,9 @@ func (m Manager) prepare(ctx context.Context, staged *ledger.Ledger) (res schema
 	}
 	replaced, err := m.backUpPresent(ctx, f)
 	if err != nil {
+		return res, err
+	}
+	if err := peers.Restored(ctx, f); err != nil {
 		return res, err
 	}
 	res, err = cluster.Restored(ctx, f)

@@ -37,7 +37,7 @@ func CreateGrant(
 ) (schemas.GrantResult, error) {
 	return core.Once(ctx, f, c, func(tx *core.Tx) (res schemas.GrantResult, ref string, err error) {
 		seat, err := core.OpenSeat(tx, c.Caller, req.Seat)
-		if err != nil {
+		if err := cmp.Or(err, core.CheckOwnSeat(tx, seat)); err != nil {
 			return res, "", err
 		}
 		if seat.ID == ledger.OwnerID || seat.ID == ledger.UsherID {

@@ -26,7 +26,11 @@ func Identify(ctx context.Context, f *core.Fleet, p core.Peer) (core.Caller, err
 			return ownerCaller(tx, p)
 		}
 		if b := p.ForwardedBy; b != nil {
-			return core.Caller{Seat: tx.Seat(b.SeatID), Launch: tx.Launch(b.LaunchID), Workspace: b.Workspace}, nil
+			launch := tx.Launch(b.LaunchID)
+			if launch.ID == "" {
+				launch = b.FarLaunch
+			}
+			return core.Caller{Seat: tx.Seat(b.SeatID), Launch: launch, Workspace: b.Workspace}, nil
 		}
 		find := launchOfCommand
 		if p.Bridge {
@@ -58,6 +62,9 @@ func ownerCaller(tx *core.Tx, p core.Peer) (core.Caller, error) {
 	if seat.Kind == schemas.SeatUsher {
 		return c, schemas.NotAllowed.Errorf("nobody may act as Usher").
 			WithHint("`usher seat create NAME` makes a seat for a script.")
+	}
+	if err == nil {
+		err = core.CheckOwnSeat(tx, seat)
 	}
 	return core.Caller{Seat: seat, Workspace: cmp.Or(seat.Workspace, p.Workspace), UnderJob: isUnderJob(tx, p)}, err
 }

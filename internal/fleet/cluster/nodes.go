@@ -120,8 +120,8 @@ func Locate(ctx context.Context, f *core.Fleet, c core.Caller, at Place) (ledger
 func nodeNamed(tx *core.Tx, name string) (ledger.Node, error) {
 	if tx.NodeName() == "" {
 		return ledger.Node{}, schemas.UnknownNode.Errorf(
-			"this machine is in no cluster, so there is no node %.60q", name).
-			WithHint("docs/cluster.md says how to make one.")
+			"this machine has no peer and is in no cluster, so there is no node %.60q", name).
+			WithHint("The owner adds a second machine with `usher peer add USER@HOST`.")
 	}
 	var names []string
 	for _, n := range tx.Nodes() {

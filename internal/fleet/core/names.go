@@ -25,22 +25,23 @@ func OpenSeat(tx *Tx, c Caller, ref string) (ledger.Seat, error) {
 
 // FindSeat finds a seat by id or name. A name is looked for in the caller's workspace, then among the caller's
 // lead and workers, then everywhere, and last among the seats that have ended.
+// A worker that was hired from here on a peer also answers to its bare name, if no seat here has that.
 func FindSeat(tx *Tx, c Caller, ref string) (ledger.Seat, error) {
 	name := Fold(ref)
-	if !ids.Plain(name) {
+	if !ids.Plain(strings.ReplaceAll(name, "@", "")) {
 		return ledger.Seat{}, errUnknownSeat(tx, name)
 	}
 	holders := tx.OpenSeatsNamed(name)
-	for _, prefer := range []func(ledger.Seat) bool{
-		func(s ledger.Seat) bool { return s.Workspace == c.Workspace },
-		func(s ledger.Seat) bool { return !c.IsOwner() && (s.ID == c.Seat.LeadID || s.LeadID == c.Seat.ID) },
-	} {
-		if i := slices.IndexFunc(holders, prefer); i >= 0 {
-			return holders[i], nil
-		}
-	}
-	if seat := tx.Seat(name); seat.ID != "" {
+	if seat := cmp.Or(closest(c, holders), seatWithID(tx, name)); seat.ID != "" {
 		return seat, nil
+	}
+	if len(holders) == 0 || holders[0].Workspace != "" { // The owner's name is never a peer's worker's.
+		hired := tx.StandInsCalled(name)
+		if seat := closest(c, hired); seat.ID != "" {
+			return seat, nil
+		} else if len(holders) == 0 {
+			holders = hired
+		}
 	}
 	// A name that was given up here does not pass to a stranger who holds it elsewhere.
 	ended := tx.LastEndedSeat(name, c.Workspace)
@@ -59,6 +60,26 @@ func FindSeat(tx *Tx, c Caller, ref string) (ledger.Seat, error) {
 	return ledger.Seat{}, schemas.AmbiguousName.Errorf("%d workspaces have a seat %s: %s",
 		len(holders), name, strings.Join(choices, ", ")).
 		WithHint("Give the seat's id in place of its name.")
+}
+
+// closest is the seat in the caller's workspace, or else the one that is its lead or its worker.
+func closest(c Caller, seats []ledger.Seat) ledger.Seat {
+	for _, prefer := range []func(ledger.Seat) bool{
+		func(s ledger.Seat) bool { return s.Workspace == c.Workspace },
+		func(s ledger.Seat) bool { return !c.IsOwner() && (s.ID == c.Seat.LeadID || s.LeadID == c.Seat.ID) },
+	} {
+		if i := slices.IndexFunc(seats, prefer); i >= 0 {
+			return seats[i]
+		}
+	}
+	return ledger.Seat{}
+}
+
+func seatWithID(tx *Tx, id string) ledger.Seat {
+	if !strings.HasPrefix(id, "seat_") {
+		return ledger.Seat{}
+	}
+	return tx.Seat(id)
 }
 
 func errUnknownSeat(tx *Tx, name string) error {

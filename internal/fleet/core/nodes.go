@@ -32,12 +32,12 @@ func IsUnreachable(tx *Tx, l ledger.Launch) bool { return l.Live() && OnSilentNo
 // OnSilentNode reports whether a launch's node is silent, so that nothing can be started or stopped in its seat.
 func OnSilentNode(tx *Tx, l ledger.Launch) bool { return IsSilent(tx, OtherNode(tx, l)) }
 
-// CheckHere refuses a seat that is on another node. A seat never leaves the node where it first ran:
+// CheckHere refuses a seat that is on another node or a peer. A seat never leaves the node where it first ran:
 // its conversation, worktree and Wake workflow are there.
 func CheckHere(tx *Tx, seat ledger.Seat) error {
 	if n := OtherNode(tx, tx.Launch(seat.LaunchID)); n.ID != "" {
 		return schemas.OnAnotherNode.Errorf("%s is on the node %s", seat.Name, n.Name).
 			WithHint("Do this on %s.", n.Name)
 	}
-	return nil
+	return CheckOwnSeat(tx, seat)
 }

@@ -25,11 +25,13 @@ type Peer struct {
 	wire.Origin
 }
 
-// ForwardedCaller is a caller whom another node has identified.
+// ForwardedCaller is a caller whom another node or a peer has identified.
 type ForwardedCaller struct {
 	SeatID    string `json:"seatId"`
 	LaunchID  string `json:"launchId"`
 	Workspace string `json:"workspace"`
+	// FarLaunch stands for the launch of a caller on a peer, which has no row here.
+	FarLaunch ledger.Launch `json:"-"`
 }
 
 // CallerSnapshot is all that Identify would ask the machine about a peer,

@@ -27,6 +27,9 @@ func Depth(tx *Tx, seat ledger.Seat) (depth int) {
 	for ; seat.LeadID != ""; seat = tx.Seat(seat.LeadID) {
 		depth++
 	}
+	if seat.PeerID != "" {
+		depth += tx.FarSeat(seat.ID).Depth
+	}
 	return depth
 }
 
@@ -70,6 +73,9 @@ func (s Seated) Mode() string {
 
 // SeatView describes a seat as lists show it.
 func SeatView(tx *Tx, seat ledger.Seat) schemas.Seat {
+	if seat.PeerID != "" {
+		return standInView(tx, seat)
+	}
 	l := tx.Launch(seat.LaunchID)
 	view := schemas.Seat{
 		SeatID: seat.ID, Name: seat.Name, Kind: seat.Kind, Role: seat.Role,

@@ -30,6 +30,7 @@ func FindThread(tx *Tx, c Caller, ref string, archived bool) (ledger.Thread, err
 		found = slices.DeleteFunc([]ledger.Thread{tx.Channel(PairOf(c.Seat.ID, peer.ID))},
 			func(thread ledger.Thread) bool { return thread.ID == "" })
 	} else if len(found) == 0 {
+		found = tx.CopiesCalled(Fold(ref))
 		for _, invitation := range tx.Obligations(schemas.OweInvitation, Fold(ref)) {
 			found = append(found, tx.Thread(invitation.ThreadID))
 		}
@@ -68,6 +69,9 @@ func MayBeMember(thread ledger.Thread, seatID string) bool {
 // PairOf is the key of two seats' direct channel. Their order does not matter.
 func PairOf(aID, bID string) string { return min(aID, bID) + " " + max(aID, bID) }
 
+// IsUshersChannel reports whether a thread is a seat's channel with Usher.
+func IsUshersChannel(thread ledger.Thread) bool { return strings.Contains(thread.Pair, ledger.UsherID) }
+
 // ThreadTitle names a thread in a sentence.
 func ThreadTitle(thread ledger.Thread) string {
 	if thread.Pair != "" {
@@ -82,7 +86,7 @@ func CheckWritable(tx *Tx, c Caller, thread ledger.Thread) error {
 	switch {
 	case !MayBeMember(thread, c.Seat.ID):
 		return ErrThirdSeat()
-	case strings.Contains(thread.Pair, ledger.UsherID):
+	case IsUshersChannel(thread):
 		return ErrUshersChannel()
 	case thread.ArchivedAt != 0:
 		return ErrArchived(thread)

@@ -31,6 +31,7 @@ var (
 	ArchiveWork     = declare(WorkKind{Name: "Archive", Subject: OfThread})
 	WakeWork        = declare(WorkKind{Name: "Wake", Subject: OfSeat, Urgent: true})
 	RetireWork      = declare(WorkKind{Name: "Retire", Subject: OfSeat})
+	PeerWork        = declare(WorkKind{Name: "Peer", Subject: OfPeer, Urgent: true})
 	NeedWork        = declare(WorkKind{Name: "Need", Subject: OfNeed})
 	OverlapWork     = declare(WorkKind{Name: "Overlap", Subject: OfNode, Urgent: true})
 	NotifyWork      = declare(WorkKind{Name: "Notify", Subject: OfNode, Urgent: true})
@@ -65,6 +66,7 @@ const (
 	OfMessage    Subject = "message"
 	OfNeed       Subject = "need"
 	OfNode       Subject = "node"
+	OfPeer       Subject = "peer"
 	OfPlan       Subject = "plan"
 	OfQuestion   Subject = "question"
 	OfQueue      Subject = "queue"

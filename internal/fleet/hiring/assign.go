@@ -41,7 +41,7 @@ func Assign(ctx context.Context, f *core.Fleet, id string) (HandoffStatus, error
 		})
 		mail.NoteReply(tx, m, seat)
 		if byBrief {
-			assignByBrief(tx, hire, m, results)
+			assignByBrief(tx, hire, m, results, "")
 		} else {
 			mail.Address(tx, m, seat, mail.Routing{})
 		}
@@ -51,7 +51,7 @@ func Assign(ctx context.Context, f *core.Fleet, id string) (HandoffStatus, error
 			gate.Explain(tx, h)
 		}
 		// A plain program gets its brief in a file, and cannot show that it has read it.
-		if seat.ID != ledger.OwnerID && (hire.ID == "" || tx.Launch(hire.LaunchID).Wakeable) {
+		if !ledger.IsOwner(seat.ID) && (hire.ID == "" || tx.Launch(hire.LaunchID).Wakeable) {
 			mail.RequireAck(tx, m, seat, h.AckWithin)
 		}
 		h.State = schemas.HandoffAssigned
@@ -84,8 +84,10 @@ func passResults(tx *core.Tx, h ledger.Handoff, forBrief bool) (inBrief string) 
 }
 
 // assignByBrief delivers the assignment as a hire's brief, so that it is not shown again as mail.
-func assignByBrief(tx *core.Tx, hire ledger.Hire, m ledger.Message, results string) {
-	tx.AddDelivery(ledger.Delivery{Seq: m.Seq, SeatID: hire.SeatID, MessageID: m.ID, State: schemas.DeliveryOffered})
+func assignByBrief(tx *core.Tx, hire ledger.Hire, m ledger.Message, results, fromPeerID string) {
+	tx.AddDelivery(ledger.Delivery{
+		Seq: m.Seq, SeatID: hire.SeatID, MessageID: m.ID, State: schemas.DeliveryOffered, PeerID: fromPeerID,
+	})
 	tx.Record(ledger.Event{Kind: "offered", Ref: m.ID, SeatID: hire.SeatID, PeerID: m.SenderID, Detail: "as its brief"})
 	if results != "" {
 		hire.Request.V.Brief += "\n\nThe results of the work that came before yours, each in its sender's words:\n" +

@@ -12,6 +12,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/seats"
 	"github.com/usher-fleet/usher/internal/fleet/threads"
 	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/peer/protocol"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -39,7 +40,7 @@ func Retire(ctx context.Context, f *core.Fleet, c core.Call, req schemas.SeatRef
 			err = schemas.SeatOccupied.Errorf("%s has been %s", seat.Name, core.DescribeState(tx, seat)).
 				WithHint("`usher dismiss %s` ends that too.", seat.Name)
 		}
-		return []ledger.Seat{seat}, err
+		return []ledger.Seat{seat}, cmp.Or(err, core.CheckOwnSeat(tx, seat))
 	})
 }
 
@@ -62,7 +63,7 @@ func endSeats(
 		return schemas.DismissResult{}, err
 	}
 	stopped := func(tx *core.Tx) bool {
-		return !slices.ContainsFunc(d.SeatIDs, func(id string) bool { return len(tx.UnstoppedHires(id)) > 0 })
+		return !slices.ContainsFunc(d.SeatIDs, func(id string) bool { return !isStopped(tx, tx.Seat(id)) })
 	}
 	settled := func(tx *core.Tx) bool { return stopped(tx) || awaitedNode(tx, d.SeatIDs) != "" }
 	return core.AwaitOutcome(ctx, f, c, settled, func(tx *core.Tx) schemas.DismissResult {
@@ -101,6 +102,11 @@ func endSeats(
 // awaitedNode names a silent node, if all that is left to stop in these seats is on such nodes.
 func awaitedNode(tx *core.Tx, seatIDs []string) (name string) {
 	for _, id := range seatIDs {
+		if seat := tx.Seat(id); seat.PeerID != "" && !isStopped(tx, seat) {
+			if name = tx.Peer(seat.PeerID).Name; !core.IsApart(tx, seat) {
+				return ""
+			}
+		}
 		for _, h := range tx.UnstoppedHires(id) {
 			n := core.OtherNode(tx, tx.Launch(h.LaunchID))
 			if name = n.Name; !core.IsSilent(tx, n) {
@@ -132,6 +138,10 @@ func toDismiss(tx *core.Tx, c core.Caller, req schemas.DismissRequest) ([]ledger
 // CheckDismissible refuses, naming the remedy, an open seat that nobody can dismiss as it stands.
 func CheckDismissible(tx *core.Tx, seat ledger.Seat) error {
 	switch l := tx.Launch(seat.LaunchID); {
+	case seat.PeerID != "" && seat.Kind != schemas.SeatWorker:
+		return core.CheckOwnSeat(tx, seat)
+	case seat.PeerID != "" && seat.LeadID == "":
+		return core.CheckLets(tx.Peer(seat.PeerID), schemas.AllowOwner, "dismiss its workers")
 	case l.Live() && l.HireID == "":
 		return schemas.SeatOccupied.Errorf("%s is a lead, running in a terminal of yours", seat.Name).
 			WithHint("Leave it there first.")
@@ -153,8 +163,15 @@ func DismissSeat(tx *core.Tx, by, seat ledger.Seat, why string) {
 		mail.Notify(tx, core.WatcherOf(tx, seat), mail.UrgentIf(tx.Occupant(seat.OccupantID).OwesReport),
 			fmt.Sprintf("Your worker %s has ended: %s.", seat.Name, why))
 	}
+	evict(tx, seat, why, by.ID)
+}
+
+// evict ends a seat and whatever runs in it, here or on its peer.
+func evict(tx *core.Tx, seat ledger.Seat, why, byID string) {
+	core.CallPeer(tx, seat.PeerID, protocol.DismissSeat, core.About{SeatID: seat.ID},
+		protocol.Ending{Seat: core.SeatFor(seat.PeerID, seat), Why: why})
 	Vacate(tx, seat, why)
-	endSeat(tx, seat, why, by.ID)
+	endSeat(tx, seat, why, byID)
 }
 
 // endSeat frees a seat's name. Its mail does not follow the name, but goes back to its senders.
@@ -167,7 +184,9 @@ func endSeat(tx *core.Tx, seat ledger.Seat, why, byID string) {
 		Ref:    cmp.Or(tx.Launch(seat.LaunchID).HireID, seat.ID),
 		SeatID: seat.ID, PeerID: byID, Detail: why,
 	})
-	mail.ReturnMail(tx, seat, why, byID, func(ledger.Delivery) bool { return true })
+	// Only a seat's own machine knows which of its mail was shown.
+	mail.ReturnMail(tx, seat, why, byID, func(ledger.Delivery) bool { return seat.PeerID == "" })
+	tellPeersOfSeatEnd(tx, seat, why, byID)
 	mail.CloseObligations(tx, seat, why, byID)
 	closeHandoffs(tx, seat, why, byID)
 	threads.CloseReminders(tx, seat, why)

@@ -16,6 +16,8 @@ import (
 // endHandoff closes a handoff, withdraws what it still asked of its seat, and prompts those that wait for it.
 func endHandoff(tx *core.Tx, h ledger.Handoff, state schemas.HandoffState, why string) {
 	h.State, h.Detail, h.EndedAt = state, why, tx.Now()
+	tellPeersOfHandoffEnd(tx, h)
+	h.Unheeded = h.Unheeded && tx.Seat(h.FromID).PeerID == "" // A failure is a need at the handoff's home.
 	tx.PutHandoff(h)
 	handoffEvent(tx, h, "handoff_"+string(state), why)
 	gate.Close(tx, h)
@@ -73,11 +75,11 @@ func invitedOnlyFor(tx *core.Tx, h ledger.Handoff) bool {
 func RejectInvitation(
 	ctx context.Context, f *core.Fleet, c core.Call, req schemas.RejectRequest,
 ) (schemas.ThreadResult, error) {
-	return threads.Reject(ctx, f, c, req, declineHandoffs)
+	return threads.Reject(ctx, f, c, req, DeclineHandoffs)
 }
 
-// declineHandoffs fails the handoffs that came with an invitation that was rejected.
-func declineHandoffs(tx *core.Tx, invitation ledger.Obligation) {
+// DeclineHandoffs fails the handoffs that came with an invitation that was rejected.
+func DeclineHandoffs(tx *core.Tx, invitation ledger.Obligation) {
 	for _, h := range tx.OpenHandoffsTo(invitation.SeatID) {
 		if h.InvitationID == invitation.Ref {
 			h.Unheeded = true
@@ -98,7 +100,8 @@ func closeHandoffs(tx *core.Tx, seat ledger.Seat, why, byID string) {
 		}
 		h.Unheeded = byID == "" // Whoever ends a seat knows that its work ends with it.
 		endHandoff(tx, h, schemas.HandoffFailed, why)
-		if tx.Hire(h.ID).ID == "" { // a lead hears of its hire's end anyway
+		// A lead hears of its hire's end anyway, and a giver on a peer is told there.
+		if !core.WasHired(tx, h) && tx.Seat(h.FromID).PeerID == "" {
 			mail.Notify(tx, h.FromID, mail.UrgentIf(h.FromID != byID),
 				fmt.Sprintf("Your handoff %s to %s is undeliverable, because %s.", h.ID, seat.Name, why))
 		}

@@ -24,12 +24,16 @@ func AtWorkElsewhere(ctx context.Context, f *core.Fleet, c core.Call, _ struct{}
 // workersOf lists the workers that the caller may dismiss.
 func workersOf(tx *core.Tx, c core.Caller) []ledger.Seat {
 	return slices.DeleteFunc(tx.OpenSeats(), func(s ledger.Seat) bool {
-		return s.Kind != schemas.SeatWorker || !core.Manages(c, s)
+		peersOwn := s.PeerID != "" && s.LeadID == ""
+		return s.Kind != schemas.SeatWorker || !core.Manages(c, s) || peersOwn
 	})
 }
 
 // hasFinished reports whether a worker has no open work, does nothing, and is not about to be woken.
 func hasFinished(tx *core.Tx, seat ledger.Seat) bool {
+	if seat.PeerID != "" {
+		return isRestingOnPeer(tx, seat) && !hasDuties(tx, seat)
+	}
 	l := tx.Launch(seat.LaunchID)
 	resting := l.State == schemas.SeatIdle && !l.Background && tx.Backlog(seat.ID).FirstUrgent == 0
 	return (resting || !l.Live()) && !hasDuties(tx, seat)

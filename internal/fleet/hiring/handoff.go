@@ -33,6 +33,9 @@ func HandOffToLand(
 			return res, "", err
 		}
 		seat, err := mail.Correspondent(tx, c.Caller, req.Seat)
+		if err == nil && seat.PeerID != "" {
+			err = core.CheckLets(tx.Peer(seat.PeerID), schemas.AllowHire, "hand work to its seats")
+		}
 		if err == nil {
 			err = newHandoff(tx, c, seat, req.Assignment, req.HandoffOptions)
 		}
@@ -50,16 +53,19 @@ func HandOffToLand(
 // AwaitHandoff answers a handoff's call once its workflow has gone as far as it can for now.
 func AwaitHandoff(ctx context.Context, f *core.Fleet, c core.Call) (schemas.Handoff, error) {
 	return core.AwaitOutcome(ctx, f, c, func(tx *core.Tx) bool {
-		return underWay(tx, c.ID)
+		return UnderWay(tx, c.ID)
 	}, func(tx *core.Tx) schemas.Handoff { return HandoffView(tx, tx.Handoff(c.ID)) })
 }
 
-// underWay reports whether a handoff has gone as far as it can for now. It has if it waits for
+// UnderWay reports whether a handoff has gone as far as it can for now. It has if it waits for
 // prerequisites or for room, or if it is assigned and any hire for it has started or failed.
-func underWay(tx *core.Tx, id string) bool {
+func UnderWay(tx *core.Tx, id string) bool {
 	if h := tx.Handoff(id); h.State == schemas.HandoffWaiting {
 		open, failed := unmetPrerequisites(tx, h)
 		return len(open) > 0 && failed.ID == ""
+	}
+	if seat := StandInHiredBy(tx, id); seat.ID != "" {
+		return isAnsweredByPeer(tx, seat)
 	}
 	hire := tx.Hire(id)
 	if awaited := queuedFor(tx, hire); awaited != "" && awaited != lastOccupant {
@@ -128,7 +134,7 @@ func chooseThread(
 		}
 		thread = mail.DirectChannel(tx, c.Seat.ID, seat.ID)
 	}
-	if err != nil {
+	if err := cmp.Or(err, core.CheckHome(tx, thread)); err != nil {
 		return err
 	}
 	if !core.MayBeMember(thread, seat.ID) {
@@ -182,19 +188,27 @@ func Cancel(tx *core.Tx, c core.Caller, h ledger.Handoff) error {
 		return schemas.AlreadySettled.Errorf("the handoff %s has ended as %s", h.ID, h.State).
 			WithHint("There is nothing left to cancel.")
 	}
+	callOff(tx, h, c.Seat, "it was cancelled by "+c.Seat.Name)
+	return nil
+}
+
+// callOff cancels a handoff, and tells its seat to stop. Only a seat's own machine knows whether it has seen the work.
+func callOff(tx *core.Tx, h ledger.Handoff, by ledger.Seat, why string) {
+	seat := tx.Seat(h.SeatID)
 	unseen := h.State == schemas.HandoffWaiting ||
 		tx.Delivery(tx.Message(h.MessageID), h.SeatID).State == schemas.DeliveryStored
-	endHandoff(tx, h, schemas.HandoffCancelled, "it was cancelled by "+c.Seat.Name)
-	told := fmt.Sprintf("The handoff %s to %s was cancelled by %s.", h.ID, tx.Seat(h.SeatID).Name, c.Seat.Name)
+	endHandoff(tx, h, schemas.HandoffCancelled, why)
+	told := fmt.Sprintf("The handoff %s to %s was cancelled by %s.", h.ID, seat.Name, by.Name)
 	if !unseen {
-		mail.Notify(tx, h.SeatID, mail.Urgent, told+" Stop work on it; no report is needed.")
-		mail.NoteReport(tx, tx.Seat(h.SeatID), "")
-		mail.NoteUnanswered(tx, tx.Seat(h.SeatID), "")
+		mail.NoteReport(tx, seat, "")
+		mail.NoteUnanswered(tx, seat, "")
 	}
-	if h.FromID != c.Seat.ID {
+	if !unseen && seat.PeerID == "" {
+		mail.Notify(tx, seat.ID, mail.Urgent, told+" Stop work on it; no report is needed.")
+	}
+	if h.FromID != by.ID {
 		mail.Notify(tx, h.FromID, mail.Urgent, told)
 	}
-	return nil
 }
 
 func handoffEvent(tx *core.Tx, h ledger.Handoff, kind, detail string) {

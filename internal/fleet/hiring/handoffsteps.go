@@ -44,7 +44,7 @@ func handoffStatus(tx *core.Tx, id string) HandoffStatus {
 		open, failed := unmetPrerequisites(tx, h)
 		if p.WaitingFor = AwaitedPrerequisites(tx, h); failed.ID != "" {
 			p.Due = FailureDue
-		} else if len(open) == 0 {
+		} else if len(open) == 0 && tx.Seat(h.FromID).PeerID == "" { // Otherwise its home assigns it.
 			p.Due = AssignmentDue
 		}
 	case schemas.HandoffAssigned:

@@ -62,6 +62,9 @@ func HandoffView(tx *core.Tx, h ledger.Handoff) schemas.Handoff {
 		Hire:       tx.Hire(h.ID).State,
 		Stage:      tx.Landing(h.ID).State,
 	}
+	if tx.FarSeat(h.SeatID).HireID == h.ID {
+		view.Hire = HireResultOnPeer(tx, tx.Seat(h.SeatID)).State
+	}
 	for _, prerequisite := range tx.Prerequisites(h.ID) {
 		view.After = append(view.After, prerequisite.ID)
 	}
@@ -94,6 +97,9 @@ func HandoffView(tx *core.Tx, h ledger.Handoff) schemas.Handoff {
 
 // hindranceTo says what keeps a seat from working on a handoff now. It is empty if nothing does.
 func hindranceTo(tx *core.Tx, seat ledger.Seat) (g schemas.Guidance) {
+	if seat.PeerID != "" {
+		return hindranceOnPeer(tx, seat)
+	}
 	l := tx.Launch(seat.LaunchID)
 	switch hire := tx.Hire(l.HireID); {
 	case hire.State == schemas.HireBlocked || hire.State == schemas.HireQueued:
@@ -134,6 +140,9 @@ func AwaitedPrerequisites(tx *core.Tx, h ledger.Handoff) string {
 	names := make([]string, len(open))
 	for i, prerequisite := range open {
 		names[i] = fmt.Sprintf("%s (%s)", prerequisite.ID, tx.Seat(prerequisite.SeatID).Name)
+	}
+	if giver := tx.Seat(h.FromID); giver.PeerID != "" {
+		return "its assignment from " + giver.Name
 	}
 	return cmp.Or(strings.Join(names, ", "), "its workflow")
 }

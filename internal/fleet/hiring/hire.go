@@ -105,7 +105,7 @@ func Enlist(tx *core.Tx, c core.Call, r Recruit) error {
 			return err
 		}
 	}
-	seat, err := seatFor(tx, c.Caller, r)
+	seat, err := seatFor(tx, c, r)
 	if err != nil {
 		return err
 	}
@@ -123,9 +123,9 @@ func Enlist(tx *core.Tx, c core.Call, r Recruit) error {
 }
 
 // seatFor makes a hire's seat, or finds the one that it is to take over.
-func seatFor(tx *core.Tx, c core.Caller, r Recruit) (ledger.Seat, error) {
+func seatFor(tx *core.Tx, c core.Call, r Recruit) (ledger.Seat, error) {
 	if r.Spec.Replace {
-		seat, err := replaceable(tx, c, r.Spec.Name)
+		seat, err := replaceable(tx, c.Caller, r.Spec.Name)
 		if err != nil {
 			return seat, err
 		}
@@ -144,6 +144,10 @@ func seatFor(tx *core.Tx, c core.Caller, r Recruit) (ledger.Seat, error) {
 		LeadID: c.Seat.ID, TaskID: r.TaskID,
 	}
 	tx.HeedFailures(tx.LastEndedSeat(seat.Name, seat.Workspace), c.Seat.ID) // Hiring a name again acts on its failure.
+	if c.Seat.PeerID != "" {
+		seat.ID = FarSeatID(c.ID)
+		tx.AddContact(seat.ID, c.Seat.PeerID)
+	}
 	// The lead must be able to reach each of its workers by name, wherever they work.
 	inReach := []string{c.Workspace}
 	for _, worker := range tx.Workers(c.Seat.ID) {
@@ -194,13 +198,7 @@ func isHandoff(c core.Call, req schemas.HireRequest) bool {
 // handOver stores the handoff that every hire comes with.
 // That of a plain hire has no workflow of its own, and the hire starts at once.
 func handOver(tx *core.Tx, c core.Call, seat ledger.Seat, req schemas.HireRequest) error {
-	plain := ledger.Handoff{
-		ID: c.ID, Seq: tx.Next(), FromID: seat.LeadID, SeatID: seat.ID,
-		Assignment: core.TaskLine(req.Brief), State: schemas.HandoffAssigned,
-	}
-	if seat.TaskID != "" && !req.Replace {
-		plain.FromID = ledger.UsherID
-	}
+	plain := plainHandoff(tx, c, seat, req)
 	switch {
 	case (isHandoff(c, req) || req.Land) && req.Fork != "" && req.Brief == "":
 		return schemas.InvalidArgument.Errorf("a fork with no brief has nothing to be handed").
@@ -214,4 +212,15 @@ func handOver(tx *core.Tx, c core.Call, seat ledger.Seat, req schemas.HireReques
 	}
 	startHire(tx, c.ID, c.Seat.ID)
 	return nil
+}
+
+func plainHandoff(tx *core.Tx, c core.Call, seat ledger.Seat, req schemas.HireRequest) ledger.Handoff {
+	h := ledger.Handoff{
+		ID: c.ID, Seq: tx.Next(), FromID: seat.LeadID, SeatID: seat.ID,
+		Assignment: core.TaskLine(req.Brief), State: schemas.HandoffAssigned,
+	}
+	if seat.TaskID != "" && !req.Replace {
+		h.FromID = ledger.UsherID
+	}
+	return h
 }

@@ -28,8 +28,12 @@ var remedies = map[schemas.Code]string{
 // AwaitHire answers a hire's call once the worker runs, is blocked or has failed, or else after [core.AnswerWithin].
 func AwaitHire(ctx context.Context, f *core.Fleet, c core.Call) (schemas.HireResult, error) {
 	return core.AwaitOutcome(ctx, f, c,
-		func(tx *core.Tx) bool { return underWay(tx, c.ID) },
+		func(tx *core.Tx) bool { return UnderWay(tx, c.ID) },
 		func(tx *core.Tx) schemas.HireResult {
+			if seat := StandInHiredBy(tx, c.ID); seat.ID != "" {
+				answerForPeer(tx, seat)
+				return HireResultOnPeer(tx, seat)
+			}
 			hire := tx.Hire(c.ID)
 			answerFor(tx, c.Caller, hire)
 			return HireResult(tx, hire)

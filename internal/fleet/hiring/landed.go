@@ -67,7 +67,6 @@ func Reopen(tx *core.Tx, h ledger.Handoff, by ledger.Seat) {
 // Its lead has been told already.
 func DismissIfSpare(tx *core.Tx, seat ledger.Seat, why string) {
 	if seat.EndedAt == 0 && !hasDuties(tx, seat) && tx.Backlog(seat.ID).FirstUrgent == 0 {
-		Vacate(tx, seat, why)
-		endSeat(tx, seat, why, ledger.UsherID)
+		evict(tx, seat, why, ledger.UsherID)
 	}
 }

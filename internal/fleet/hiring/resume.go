@@ -83,7 +83,7 @@ func Resume(ctx context.Context, f *core.Fleet, c core.Call, revivals []Revival)
 	return core.AwaitOutcome(ctx, f, c,
 		func(tx *core.Tx) bool {
 			return !slices.ContainsFunc(accepted.Items, func(item schemas.Resumed) bool {
-				return !underWay(tx, item.HireID)
+				return !UnderWay(tx, item.HireID)
 			})
 		},
 		func(tx *core.Tx) schemas.ResumeResult { return resumeResult(tx, c.Caller, accepted.Items) })

@@ -35,7 +35,8 @@ func AddToDigest(tx *core.Tx, seatID string, n DigestLine) {
 	last := tx.Message(d.MessageID)
 	delivery := tx.Delivery(last, seatID)
 	loudEnough := last.ID != "" && last.Priority <= n.Priority
-	switch waits := delivery.State == schemas.DeliveryStored && delivery.AttemptID == ""; {
+	waits := delivery.State == schemas.DeliveryStored && delivery.AttemptID == "" && tx.Seat(seatID).PeerID == ""
+	switch {
 	case loudEnough && waits && tx.Now().Sub(last.At) < digestWindow:
 	case loudEnough && !waits && n.foreseeableSince != 0 &&
 		n.foreseeableSince <= d.WrittenAt && tx.Now().Sub(d.WrittenAt) < digestWindow:
@@ -65,6 +66,9 @@ func AddToDigest(tx *core.Tx, seatID string, n DigestLine) {
 // ConfirmToAsker tells an asker, without waking it, that a seat has done what was asked.
 // One that gave a handoff asked for a report, and is told of the steps before it only if they are late.
 func ConfirmToAsker(tx *core.Tx, o ledger.Obligation, did string) {
+	if tx.Seat(o.AskerID).PeerID != "" { // Its own machine has the deadline, and tells it.
+		return
+	}
 	if misses := tx.Digest(o.AskerID, missesOf(o.SeatID)); misses.WrittenAt != 0 {
 		misses.WrittenAt = 0 // The seat has answered, so its next miss deserves a new notice.
 		tx.PutDigest(misses)

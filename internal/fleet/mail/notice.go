@@ -16,12 +16,16 @@ func Notify(tx *core.Tx, seatID string, priority int, body string) string {
 
 // Deliver sends a seat a message in its channel with Usher, which cannot be left or archived.
 func Deliver(tx *core.Tx, seatID string, m ledger.Message) ledger.Message {
-	to := tx.Seat(seatID)
-	if to.EndedAt != 0 || to.ID == ledger.UsherID {
+	return DeliverAs(tx, tx.Seat(seatID), m, Routing{})
+}
+
+// DeliverAs is Deliver with a routing. A message whose id is taken is not sent, since a peer can choose ids too.
+func DeliverAs(tx *core.Tx, to ledger.Seat, m ledger.Message, how Routing) ledger.Message {
+	if to.EndedAt != 0 || to.Kind == schemas.SeatUsher || tx.Message(m.ID).ID != "" {
 		return ledger.Message{}
 	}
 	m = Post(tx, DirectChannel(tx, ledger.UsherID, to.ID), m)
-	if d := Address(tx, m, to, Routing{}); d.Urgent && to.ID == ledger.OwnerID {
+	if d := Address(tx, m, to, how); d.Urgent && to.ID == ledger.OwnerID {
 		queueAnnouncement(tx, m)
 	}
 	return m
@@ -29,7 +33,7 @@ func Deliver(tx *core.Tx, seatID string, m ledger.Message) ledger.Message {
 
 // UrgentForAgents is the priority of news that is good, or that is also a need. It wakes a lead.
 // It is not announced to the owner, since a need has its own announcement.
-func UrgentForAgents(toID string) int { return UrgentIf(toID != ledger.OwnerID) }
+func UrgentForAgents(toID string) int { return UrgentIf(!ledger.IsOwner(toID)) }
 
 // BadNews is the priority of news that a seat has stopped. That is a need only if it has work open.
 func BadNews(tx *core.Tx, seatID, toID string) int {

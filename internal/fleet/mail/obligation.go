@@ -32,6 +32,7 @@ func SettleObligation(tx *core.Tx, o ledger.Obligation, state schemas.Obligation
 	tx.PutObligation(o)
 	obligationEvent(tx, o, string(o.Kind)+"_"+string(state), "")
 	tx.Signal(workFor[o.Kind], o.Ref, core.Signal(string(o.Kind)+"_"+string(state), o.SeatID, o.Ref))
+	tellPeersOfObligation(tx, o)
 	Withdraw(tx, reminderID(o))
 	if o.Kind == schemas.OweInvitation {
 		Withdraw(tx, o.MessageID)
@@ -57,7 +58,7 @@ func DescribeObligation(tx *core.Tx, o ledger.Obligation) string {
 // CloseObligations gives up on all that an ended seat owed, and tells those whom its returned mail will not.
 func CloseObligations(tx *core.Tx, seat ledger.Seat, why, byID string) {
 	for _, o := range tx.Owed(seat.ID) {
-		told := o.Kind == schemas.OweHandoff ||
+		told := o.Kind == schemas.OweHandoff || tx.Seat(o.AskerID).PeerID != "" || // Its own machine tells it.
 			tx.Delivery(tx.Message(o.MessageID), seat.ID).State == schemas.DeliveryUndeliverable
 		SettleObligation(tx, o, schemas.ObligationUndeliverable)
 		if !told {

@@ -35,6 +35,11 @@ func Post(tx *core.Tx, thread ledger.Thread, m ledger.Message) ledger.Message {
 	m.ID, m.Seq, m.At = cmp.Or(m.ID, ids.New("msg")), tx.Next(), tx.Now()
 	m.ThreadID, m.ThreadSeq = thread.ID, thread.LastSeq+1
 	tx.AddMessage(m)
+	if thread.Pair == "" && thread.PeerID == "" {
+		for _, peerID := range tx.PeersIn(thread.ID, false) {
+			CopyTo(tx, peerID, m)
+		}
+	}
 	return m
 }
 
@@ -44,13 +49,17 @@ type Routing struct {
 	OccupantOnly bool
 	// Wake overrides the seat's threshold.
 	Wake bool
+	// PeerID is the peer that sent it, if one did.
+	PeerID string
 }
 
 // Address puts a message in a seat's inbox.
 func Address(tx *core.Tx, m ledger.Message, to ledger.Seat, how Routing) ledger.Delivery {
 	d := ledger.Delivery{Seq: m.Seq, SeatID: to.ID, MessageID: m.ID, State: schemas.DeliveryStored}
-	d.Urgent = how.Wake || m.Priority <= to.Threshold
-	if how.OccupantOnly {
+	d.Urgent, d.PeerID = how.Wake || m.Priority <= to.Threshold, how.PeerID
+	if to.PeerID != "" {
+		sendToPeer(tx, m, to, how)
+	} else if how.OccupantOnly {
 		d.OccupantID = to.OccupantID
 	}
 	l := tx.Launch(to.LaunchID)
@@ -76,6 +85,7 @@ func SettleDelivery(tx *core.Tx, d ledger.Delivery, state schemas.DeliveryState,
 	tx.SaveDelivery(d)
 	tx.Record(ledger.Event{Kind: string(state), Ref: m.ID, SeatID: d.SeatID, PeerID: m.SenderID, Detail: detail})
 	signalDelivery(tx, m, d, "mail_"+string(state))
+	tellPeersOfDelivery(tx, d, detail)
 	switch state {
 	case schemas.DeliveryDelivered:
 		startReminderClock(tx, m, d.SeatID)

@@ -42,13 +42,14 @@ func NoteReply(tx *core.Tx, m ledger.Message, to ledger.Seat) {
 	if report := unansweredBy(tx, to, m.SenderID); report.ID != "" {
 		NoteUnanswered(tx, to, "")
 	}
-	if to.LaunchID != "" || m.Kind == schemas.KindAssignment { // Skipping the write keeps sends to scripts fast.
+	// Skipping the write keeps sends to scripts fast.
+	if to.LaunchID != "" || to.PeerID != "" || m.Kind == schemas.KindAssignment {
 		tx.HeedFailures(to, m.SenderID)
 	}
 }
 
-// noteGroupReply takes a message in the thread of a seat's handoff as the answer to its question about that.
-func noteGroupReply(tx *core.Tx, m ledger.Message, to ledger.Seat) {
+// NoteGroupReply takes a message in the thread of a seat's handoff as the answer to its question about that.
+func NoteGroupReply(tx *core.Tx, m ledger.Message, to ledger.Seat) {
 	if tx.Handoff(unansweredBy(tx, to, m.SenderID).Ref).ThreadID == m.ThreadID {
 		NoteUnanswered(tx, to, "")
 	}
@@ -57,7 +58,7 @@ func noteGroupReply(tx *core.Tx, m ledger.Message, to ledger.Seat) {
 // unansweredBy finds a seat's report that awaits a reply, if this other seat may give that.
 func unansweredBy(tx *core.Tx, seat ledger.Seat, byID string) ledger.Message {
 	report := tx.Message(tx.Occupant(seat.OccupantID).UnansweredID)
-	if report.ID != "" && byID != ledger.OwnerID && byID != core.PeerIn(tx.Thread(report.ThreadID), seat.ID) {
+	if report.ID != "" && !ledger.IsOwner(byID) && byID != core.PeerIn(tx.Thread(report.ThreadID), seat.ID) {
 		return ledger.Message{}
 	}
 	return report

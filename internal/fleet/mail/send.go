@@ -36,6 +36,9 @@ func Send(ctx context.Context, f *core.Fleet, c core.Call, req schemas.SendReque
 		if err != nil {
 			return res, "", err
 		}
+		if thread.PeerID != "" {
+			return postToHome(tx, thread, m, owing)
+		}
 
 		m = Post(tx, thread, m)
 		if thread.Pair != "" {
@@ -123,7 +126,7 @@ func threadOrChannel(tx *core.Tx, c core.Caller, name string) (ledger.Thread, er
 // Correspondent finds a seat that the caller can write to.
 func Correspondent(tx *core.Tx, c core.Caller, ref string) (ledger.Seat, error) {
 	to, err := core.OpenSeat(tx, c, ref)
-	if err == nil && (to.ID == c.Seat.ID || to.ID == ledger.UsherID) {
+	if err == nil && (to.ID == c.Seat.ID || to.Kind == schemas.SeatUsher) {
 		err = schemas.InvalidArgument.Errorf("%s cannot write to %s", c.Seat.Name, to.Name).
 			WithHint("Name another seat.")
 	}
@@ -145,7 +148,7 @@ func ackers(
 			return nil, 0, err
 		case !core.MayBeMember(thread, seat.ID):
 			return nil, 0, core.ErrThirdSeat()
-		case seat.ID != ledger.OwnerID && !slices.Contains(seats, seat):
+		case !ledger.IsOwner(seat.ID) && !slices.Contains(seats, seat):
 			seats = append(seats, seat)
 		}
 	}
@@ -196,7 +199,7 @@ func SendToGroup(tx *core.Tx, c core.Call, m ledger.Message, owing []ledger.Seat
 	var asleep []string
 	for i, seat := range recipients {
 		d := Address(tx, m, seat, Routing{Wake: i < len(owing)})
-		noteGroupReply(tx, m, seat)
+		NoteGroupReply(tx, m, seat)
 		if i >= core.PageRows {
 			continue
 		}
@@ -222,6 +225,8 @@ func DescribeArrival(tx *core.Tx, to ledger.Seat, d ledger.Delivery) (schemas.Ar
 		limit = fmt.Sprintf(" It expires in %s, and you will be told if it does.", tx.Until(d.ExpiresAt))
 	}
 	switch {
+	case to.PeerID != "":
+		return arrivalAt(tx.Peer(to.PeerID), to.Name)
 	case l.ID == "" && d.ExpiresAt != 0:
 		return schemas.ArrivalHeld, fmt.Sprintf("Held until %s next reads its inbox.%s", to.Name, limit)
 	case l.Parked && d.Urgent && !core.OnSilentNode(tx, l):

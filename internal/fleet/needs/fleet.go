@@ -121,6 +121,9 @@ func (s *Survey) addMissedDeadlines() {
 func (s *Survey) addUncertainMail() {
 	for _, d := range s.tx.InDoubt(s.tx.Now().Add(-doubtFor), s.tx.Now().Add(-confirmTime)) {
 		it := Item{id: d.MessageID, seat: s.tx.Seat(d.SeatID), noNotice: true}
+		if it.seat.PeerID != "" { // Its own machine reports that.
+			continue
+		}
 		it.fill = func(need *schemas.Need) {
 			withMessage(s.tx, s.tx.Message(d.MessageID))(need)
 			need.About = "from " + need.Message.From + ": " + core.FirstWords(need.Message.Body, core.HeadlineBytes)

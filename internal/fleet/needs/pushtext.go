@@ -49,6 +49,7 @@ func (s *Survey) compose(id string, items []Item, buttons []ledger.Button) (ntfy
 func (s *Survey) summary(it Item) string {
 	need := s.Need(it)
 	switch { // These are masked before they are cut, which could leave part of a credential unrecognised.
+	case it.fromPeer:
 	case need.Question != nil:
 		need.About = core.Headline(s.tx.Question(it.id).Request.V.About())
 	case need.Kind == schemas.NeedUncertain:
@@ -60,7 +61,7 @@ func (s *Survey) summary(it Item) string {
 // composeQuestion gives a question its whole request and its buttons, or else only its summary.
 func (s *Survey) composeQuestion(m ntfy.Message, it Item, buttons []ledger.Button) (ntfy.Message, []ledger.Button) {
 	settings, q := s.tx.Settings().Notify.Ntfy, s.tx.Question(it.id)
-	if m.Text = s.summary(it); !settings.Answers {
+	if m.Text = s.summary(it); !settings.Answers || it.fromPeer {
 		return m, buttons
 	}
 	whole, offered := m, buttons

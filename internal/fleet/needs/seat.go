@@ -68,6 +68,8 @@ func (f seatFacts) judge(room seats.Room) Item {
 	switch {
 	case f.seat.ID == ledger.OwnerID:
 		return f.assignedToOwner()
+	case f.seat.PeerID != "":
+		return f.onPeer()
 	case l.ID == "":
 		return f.script()
 	case f.seat.TaskID != "" && !core.OnSilentNode(f.tx, l) && plans.Tends(f.tx, f.seat):

@@ -39,6 +39,8 @@ type Survey struct {
 	leases []ledger.Lease
 	// working counts the workers that are starting, in a turn, or waiting for their own background work.
 	working int
+	// workingOnPeers counts the same for the peers whose links are up.
+	workingOnPeers int
 }
 
 // Item is how one piece of open work stands. One that is stuck is a need.
@@ -70,6 +72,8 @@ type Item struct {
 	noPush bool
 	// local says that it is a fault of this node, which no other can see.
 	local bool
+	// fromPeer says that a peer has reported it, or that it is about the link to one.
+	fromPeer bool
 
 	// behind lists the seats that it waits for. If none of those will ever go on, it is stuck as otherwise says.
 	behind    []string
@@ -91,6 +95,7 @@ func Take(tx *core.Tx) *Survey {
 	s.addSeats()
 	s.addLandings()
 	s.addForges()
+	s.addPeers()
 	s.findDeadEnds()
 	s.addLongHolds()
 	s.addPlans()
@@ -117,7 +122,7 @@ func (s *Survey) ForOwner() []Item {
 // Tally counts the owner's needs, and the seats.
 func (s *Survey) Tally() schemas.Tally {
 	return schemas.Tally{
-		Needs: len(s.ForOwner()) + s.Unlisted, Working: s.working,
+		Needs: len(s.ForOwner()) + s.Unlisted, Working: s.working + s.workingOnPeers,
 		Seats: s.tx.CountOpenSeats(), Paused: core.Paused(s.tx),
 	}
 }
@@ -144,8 +149,10 @@ func (s *Survey) escalate(it *Item) {
 	if mark := s.mark(*it); mark.ID != "" {
 		it.until = mark.OwnerAt
 	}
-	l := s.tx.Launch(s.tx.Seat(it.leadID).LaunchID)
-	if !l.Live() || !l.Wakeable || core.IsUnreachable(s.tx, l) || it.until <= s.tx.Now() {
+	lead := s.tx.Seat(it.leadID)
+	l := s.tx.Launch(lead.LaunchID)
+	canAct := l.Live() && l.Wakeable && !core.IsUnreachable(s.tx, l) || core.RunsOnPeer(s.tx, lead)
+	if !canAct || it.until <= s.tx.Now() {
 		it.leadID, it.until = "", 0
 	}
 }
@@ -208,7 +215,7 @@ func (it Item) stuckAs(kind schemas.NeedKind, since ledger.Time, about, next str
 
 // forLead puts a need before a lead first. Without advice, the lead has been told of it already.
 func (it Item) forLead(leadID, advice string) Item {
-	if leadID != ledger.OwnerID {
+	if !ledger.IsOwner(leadID) {
 		it.leadID, it.advice = leadID, advice
 	}
 	return it

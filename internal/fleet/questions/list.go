@@ -1,6 +1,7 @@
 package questions
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
@@ -19,16 +20,26 @@ func ListQuestions(
 			if req.Seat != "" {
 				seat, err = core.OverseenSeat(tx, c.Caller, req.Seat)
 			}
-			found := tx.Questions(c.ListedSeatID(), seat.ID, req.All, w.Cursor, w.Fetch())
-			if req.QuestionID != "" {
-				found = make([]ledger.Question, 1)
-				found[0], err = overseenQuestion(tx, c.Caller, req.QuestionID)
+			found, id := tx.Questions(c.ListedSeatID(), seat.ID, req.All, w.Cursor, w.Fetch()), core.Fold(req.QuestionID)
+			if id != "" {
+				found = nil
 			}
-			return core.Paginate(w, found, func(q ledger.Question) (schemas.Question, int64) {
+			if id != "" && AskerOnPeer(tx, c.Caller, id).ID == "" {
+				found = make([]ledger.Question, 1)
+				found[0], err = overseenQuestion(tx, c.Caller, id)
+			}
+			page := core.Paginate(w, found, func(q ledger.Question) (schemas.Question, int64) {
 				view := View(tx, q)
 				view.Workspace = c.Elsewhere(tx.Seat(q.SeatID).Workspace)
 				return view, q.Seq
-			}), err
+			})
+			for _, q := range onPeers(tx, c.Caller) { // These come at the end of the last page.
+				if page.NextCursor == "" && cmp.Or(seat.ID, q.Seat.ID) == q.Seat.ID &&
+					cmp.Or(id, q.Question.QuestionID) == q.Question.QuestionID {
+					page.Items = append(page.Items, q.Question)
+				}
+			}
+			return page, err
 		})
 }
 
@@ -37,6 +48,11 @@ func WaitingFor(tx *core.Tx, seatID string) (found []schemas.Question) {
 	for _, q := range tx.WaitingQuestions() {
 		if q.LeadID == seatID || q.LeadID == "" && seatID == ledger.OwnerID {
 			found = append(found, View(tx, q))
+		}
+	}
+	for _, q := range onPeers(tx, core.Caller{Seat: tx.Seat(seatID)}) {
+		if cmp.Or(q.Lead.ID, ledger.OwnerID) == seatID {
+			found = append(found, q.Question)
 		}
 	}
 	return found

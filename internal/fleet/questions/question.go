@@ -49,7 +49,9 @@ func Bounds(ctx context.Context, f *core.Fleet, launchID string) (policy.Bounds,
 		b := policy.Bounds{
 			Directory: cmp.Or(tx.LaunchSpec(l.OccupantID).WorkingDirectory, seat.Workspace), Workspace: seat.Workspace,
 		}
-		b.LeadsWorkspace = cmp.Or(tx.Seat(seat.LeadID).Workspace, seat.Workspace)
+		if b.LeadsWorkspace = seat.Workspace; tx.Seat(seat.LeadID).PeerID == "" {
+			b.LeadsWorkspace = cmp.Or(tx.Seat(seat.LeadID).Workspace, seat.Workspace)
+		}
 		if w := tx.Worktree(seat.ID); w.InUse() && w.Made {
 			b.Worktree, b.Directory = w.Tree.V.Path, w.Tree.V.Path
 		}
@@ -107,7 +109,10 @@ func enqueue(tx *core.Tx, q ledger.Question) {
 	lead := tx.Seat(core.LeadOf(tx, seat))
 	present := lead.LaunchID == "" ||
 		tx.Launch(lead.LaunchID).Live() && !core.IsUnreachable(tx, tx.Launch(lead.LaunchID))
-	if deciderOf(tx, q) == schemas.LeadDecides && lead.ID != ledger.OwnerID && present {
+	if lead.PeerID != "" {
+		present = core.RunsOnPeer(tx, lead) || lead.Kind == schemas.SeatScript && !core.IsApart(tx, lead)
+	}
+	if deciderOf(tx, q) == schemas.LeadDecides && !ledger.IsOwner(lead.ID) && present {
 		q.LeadID, q.DueAt = lead.ID, min(tx.Now().Add(settingsOf(tx, q.SeatID).LeadDeadline.Duration), q.ExpiresAt)
 		tx.PutQuestion(q)
 		putToLead(tx, q)

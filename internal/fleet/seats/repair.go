@@ -56,6 +56,8 @@ func checkAdoption(tx *core.Tx, c core.Caller, worker, lead ledger.Seat) error {
 	was := tx.Seat(worker.LeadID)
 	orphan := was.EndedAt != 0 || was.LaunchID != "" && !tx.Launch(was.LaunchID).Live()
 	switch {
+	case worker.PeerID != "" || lead.PeerID != "":
+		return cmp.Or(core.CheckOwnSeat(tx, worker), core.CheckOwnSeat(tx, lead))
 	case worker.Kind != schemas.SeatWorker || lead.ID == ledger.UsherID:
 		return schemas.InvalidArgument.Errorf("%s cannot adopt %s", lead.Name, worker.Name).
 			WithHint("Only a worker has a lead.")
@@ -92,7 +94,7 @@ func Rebind(
 ) (schemas.Seat, error) {
 	return core.Once(ctx, f, c, func(tx *core.Tx) (view schemas.Seat, ref string, err error) {
 		seat, err := core.ManagedSeat(tx, c.Caller, req.Seat)
-		switch {
+		switch err := cmp.Or(err, core.CheckOwnSeat(tx, seat)); {
 		case err != nil:
 			return view, "", err
 		case !c.IsOwner():

@@ -56,7 +56,7 @@ func NewSeat(tx *core.Tx, seat ledger.Seat, otherWorkspaces ...string) (_ ledger
 	if err := checkNameFree(tx, seat.Name, append(otherWorkspaces, seat.Workspace)...); err != nil {
 		return seat, err
 	}
-	seat.ID, seat.Seq, seat.CreatedAt = ids.New("seat"), tx.Next(), tx.Now()
+	seat.ID, seat.Seq, seat.CreatedAt = cmp.Or(seat.ID, ids.New("seat")), tx.Next(), tx.Now()
 	seat.Threshold = tx.Settings().Mail.WakeThreshold
 	tx.AddSeat(seat)
 	tx.Record(ledger.Event{
@@ -91,7 +91,7 @@ func EndOccupant(tx *core.Tx, seat ledger.Seat) {
 func SetThreshold(ctx context.Context, f *core.Fleet, c core.Call, req schemas.ThresholdRequest) (schemas.Seat, error) {
 	return core.Once(ctx, f, c, func(tx *core.Tx) (view schemas.Seat, ref string, err error) {
 		seat, err := core.OverseenSeat(tx, c.Caller, cmp.Or(req.Seat, c.Seat.ID))
-		if err := cmp.Or(err, mail.CheckPriority(req.Threshold)); err != nil {
+		if err := cmp.Or(err, mail.CheckPriority(req.Threshold), core.CheckOwnSeat(tx, seat)); err != nil {
 			return view, "", err
 		}
 		seat.Threshold = req.Threshold

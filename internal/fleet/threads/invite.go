@@ -79,7 +79,7 @@ func Invite(ctx context.Context, f *core.Fleet, c core.Call, req schemas.InviteR
 		}
 		if m := tx.Member(thread.ID, seat.ID); req.Required != nil {
 			m.Required = *req.Required
-			tx.PutMember(m)
+			saveMember(tx, thread, m)
 			res.Summary += map[bool]string{true: " It is required.", false: " It is not required."}[m.Required]
 		}
 		if outcome == schemas.MembershipFound {
@@ -91,7 +91,9 @@ func Invite(ctx context.Context, f *core.Fleet, c core.Call, req schemas.InviteR
 
 func checkMayInvite(tx *core.Tx, c core.Caller, thread ledger.Thread, seat ledger.Seat) error {
 	switch {
-	case seat.ID == c.Seat.ID || seat.ID == ledger.UsherID:
+	case thread.PeerID != "":
+		return core.CheckHome(tx, thread)
+	case seat.ID == c.Seat.ID || seat.Kind == schemas.SeatUsher:
 		return schemas.InvalidArgument.Errorf("%s cannot invite %s", c.Seat.Name, seat.Name).
 			WithHint("Name another seat. To enter a thread yourself, join it.")
 	case !core.MayBeMember(thread, seat.ID):
@@ -130,7 +132,7 @@ func InviteSeat(
 		Kind: schemas.OweInvitation, Ref: sent.Ref, SeatID: seat.ID,
 		AskerID: by.ID, ThreadID: thread.ID, MessageID: sent.ID,
 	}
-	if seat.ID != ledger.OwnerID { // people have no deadlines
+	if !ledger.IsOwner(seat.ID) { // people have no deadlines
 		o.DueAt = tx.Now().Add(within)
 	}
 	return mail.AddObligation(tx, o), schemas.MembershipCreated

@@ -3,7 +3,6 @@ package threads
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/mail"
@@ -24,7 +23,7 @@ func asMember(
 			return res, "", err
 		case !core.MayBeMember(thread, c.Seat.ID):
 			return res, "", core.ErrThirdSeat()
-		case strings.Contains(thread.Pair, ledger.UsherID):
+		case core.IsUshersChannel(thread):
 			return res, "", core.ErrUshersChannel()
 		}
 		did, err := change(tx, thread, tx.Member(thread.ID, c.Seat.ID))
@@ -84,6 +83,6 @@ func errRequired(thread ledger.Thread) error {
 // SetMembership saves a seat's membership in a new state.
 func SetMembership(tx *core.Tx, thread ledger.Thread, m ledger.Member, state schemas.Membership) {
 	m.State = state
-	tx.PutMember(m)
+	saveMember(tx, thread, m)
 	core.ThreadEvent(tx, string(state), thread, m.SeatID, "")
 }

@@ -39,7 +39,7 @@ func NewGroup(tx *core.Tx, c core.Caller, req schemas.CreateThreadRequest) (ledg
 	thread := ledger.Thread{
 		ID: ids.New("thread"), Seq: tx.Next(), Workspace: c.Workspace, Name: req.Name, Topic: req.Topic, Goal: req.Goal,
 	}
-	if err := cleanThread(&thread); err != nil {
+	if err := CleanThread(&thread); err != nil {
 		return thread, err
 	}
 	mail.OpenThread(tx, &thread, c.Seat.ID)
@@ -48,7 +48,8 @@ func NewGroup(tx *core.Tx, c core.Caller, req schemas.CreateThreadRequest) (ledg
 	return thread, nil
 }
 
-func cleanThread(thread *ledger.Thread) (err error) {
+// CleanThread puts a group's name, topic and goal on one line each, or refuses them.
+func CleanThread(thread *ledger.Thread) (err error) {
 	for _, field := range []struct {
 		what  string
 		value *string
@@ -80,10 +81,10 @@ func changeThread(
 		if err == nil && thread.Pair == "" && !c.IsOwner() {
 			err = core.CheckJoined(tx, c.Caller, thread, c.Seat)
 		}
-		if err == nil && strings.Contains(thread.Pair, ledger.UsherID) {
+		if err == nil && core.IsUshersChannel(thread) {
 			err = core.ErrUshersChannel()
 		}
-		if err != nil {
+		if err := cmp.Or(err, core.CheckHome(tx, thread)); err != nil {
 			return res, "", err
 		}
 		did, err := change(tx, &thread)
@@ -91,6 +92,7 @@ func changeThread(
 			return threadResult(tx, c.Caller, thread, false, "Nothing changed: %s is so already.",
 				core.ThreadTitle(thread)), thread.ID, err
 		}
+		tellCopies(tx, thread)
 		core.ThreadEvent(tx, "thread_"+strings.ToLower(did), thread, c.Seat.ID, "")
 		return threadResult(tx, c.Caller, thread, true, "%s %s.", did, core.ThreadTitle(thread)), thread.ID, err
 	})
@@ -109,7 +111,7 @@ func EditThread(
 		thread.Name = *cmp.Or(req.Name, &was.Name)
 		thread.Topic = *cmp.Or(req.Topic, &was.Topic)
 		thread.Goal = *cmp.Or(req.Goal, &was.Goal)
-		if err := cleanThread(thread); err != nil || *thread == was {
+		if err := CleanThread(thread); err != nil || *thread == was {
 			return "", err
 		}
 		tx.PutThread(*thread)
@@ -149,7 +151,9 @@ func ReopenThread(
 func ArchiveIfQuiet(ctx context.Context, f *core.Fleet, id string) (core.Progress, error) {
 	return core.Write(ctx, f, func(tx *core.Tx) (core.Progress, error) {
 		thread, quietFor := tx.Thread(id), tx.Settings().Threads.ArchiveAfter.Duration
-		running := func(m ledger.Member) bool { return tx.Launch(tx.Seat(m.SeatID).LaunchID).Live() }
+		running := func(m ledger.Member) bool {
+			return tx.Launch(tx.Seat(m.SeatID).LaunchID).Live() || tx.FarSeat(m.SeatID).Known.V.Running
+		}
 		open := core.NewProgress(tx, core.ArchiveWork, id, core.Active)
 		switch left := thread.ActiveAt.Add(quietFor).Sub(tx.Now()); {
 		case thread.ArchivedAt != 0:
@@ -160,6 +164,7 @@ func ArchiveIfQuiet(ctx context.Context, f *core.Fleet, id string) (core.Progres
 		default:
 			thread.ArchivedAt = tx.Now()
 			tx.PutThread(thread)
+			tellCopies(tx, thread)
 			core.ThreadEvent(tx, "thread_archived", thread, ledger.UsherID, "quiet for "+tx.Age(thread.ActiveAt))
 		}
 		return core.NewProgress(tx, core.ArchiveWork, id, "archived"), nil

@@ -8,6 +8,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/needs"
 	"github.com/usher-fleet/usher/internal/fleet/plans"
+	"github.com/usher-fleet/usher/internal/fleet/spending"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/money"
 	"github.com/usher-fleet/usher/internal/text/taskline"
@@ -58,6 +59,12 @@ func Digest(ctx context.Context, f *core.Fleet, c core.Call, req schemas.DigestR
 			res.Other = append(res.Other, view)
 			counts[view.State]++
 		}
+		for _, p := range tx.Peers() {
+			if spent := spentByOwnSeats(tx, p, since); spent.Total() > 0 {
+				res.Peers = append(res.Peers, schemas.CostRow{Name: p.Name, ID: p.ID, Cost: spent.View()})
+				total = total.Add(spent)
+			}
+		}
 		res.Cost = total.View()
 		res.Summary = fmt.Sprintf(
 			"In the last %s: %s.",
@@ -67,7 +74,21 @@ func Digest(ctx context.Context, f *core.Fleet, c core.Call, req schemas.DigestR
 		if cost := money.Show(res.Cost); cost != "" {
 			res.Summary += " Its cost: " + cost + "."
 		}
+		for _, p := range res.Peers {
+			res.Summary += fmt.Sprintf(" Of that, %s's own work: %s.", p.Name, cmp.Or(money.Show(p.Cost), "no price"))
+		}
 		res.Next = adviceOnCost(res.Cost)
 		return res, nil
 	})
+}
+
+// spentByOwnSeats adds up the days since a time, for those of a peer's seats that were not hired from here.
+func spentByOwnSeats(tx *core.Tx, p ledger.Peer, since ledger.Time) (total core.Spent) {
+	spent := core.AddUp(tx, tx.SpendingSince(spending.Day(since), ledger.PerSeat), ledger.PerSeat)
+	for _, seat := range tx.StandIns(p.ID, since) {
+		if seat.LeadID == "" {
+			total = total.Add(spent[seat.ID])
+		}
+	}
+	return total
 }

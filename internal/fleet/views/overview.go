@@ -2,6 +2,7 @@
 package views
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -54,8 +55,8 @@ func Overview(
 	}
 }
 
-// isListed is false for the two seats that every ledger has.
-func isListed(seat ledger.Seat) bool { return seat.ID != ledger.OwnerID && seat.ID != ledger.UsherID }
+// isListed is false for the two seats that every ledger has, and for a peer's.
+func isListed(seat ledger.Seat) bool { return seat.Seq > 0 }
 
 func listedSeats(tx *core.Tx) []ledger.Seat {
 	return slices.DeleteFunc(tx.OpenSeats(), func(seat ledger.Seat) bool { return !isListed(seat) })
@@ -116,6 +117,9 @@ func seatRow(tx *core.Tx, seat ledger.Seat) schemas.TreeSeat {
 		Seat: core.SeatView(tx, seat), Stage: stageOf(tx, seat, h),
 		Task: core.FirstWords(core.TaskOf(tx, h), core.HeadlineBytes), HandoffID: h.ID, TaskState: h.State,
 		LastWords: core.FirstWords(tx.Occupant(seat.OccupantID).LastWords, lastWordsBytes),
+	}
+	if known := tx.FarSeat(seat.ID).Known.V; seat.PeerID != "" {
+		row.Task, row.LastWords = cmp.Or(row.Task, known.Task), known.LastWords
 	}
 	if err := hiring.CheckDismissible(tx, seat); err != nil {
 		refusal := schemas.AsError(err)

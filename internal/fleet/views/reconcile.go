@@ -94,6 +94,17 @@ func callStatus(tx *core.Tx, call ledger.Call) schemas.Receipt {
 		res := hiring.HireResult(tx, h)
 		r.State, r.Seat, r.Reason, r.Guidance = string(res.State), res.Seat, res.Reason, res.Guidance
 	}
+	if seat := hiring.StandInHiredBy(tx, call.ID); seat.ID != "" && call.Op != schemas.HandOffToHire.Name {
+		res := hiring.HireResultOnPeer(tx, seat)
+		r.State, r.Seat, r.Reason, r.Guidance = string(res.State), res.Seat, res.Reason, res.Guidance
+	}
+	if call.Op == schemas.Send.Name && tx.Message(call.Ref).ID == "" { // It is for a thread whose home is a peer.
+		r.State, r.MessageID = schemas.CallQueued, call.Ref
+		r.Summary, r.Next = "The message is on its way to its thread's home.", "Do not send it again."
+		if refusal := tx.Message(mail.RefusalID(call.Ref)); refusal.ID != "" {
+			r.State, r.Guidance = schemas.CallFailed, schemas.Guidance{Summary: refusal.Body}
+		}
+	}
 	if m := tx.Message(call.Ref); m.ID != "" && call.Op != "" {
 		r.MessageID = m.ID
 		// A message to many seats has the state of its least advanced delivery.
@@ -112,6 +123,9 @@ func deliveryState(tx *core.Tx, to ledger.Seat, d ledger.Delivery) schemas.Deliv
 	arrival, _ := mail.DescribeArrival(tx, to, d)
 	if d.State == schemas.DeliveryStored && arrival == schemas.ArrivalHeld {
 		return schemas.DeliveryHeld
+	}
+	if d.State == schemas.DeliveryStored && len(tx.PeerCallsAbout(d.MessageID)) > 0 && to.PeerID != "" {
+		return schemas.CallQueued
 	}
 	return d.State
 }

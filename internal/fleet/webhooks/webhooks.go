@@ -92,7 +92,7 @@ func setTarget(
 	}
 	if req.Seat != "" {
 		to, err := core.OpenSeat(tx, c, req.Seat)
-		if to.ID == ledger.UsherID {
+		if to.Kind == schemas.SeatUsher {
 			err = schemas.InvalidArgument.Errorf("nobody can write to Usher").WithHint("Name another seat.")
 		}
 		w.ToName = to.Name
@@ -104,7 +104,7 @@ func setTarget(
 			WithHint("Give the seat, or a group thread.")
 	}
 	w.ThreadID = thread.ID
-	return thread.Workspace, err
+	return thread.Workspace, cmp.Or(err, core.CheckHome(tx, thread))
 }
 
 // Remove ends a webhook by ending its seat.

@@ -8,8 +8,11 @@ type Set struct {
 	// or finds a pane. Other requests leave it out, since it is large and holds secrets.
 	NeedsEnv bool
 	// Forwarded has the request carried out on the node that it is about, because it needs that
-	// machine's files or processes. The daemon's placeOf reads from the request which node that is.
+	// machine's files or processes. The daemon's seatIn finds the seat that the request is about.
 	Forwarded bool
+	// OpenToPeer has the request carried out on the peer that it is about, and lets a peer ask for it.
+	// Both hold for one that is Forwarded too.
+	OpenToPeer bool
 	// AllowedOnFullDisk marks a call that finishes or ends work that was already accepted.
 	// The last of the disk is kept for these, and other calls are refused.
 	AllowedOnFullDisk bool

@@ -1,0 +1,35 @@
+package daemon
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/peers"
+	"github.com/usher-fleet/usher/internal/wire"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+func (d *daemon) addPeerRoutes(r *router) {
+	byRule(r, schemas.AddPeer, peers.Add)
+	byRule(r, schemas.AllowPeer, peers.Allow)
+	byRule(r, schemas.RemovePeer, peers.Remove)
+	byRule(r, schemas.ListPeers, peers.List)
+}
+
+// dispatchForPeer is dispatch for a caller on a peer.
+func (r *router) dispatchForPeer(ctx context.Context, caller core.Peer, req wire.Request) (json.RawMessage, error) {
+	if route, known := r.routes[req.Op]; known && !route.traits.Forwarded && !route.traits.OpenToPeer {
+		return nil, schemas.NotAllowed.Errorf("no peer may ask for %s", req.Op).WithHint("Do it on that machine.")
+	}
+	return r.dispatch(ctx, caller, req)
+}
+
+// mayBeNewOnPeer reports whether a request was refused for naming a seat or a question that a peer may have yet to report.
+func mayBeNewOnPeer(req wire.Request, err error) bool {
+	unknown := []schemas.Code{schemas.UnknownSeat, schemas.UnknownThread, schemas.NotFound}
+	return err != nil && slices.Contains(unknown, schemas.CodeOf(err)) &&
+		(bytes.Contains(req.Args, []byte("@")) || bytes.Contains(req.Args, []byte(`"questionId"`)))
+}
