@@ -18,6 +18,7 @@ interface Ops {
   graph: { request: usher.Period; result: usher.GraphResult };
   lanes: { request: usher.Period; result: usher.LanesResult };
   ledger_history: { request: usher.LedgerHistoryRequest; result: usher.LedgerHistoryResult };
+  list_peers: { request: usher.Paging; result: { items: usher.Peer[]; nextCursor: string; } };
   list_questions: { request: usher.ListQuestionsRequest; result: { items: usher.Question[]; nextCursor: string; } };
   list_threads: { request: usher.ListThreadsRequest; result: { items: usher.Thread[]; nextCursor: string; } };
   log: { request: usher.LogRequest; result: usher.Transcript };
@@ -68,7 +69,7 @@ declare namespace usher {
   interface CostRow { name: string; id?: string; tokens: number; cachedTokens?: number; usd: number; knownUsd?: number; unpriced?: string[]; }
   interface DiffLine { old?: number; new?: number; tokens: usher.Token[]; }
   interface DigestRequest { since?: string; }
-  interface DigestResult { since: string; needs: usher.Need[]; plans: usher.Plan[]; other: usher.Task[]; cost: usher.Cost; summary: string; next?: string; }
+  interface DigestResult { since: string; needs: usher.Need[]; plans: usher.Plan[]; other: usher.Task[]; peers?: usher.CostRow[]; cost: usher.Cost; summary: string; next?: string; }
   interface DismissNeedRequest { need: string; }
   interface DismissNeedResult { keys: string[]; summary: string; next?: string; }
   interface DismissRequest { name?: string; all?: boolean; done?: boolean; }
@@ -101,9 +102,11 @@ declare namespace usher {
   interface Option { label: string; description?: string; }
   interface OverviewRequest { unlike?: string; }
   interface OverviewResult { version: string; at: string; cursor: string; tally: usher.Tally; needs: usher.Need[]; seats: usher.TreeSeat[]; plans?: usher.Plan[]; resources?: usher.Resource[]; }
+  interface Paging { cursor?: string; limit?: number; }
   interface PauseResult { paused: boolean; summary: string; next?: string; }
   interface PeekRequest { seat: string; }
   interface PeekResult { seat: string; state: string; screen: string; }
+  interface Peer { peerId: string; name: string; destination?: string; state: string; since: string; heardAt?: string; trouble?: string; version?: string; allowed?: string[]; seats: number; waiting: number; waitingFor?: string; }
   interface Period { minutes: number; }
   interface Plan { planId?: string; name: string; file?: string; workspace?: string; from?: string; state?: string; paused?: string; until?: string; parallel: number; budget?: string; cost?: usher.Cost; counts: Record<string, number>; startedAt?: string; endedAt?: string; warnings?: string[]; items?: usher.Task[]; summary: string; next?: string; }
   interface PlanDetail { planId?: string; name: string; file?: string; workspace?: string; from?: string; state?: string; paused?: string; until?: string; parallel: number; budget?: string; cost?: usher.Cost; counts: Record<string, number>; startedAt?: string; endedAt?: string; warnings?: string[]; items?: usher.Task[]; summary: string; next?: string; spent: number; chain: usher.Card[]; chainLength: number; graph: usher.Card[]; linked: number; toApprove: usher.Card[]; cancelled: boolean; node?: string; }
@@ -148,7 +151,7 @@ declare namespace usher {
   interface TidyVerdict { seat: string; seatId: string; path: string; branch: string; action: string; reason: string; }
   interface Token { kind?: string; text: string; }
   interface Transcript { seat: string; seatId: string; state: string; title?: string; items: usher.LogEntry[]; nextCursor: string; endCursor: string; }
-  interface TreeSeat { seatId: string; name: string; kind: string; state: string; since: string; detail?: string; parked?: boolean; mail: string; waiting: number; threshold: number; role?: string; lead?: string; hireId?: string; harness?: string; host?: string; node?: string; workspace: string; mayHire?: boolean; held?: string; tokens?: number; cost?: usher.Cost; worktree?: usher.WorktreeStatus; ports?: usher.Ports; depth: number; leadId?: string; task?: string; handoffId?: string; taskState?: string; stage?: string; lastWords?: string; questionId?: string; cannotDismiss?: string; }
+  interface TreeSeat { seatId: string; name: string; kind: string; state: string; since: string; detail?: string; parked?: boolean; mail: string; waiting: number; threshold: number; role?: string; lead?: string; hireId?: string; harness?: string; host?: string; node?: string; peer?: string; knownAt?: string; workspace: string; mayHire?: boolean; held?: string; tokens?: number; cost?: usher.Cost; worktree?: usher.WorktreeStatus; ports?: usher.Ports; depth: number; leadId?: string; task?: string; handoffId?: string; taskState?: string; stage?: string; lastWords?: string; questionId?: string; cannotDismiss?: string; }
   interface VisitedThread { threadId: string; name: string; direct: boolean; workspace?: string; topic?: string; goal?: string; archived: boolean; lastSeq: number; activeAt: string; membership?: string; members: usher.Member[]; nextCursor: string; refusal?: usher.Error; }
   interface Workspace { path: string; profiles: usher.Profile[]; cannotLand?: usher.Error; }
   interface WorktreeStatus { path: string; missing?: boolean; branch?: string; commit?: string; ahead: number; dirty?: string[]; dirtyCount: number; }
