@@ -34,6 +34,9 @@ func Admit(
 		if err := checkMay(p, schemas.AllowHire, "ask for that"); err != nil {
 			return false, err
 		}
+		if from.Seat.Yours {
+			return false, errImpostor()
+		}
 		seat := tx.StandIn(p.ID, from.Seat.ID)
 		if asOwner && from.Seat.ID == ledger.OwnerID && p.May(schemas.AllowOwner) {
 			caller.ForwardedBy = &core.ForwardedCaller{SeatID: ledger.OwnerID}

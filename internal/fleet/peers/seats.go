@@ -18,8 +18,7 @@ const maxHops = 3
 // StandIn finds or makes the stand-in for one of a peer's own seats.
 func StandIn(tx *core.Tx, p ledger.Peer, far protocol.Seat) (ledger.Seat, error) {
 	if far.Yours || !isID(far.ID, "seat") {
-		return ledger.Seat{}, schemas.NotAllowed.Errorf("a peer speaks only for its own seats").
-			WithHint("Send it from a seat there.")
+		return ledger.Seat{}, errImpostor()
 	}
 	if seat := tx.StandIn(p.ID, far.ID); seat.ID != "" {
 		return seat, nil
@@ -47,6 +46,10 @@ func StandIn(tx *core.Tx, p ledger.Peer, far protocol.Seat) (ledger.Seat, error)
 		seat.EndedAt = tx.Now()
 	}
 	return addStandIn(tx, seat), nil
+}
+
+func errImpostor() error {
+	return schemas.NotAllowed.Errorf("a peer speaks only for its own seats").WithHint("Send it from a seat there.")
 }
 
 func isBadName(name string) bool {

@@ -39,7 +39,12 @@ func sever(tx *core.Tx, p ledger.Peer, why string, forgotten bool) (lost string)
 		for _, d := range tx.Mailbox(seat.ID, schemas.DeliveryStored, 0, core.Everything) {
 			giveUpMail(tx, d, unknown)
 		}
-		hiring.TakeSeatEnd(tx, tx.Seat(seat.ID), why, true)
+		if seat = tx.Seat(seat.ID); seat.EndedAt == 0 && seat.LeadID != "" {
+			lead := core.WatcherOf(tx, seat)
+			mail.Notify(tx, lead, mail.BadNews(tx, seat.ID, lead), fmt.Sprintf(
+				"Your worker %s is no longer yours: %s. It may still run there, but will not report to you.", seat.Name, why))
+		}
+		hiring.TakeSeatEnd(tx, seat, why, true)
 	}
 	tx.ArchiveCopies(p.ID)
 

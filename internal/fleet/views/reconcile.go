@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
@@ -98,7 +99,8 @@ func callStatus(tx *core.Tx, call ledger.Call) schemas.Receipt {
 		res := hiring.HireResultOnPeer(tx, seat)
 		r.State, r.Seat, r.Reason, r.Guidance = string(res.State), res.Seat, res.Reason, res.Guidance
 	}
-	if call.Op == schemas.Send.Name && tx.Message(call.Ref).ID == "" { // It is for a thread whose home is a peer.
+	// A message for a thread whose home is a peer is stored here only once that has sent it back.
+	if strings.HasPrefix(call.Ref, "msg_") && call.Ref != call.ID && tx.Message(call.Ref).ID == "" {
 		r.State, r.MessageID = schemas.CallQueued, call.Ref
 		r.Summary, r.Next = "The message is on its way to its thread's home.", "Do not send it again."
 		if refusal := tx.Message(mail.RefusalID(call.Ref)); refusal.ID != "" {
