@@ -75,6 +75,11 @@ var mailPrunings = []pruning{
 	{table: "jobs", key: "id", least: "", due: `ended_at BETWEEN 1 AND $1 AND ` + seatLongEnded},
 	{table: "resource_leases", key: "id", least: "", due: `ended_at BETWEEN 1 AND $1`},
 	{table: "told_overlaps", key: "seat_id", least: "", due: seatLongEnded},
+	{table: "peer_contacts", key: "seat_id", least: "", due: seatLongEnded},
+	{
+		table: "far_seats", key: "id", least: "", set: `known = '{}'`,
+		due: `known <> '{}' AND (SELECT ended_at FROM seats WHERE seats.id = far_seats.id) BETWEEN 1 AND $1`,
+	},
 	{table: "landed_news", key: "seat_id", least: "", due: seatLongEnded},
 	{table: "checks", key: "id", least: "", due: `cleared AND ended_at BETWEEN 1 AND $1
 		AND (SELECT finished FROM landings WHERE landings.id = landing_id)`},

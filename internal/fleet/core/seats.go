@@ -140,8 +140,13 @@ func DescribeState(tx *Tx, seat ledger.Seat) string {
 }
 
 // LeadOf is who is told about a seat: its lead, or the owner if it has none left.
+// If its lead was on a peer, that is the owner there.
 func LeadOf(tx *Tx, seat ledger.Seat) string {
-	if lead := tx.Seat(seat.LeadID); lead.ID != "" && lead.EndedAt == 0 {
+	lead := tx.Seat(seat.LeadID)
+	if lead.EndedAt != 0 && lead.PeerID != "" {
+		lead = tx.Seat(OwnerOn(lead.PeerID))
+	}
+	if lead.ID != "" && lead.EndedAt == 0 {
 		return lead.ID
 	}
 	return ledger.OwnerID

@@ -47,6 +47,9 @@ func SeatFor(peerID string, seat ledger.Seat) protocol.Seat {
 	return protocol.Seat{ID: seat.ID, Name: seat.Name, Kind: seat.Kind, Ended: seat.EndedAt != 0}
 }
 
+// OwnerOn is the id of the stand-in for the owner on a peer that may act as the owner.
+func OwnerOn(peerID string) string { return ids.Derive(ledger.OwnerID, peerID) }
+
 // NameAtHome is a seat's name on its own machine.
 func NameAtHome(seat ledger.Seat) string {
 	if at := strings.LastIndex(seat.Name, "@"); at >= 0 {

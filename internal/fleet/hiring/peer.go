@@ -101,7 +101,13 @@ func tellPeersOfHandoffEnd(tx *core.Tx, h ledger.Handoff) {
 	}
 }
 
+// tellPeersOfSeatEnd also lets the workers that a seat leaves on a peer report to the owner.
 func tellPeersOfSeatEnd(tx *core.Tx, seat ledger.Seat, why, byID string) {
+	for _, orphan := range tx.Workers(seat.ID) {
+		if orphan.PeerID != "" {
+			tx.AddContact(ledger.OwnerID, orphan.PeerID)
+		}
+	}
 	for _, peerID := range tx.ContactsOf(seat.ID) {
 		if peerID != seat.PeerID {
 			core.CallPeer(tx, peerID, protocol.SeatEnded, core.About{SeatID: seat.ID},

@@ -95,6 +95,8 @@ func newDialler(tx *core.Tx, theirs protocol.Hello) ledger.Peer {
 			namesake.Name, p.Name))
 	}
 	record(tx, p, "peer_added", "it dials this machine")
+	// The workers of a lead there report to its owner once that lead has ended.
+	_, _ = StandIn(tx, p, protocol.Seat{ID: ledger.OwnerID, Name: string(schemas.SeatOwner)}) // That name is good.
 	return p
 }
 

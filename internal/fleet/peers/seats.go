@@ -35,7 +35,7 @@ func StandIn(tx *core.Tx, p ledger.Peer, far protocol.Seat) (ledger.Seat, error)
 	case far.ID == ledger.UsherID:
 		seat.ID, seat.Kind = ids.Derive(ledger.UsherID, p.ID), schemas.SeatUsher
 	case far.ID == ledger.OwnerID && p.May(schemas.AllowOwner):
-		seat.ID, seat.Kind = ids.Derive(ledger.OwnerID, p.ID), schemas.SeatOwner
+		seat.ID, seat.Kind = core.OwnerOn(p.ID), schemas.SeatOwner
 	case far.Kind == schemas.SeatLead || far.Kind == schemas.SeatWorker:
 		seat.Kind = far.Kind
 	}

@@ -226,3 +226,14 @@ func TestAWorkerOnAPeerIsNoWiderAndNoDeeperThanItsLead(t *testing.T) {
 		return nil
 	}))
 }
+
+func TestAWorkerWhoseLeadHasEndedReportsToTheOwnerWhereItWasHired(t *testing.T) {
+	p := onPair(t)
+	work := p.Worker("lead", "port").HireID
+	Do(p.Laptop, Owner, hiring.Retire, schemas.SeatRef{Seat: "lead"})
+	p.Sync()
+	ReportAs(p.Box, "port", schemas.ReportDone, "ORPHANED")
+	p.Sync()
+	require.Equal(t, "ORPHANED", Bodies(p.Laptop.Mail(Owner)))
+	require.Equal(t, schemas.HandoffDone, handoff(p.Laptop, work).State)
+}

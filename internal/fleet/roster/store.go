@@ -45,7 +45,7 @@ func Store(ctx context.Context, f *core.Fleet, peerID string, r protocol.Report)
 				storeSeat(tx, p, seat, s, r.Settled)
 			}
 		}
-		kept.Seq, kept.Digest, kept.Working = r.Seq, core.Headline(r.Digest), max(r.Working, 0)
+		kept.Seq, kept.Digest, kept.Working = r.Seq, core.FirstWords(r.Digest, core.HeadlineBytes), max(r.Working, 0)
 		if r.Settled {
 			kept.Since = r.At
 		}

@@ -156,6 +156,9 @@ func findSubject(tx *core.Tx, id string) subject {
 	if tx.Forge(s.ref).ID != "" {
 		found(core.OfForge)
 	}
+	if tx.Peer(s.ref).ID != "" {
+		found(core.OfPeer)
+	}
 	if tx.Schedule(s.ref).ID != "" {
 		found(core.OfSchedule)
 	}
@@ -204,14 +207,15 @@ func readableSubject(tx *core.Tx, c core.Caller, of string) (s subject, err erro
 		}
 		noSeat := schemas.AsError(err)
 		thread, err := core.FindThread(tx, c, of, false)
+		id := cmp.Or(thread.ID, core.PeerNamed(tx, of).ID)
 		if schemas.CodeOf(err) == schemas.UnknownThread {
 			noSeat.Message += "; nor has a thread that name, or anything that id"
 			err = noSeat
 		}
-		if err != nil {
+		if id == "" {
 			return s, err
 		}
-		s = findSubject(tx, thread.ID)
+		s = findSubject(tx, id)
 	}
 	if !c.IsOwner() && !slices.Contains(s.parties, c.Seat.ID) {
 		return s, schemas.NotAllowed.Errorf("%s is another seat's", of).
