@@ -6,7 +6,20 @@ type Project struct {
 	Repo   string `db:"repo"`
 	Body   string `db:"body"`
 	Digest string `db:"digest"`
+	// Mirrored is set if the repository is the mirror of a peer's. The text is then the one that is trusted there.
+	Mirrored JSON[Mirrored] `db:"mirrored"`
 }
+
+// Mirrored is what a mirror takes from its peer, besides the project file.
+type Mirrored struct {
+	PeerID string `json:"peerId,omitempty"`
+	// Setup and Check are from its owner's own settings there.
+	Setup string `json:"setup,omitempty"`
+	Check string `json:"check,omitempty"`
+}
+
+// IsMirror reports whether the repository is a peer's mirror, whose own copy of the file never counts.
+func (p Project) IsMirror() bool { return p.Mirrored.V.PeerID != "" }
 
 // Checkout is what a node last saw of the project file in one of the owner's checkouts.
 // A worker's worktree has no row, since its copy of the file never counts.
@@ -45,8 +58,9 @@ func (tx *Tx) Checkouts(node string) []Checkout {
 
 // UntrustedCheckouts lists those, on any node, whose file has a mistake or is not the accepted one.
 func (tx *Tx) UntrustedCheckouts() []Checkout {
-	return checkouts.all(tx, `mistake <> ''
-		OR digest <> COALESCE((SELECT p.digest FROM projects p WHERE p.repo = checkouts.repo), '')
+	return checkouts.all(tx, `(mistake <> ''
+		OR digest <> COALESCE((SELECT p.digest FROM projects p WHERE p.repo = checkouts.repo), ''))
+		AND repo NOT IN (SELECT repo FROM projects WHERE mirrored LIKE '%peerId%')
 		ORDER BY workspace, node`)
 }
 

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,9 @@ import (
 // Whatever reads [worktree], [landing], [profiles] or [questions] takes them from here.
 func (tx *Tx) SettingsFor(workspace string) config.Config {
 	accepted := tx.Project(tx.OwnersCheckout(workspace).Repo)
+	if accepted.IsMirror() {
+		return tx.settingsOfMirror(accepted)
+	}
 	if accepted.Body == "" {
 		return tx.Settings()
 	}
@@ -27,6 +31,18 @@ func (tx *Tx) SettingsFor(workspace string) config.Config {
 	return tx.Settings().With(project)
 }
 
+// settingsOfMirror has work land in the mirror itself, which has no remote and none of its owner's logins.
+func (tx *Tx) settingsOfMirror(p ledger.Project) config.Config {
+	settings := tx.Settings()
+	settings.Worktree.Setup = cmp.Or(p.Mirrored.V.Setup, settings.Worktree.Setup)
+	settings.Worktree.Check = cmp.Or(p.Mirrored.V.Check, settings.Worktree.Check)
+	if project, err := config.ParseProject(p.Body); err == nil { // The mirror was refused otherwise.
+		settings = settings.With(project)
+	}
+	settings.Landing.Via = schemas.ViaLocal
+	return settings
+}
+
 // TrustError says why nothing may land from a workspace: its project file is new, differs from the
 // accepted one, or has a mistake. It is otherwise nil.
 func (tx *Tx) TrustError(workspace string) error { return Untrusted(tx, tx.OwnersCheckout(workspace)) }
@@ -34,7 +50,10 @@ func (tx *Tx) TrustError(workspace string) error { return Untrusted(tx, tx.Owner
 // Untrusted is TrustError for a checkout that has been found.
 func Untrusted(tx *Tx, c ledger.Checkout) error {
 	file, how := text.FileName(filepath.Join(c.Workspace, config.ProjectFile)), "has changed since it was trusted"
-	switch accepted := tx.Project(c.Repo).Digest; {
+	p := tx.Project(c.Repo)
+	switch accepted := p.Digest; {
+	case p.IsMirror():
+		return nil
 	case c.Mistake != "":
 		return schemas.InvalidConfig.Errorf("%s has a mistake: %s", file, c.Mistake).
 			WithHint("Nothing lands until it is mended, and the owner has run `%s`.", TrustCommand(c))

@@ -66,3 +66,6 @@ CREATE UNIQUE INDEX seats_by_peer ON seats (peer_id, far_id) WHERE peer_id <> ''
 
 ALTER TABLE threads ADD COLUMN peer_id TEXT NOT NULL DEFAULT '';
 ALTER TABLE deliveries ADD COLUMN peer_id TEXT NOT NULL DEFAULT '';
+
+-- A mirror of a peer's repository has the project file that is trusted there.
+ALTER TABLE projects ADD COLUMN mirrored TEXT NOT NULL DEFAULT '{}';

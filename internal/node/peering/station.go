@@ -12,6 +12,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/peers"
 	"github.com/usher-fleet/usher/internal/fleet/roster"
+	"github.com/usher-fleet/usher/internal/node/mirrors"
 	"github.com/usher-fleet/usher/internal/peer/link"
 	"github.com/usher-fleet/usher/internal/peer/protocol"
 	"github.com/usher-fleet/usher/internal/system/failpoint"
@@ -152,6 +153,7 @@ func (s *Station) handlers(peerID string) link.Handlers {
 		defer failpoint.Reach("request-handled")
 		return s.Dispatch(ctx, caller, wire.Request{Op: req.Op, CallID: req.CallID, Args: req.Args})
 	})
+	mirrors.Keeper{Node: s.Node, PeerID: peerID}.Handle(h)
 	return h
 }
 

@@ -73,6 +73,9 @@ func (h Home) Launch(id string) string { return h.Path("launches", id) }
 // Worktrees is the folder of workers' checkouts.
 func (h Home) Worktrees() string { return h.Path("worktrees") }
 
+// Mirrors is the folder of the checkouts that mirror peers' repositories.
+func (h Home) Mirrors() string { return h.Path("mirrors") }
+
 // Env is the file that holds an occupant's environment for as long as the occupant lasts.
 func (h Home) Env(occupantID string) string { return h.Path("occupants", occupantID+".env") }
 

@@ -23,6 +23,9 @@ const MaxFiles = 20
 // IsCommitID reports whether s has the form of one.
 func IsCommitID(s string) bool { return s != "" && strings.Trim(s, "0123456789abcdef") == "" }
 
+// IsFullID reports whether s is a whole id, under either of git's hashes.
+func IsFullID(s string) bool { return IsCommitID(s) && (len(s) == 40 || len(s) == 64) }
+
 // Commit is empty if rev names none.
 func (g Runner) Commit(ctx context.Context, rev string) (string, error) {
 	return g.LookUp(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", rev+"^{commit}")
