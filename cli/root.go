@@ -115,6 +115,7 @@ func (a *app) root() *cobra.Command {
 		a.forgeCommand())
 	section("Plans", a.planCommand(), a.digestCommand(), a.costCommand(), a.scheduleCommand(), a.todoCommand())
 	section("Sharing this machine", a.heavyCommand(), a.leaseCommand())
+	section("Other machines", a.peerCommand())
 	section("Questions", a.questionCommands()...)
 	section("Workers with no terminal", a.drivingCommands()...)
 	section("Conversations", a.transcriptCommands()...)

@@ -16,6 +16,7 @@ import (
 	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/testkit/need"
 	"github.com/usher-fleet/usher/internal/testkit/sandbox"
+	"github.com/usher-fleet/usher/internal/testkit/sshd"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
@@ -26,6 +27,8 @@ type world struct {
 	*sandbox.Sandbox
 	t     *testing.T
 	model *model.Server
+	// sshd is its way to a peer.
+	sshd *sshd.Server
 }
 
 func newWorld(t *testing.T) *world {

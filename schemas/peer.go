@@ -8,13 +8,19 @@ import (
 
 // Operations on peers. Only the owner may change them.
 var (
-	AddPeer    = Op[AddPeerRequest, PeerResult]{Name: "add_peer", Changes: true}
+	AddPeer = Op[AddPeerRequest, PeerResult]{
+		Name: "add_peer", Changes: true,
+		Traits: trait.Set{NeedsEnv: true},
+	}
 	AllowPeer  = Op[AllowPeerRequest, PeerResult]{Name: "allow_peer", Changes: true}
 	RemovePeer = Op[PeerRef, PeerResult]{
 		Name: "remove_peer", Changes: true,
 		Traits: trait.Set{AllowedOnFullDisk: true},
 	}
-	ListPeers = Op[Paging, Page[Peer]]{Name: "list_peers", Traits: trait.Set{OpenToDashboard: true}}
+	ListPeers = Op[Paging, Page[Peer]]{
+		Name:   "list_peers",
+		Traits: trait.Set{NeedsEnv: true, OpenToDashboard: true},
+	}
 )
 
 // Allowance is something that a dialled peer may do here, besides answering.

@@ -103,6 +103,8 @@ for_test() {
 		skip "the tests of docker/" "docker-compose 2"
 	has ssh-keygen || package openssh-client openssh openssh ||
 		skip "the tests of signing" ssh-keygen
+	has sshd || has /usr/sbin/sshd || package openssh-server openssh openssh ||
+		skip "the tests of peers" sshd
 	has git-crypt || package git-crypt git-crypt git-crypt ||
 		skip "the test of an encrypted repository" git-crypt
 	has python3 || package python3 python python ||

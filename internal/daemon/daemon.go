@@ -20,6 +20,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/node"
+	"github.com/usher-fleet/usher/internal/node/dialler"
 	"github.com/usher-fleet/usher/internal/node/holders"
 	"github.com/usher-fleet/usher/internal/node/peering"
 	"github.com/usher-fleet/usher/internal/system/build"
@@ -64,6 +65,7 @@ type daemon struct {
 	monitor   *monitor
 	holders   *holders.Watcher
 	station   *peering.Station
+	dialler   *dialler.Dialler
 
 	// restarts counts the starts in a row that ended without Temporal.
 	restarts int
@@ -124,6 +126,7 @@ func (d *daemon) run(ctx context.Context) {
 	go d.temporal.Run(ctx)
 	go d.buttons.run(ctx)
 	go d.holders.Run(ctx, d.log.IfFailed)
+	go d.dialler.Run(ctx)
 	go applyRetention(ctx, d.fleet, d.log)
 	if d.clustered() {
 		go d.presence.run(ctx)
@@ -205,6 +208,8 @@ func (d *daemon) assemble() {
 	d.router = newRouter(d.fleet)
 	d.router.seeProject, d.router.peers = d.node.SeeProject, peering.Runner{Node: d.node}
 	d.station = &peering.Station{Runner: d.router.peers, Dispatch: d.router.dispatchForPeer}
+	d.dialler = dialler.New(d.station, d.log.IfFailed)
+	d.router.seeLogin = d.dialler.SeeLogin
 	d.journal = &outageJournal{dir: d.home.Path("unsent"), fleet: d.fleet, router: d.router, log: d.log}
 	d.presence = &presence{fleet: d.fleet, temporal: d.temporal, log: d.log, restart: d.restart}
 	d.listeners = newListeners(d.home, d.fleet, d.log, func() bool {
@@ -220,7 +225,7 @@ func (d *daemon) assemble() {
 	d.socket = &socket{api: requests, home: d.home, ownership: d.ownership}
 	d.dashboard = newDashboard(d.home, requests, d.temporal)
 	d.monitor = &monitor{
-		node: d.node, journal: d.journal, log: d.log, ownership: d.ownership, restart: d.restart,
+		node: d.node, journal: d.journal, log: d.log, ownership: d.ownership, restart: d.restart, woke: d.dialler.Woke,
 		statusLine:       statusLine{home: d.home, fleet: d.fleet},
 		embeddedTemporal: d.atStart.Temporal.Address == "",
 	}

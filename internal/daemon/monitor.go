@@ -29,6 +29,7 @@ type monitor struct {
 	log        Log
 	ownership  *ownership
 	restart    func(why error)
+	woke       func(context.Context)
 	// embeddedTemporal is set if Temporal's timers run by this machine's clock.
 	embeddedTemporal bool
 	awake            awake.Hold
@@ -55,6 +56,7 @@ func (m *monitor) run(ctx context.Context) {
 		}
 		if slept := -setBack - now.Sub(last); slept > maxClockStep { // The monotonic clock stops in a sleep.
 			m.log.IfFailed("note the end of a sleep", core.NoteWaking(ctx, m.node.Fleet))
+			m.woke(ctx)
 		}
 		last = now
 		m.log.IfFailed("keep a reserve of disk", h.TendReserve())

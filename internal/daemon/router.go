@@ -22,6 +22,10 @@ import (
 type router struct {
 	fleet  *core.Fleet
 	routes map[string]route
+	// streams has the routes whose connections go on after the reply.
+	streams map[string]opener
+	// seeLogin, when set, is told of each request that brings its caller's environment.
+	seeLogin func(context.Context, core.Call)
 	// seeProject, when set, brings the ledger up to date with a workspace's project file.
 	seeProject func(ctx context.Context, workspace string) error
 	// peers is zero where there are no links, as for the offline operations.
@@ -35,7 +39,9 @@ type route struct {
 	handle          func(context.Context, core.Peer, wire.Request) (json.RawMessage, error)
 }
 
-func newRouter(f *core.Fleet) *router { return &router{fleet: f, routes: map[string]route{}} }
+func newRouter(f *core.Fleet) *router {
+	return &router{fleet: f, routes: map[string]route{}, streams: map[string]opener{}}
+}
 
 // traits gives every routed operation's traits by its name.
 func (r *router) traits() map[string]trait.Set {
@@ -118,6 +124,9 @@ func (r *router) admit(ctx context.Context, peer core.Peer, req wire.Request) (c
 		// No request may be judged by an older reading. If this cannot be stored, then neither can a landing.
 		_ = r.seeProject(ctx, peer.Workspace)
 	}
+	if r.seeLogin != nil && peer.Process != "" && len(peer.Env) > 0 {
+		r.seeLogin(ctx, call)
+	}
 	if route.traits.OwnerInPerson {
 		return call, access.CheckDashboard(call)
 	}
@@ -159,12 +168,16 @@ func add[Req, Res any](
 		handle: func(ctx context.Context, peer core.Peer, req wire.Request) (json.RawMessage, error) {
 			var args Req
 			if err := json.Unmarshal(req.Args, &args); err != nil {
-				return nil, schemas.InvalidArgument.Errorf("cannot read the request: %v", err).
-					WithHint("Use a client of the daemon's version.")
+				return nil, errUnreadable(err)
 			}
 			return handle(ctx, peer, req, args)
 		},
 	}
+}
+
+func errUnreadable(cause error) error {
+	return schemas.InvalidArgument.Errorf("cannot read the request: %v", cause).
+		WithHint("Use a client of the daemon's version.")
 }
 
 func encode[Res any](res Res, err error) (json.RawMessage, error) {

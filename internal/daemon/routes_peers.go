@@ -13,10 +13,11 @@ import (
 )
 
 func (d *daemon) addPeerRoutes(r *router) {
-	byRule(r, schemas.AddPeer, peers.Add)
+	forCaller(r, schemas.AddPeer, d.dialler.Add)
 	byRule(r, schemas.AllowPeer, peers.Allow)
-	byRule(r, schemas.RemovePeer, peers.Remove)
+	forCaller(r, schemas.RemovePeer, d.dialler.Remove)
 	byRule(r, schemas.ListPeers, peers.List)
+	forStream(r, wire.OpenLink, d.station.OpenLink)
 }
 
 // dispatchForPeer is dispatch for a caller on a peer.

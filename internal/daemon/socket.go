@@ -96,6 +96,10 @@ func (s *socket) serveConn(ctx context.Context, conn *net.UnixConn) {
 		return
 	}
 	peer := core.Peer{Process: process, Workspace: home.Workspace(req.Origin.Dir), Origin: req.Origin}
+	if open := s.router.streams[req.Op]; open != nil {
+		serveStream(ctx, conn, open, peer, req)
+		return
+	}
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	go func() {

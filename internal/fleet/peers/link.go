@@ -108,8 +108,7 @@ func Meet(ctx context.Context, f *core.Fleet, peerID string, theirs protocol.Hel
 		case !p.Open():
 			refusal = protocol.Removed.Errorf("the peer has been removed")
 		case code == protocol.Removed:
-			why := p.Name + " has removed this machine as its peer"
-			mail.Notify(tx, ledger.OwnerID, mail.Urgent, why+"."+sever(tx, p, why, false))
+			noteLeft(tx, p)
 		case code == protocol.Forgotten, refusal == nil && wasPutBack(p, theirs):
 			forget(tx, p, p.Name+" or this machine was wiped, or restored from an earlier state")
 			refusal = protocol.Forgotten.Errorf("the link begins afresh")
@@ -118,6 +117,20 @@ func Meet(ctx context.Context, f *core.Fleet, peerID string, theirs protocol.Hel
 		}
 	})
 	return cmp.Or(err, refusal)
+}
+
+// Left settles all that was open across a link, which its peer has said that it is removing.
+func Left(ctx context.Context, f *core.Fleet, peerID string) error {
+	return core.Update(ctx, f, func(tx *core.Tx) {
+		if p := tx.Peer(peerID); p.Open() {
+			noteLeft(tx, p)
+		}
+	})
+}
+
+func noteLeft(tx *core.Tx, p ledger.Peer) {
+	why := p.Name + " has removed this machine as its peer"
+	mail.Notify(tx, ledger.OwnerID, mail.Urgent, why+"."+sever(tx, p, why, false))
 }
 
 func noteUp(tx *core.Tx, p ledger.Peer, theirs protocol.Hello) ledger.Peer {

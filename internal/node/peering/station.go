@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net"
 	"os"
 	"sync"
 	"time"
@@ -55,6 +56,12 @@ func (s *Station) Dial(ctx context.Context, peerID string, conn io.ReadWriteClos
 		s.serve(ctx, peerID, l)
 	}
 	return err
+}
+
+// OpenLink takes a connection from `usher peer serve`. Its dialler may do all that the owner may, so only
+// the owner in person opens one.
+func (s *Station) OpenLink(ctx context.Context, c core.Call, _ struct{}) (func(net.Conn), error) {
+	return func(conn net.Conn) { s.Answer(ctx, conn) }, core.CheckOwnerInPerson(c, "opens a link")
 }
 
 // Answer serves a connection that a peer has made, until it is lost.
@@ -154,6 +161,9 @@ func (s *Station) handlers(peerID string) link.Handlers {
 		return s.Dispatch(ctx, caller, wire.Request{Op: req.Op, CallID: req.CallID, Args: req.Args})
 	})
 	mirrors.Keeper{Node: s.Node, PeerID: peerID}.Handle(h)
+	link.Handle(h, protocol.Leave, func(ctx context.Context, none struct{}) (struct{}, error) {
+		return none, peers.Left(ctx, s.Fleet, peerID)
+	})
 	return h
 }
 

@@ -25,6 +25,11 @@ func To(network, address string) (*Cable, error) {
 	if err != nil {
 		return nil, err
 	}
+	return From(listener, network, address), nil
+}
+
+// From is To with a listener of the caller's, which it takes over.
+func From(listener net.Listener, network, address string) *Cable {
 	c := &Cable{listener: listener, network: network, address: address}
 	go func() {
 		for {
@@ -35,7 +40,7 @@ func To(network, address string) (*Cable, error) {
 			c.carry(client)
 		}
 	}()
-	return c, nil
+	return c
 }
 
 // Address is the client's end.

@@ -28,6 +28,14 @@ func SSHKeygen() string {
 	return first("ssh-keygen", filepath.Join(ToolsDir(), "conda/bin/ssh-keygen"))
 }
 
+// SSH is the path of ssh, and empty if that is not installed.
+func SSH() string { return first("ssh", filepath.Join(ToolsDir(), "conda/bin/ssh")) }
+
+// SSHD is the path of sshd, and empty if that is not installed.
+func SSHD() string {
+	return first("/usr/sbin/sshd", "sshd", filepath.Join(ToolsDir(), "conda/bin/sshd"))
+}
+
 // GitCrypt is the path of git-crypt, and empty if that is not installed.
 func GitCrypt() string { return first("git-crypt", filepath.Join(ToolsDir(), "conda/bin/git-crypt")) }
 

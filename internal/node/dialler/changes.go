@@ -1,0 +1,61 @@
+package dialler
+
+import (
+	"context"
+	"time"
+
+	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/peers"
+	"github.com/usher-fleet/usher/internal/node/peering"
+	"github.com/usher-fleet/usher/internal/peer/protocol"
+	"github.com/usher-fleet/usher/internal/system/failpoint"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// partingTimeout is how long a removal waits for the outbox to drain, and then for the peer to hear of it.
+const partingTimeout = 5 * time.Second
+
+// Add stores a peer, and the environment that its ssh is to have.
+func (d *Dialler) Add(ctx context.Context, c core.Call, req schemas.AddPeerRequest) (schemas.PeerResult, error) {
+	defer d.TryNow()
+	d.envs.Lock()
+	defer d.envs.Unlock()
+	if env := c.Peer.Environment(); len(env) > 0 && c.IsOwner() && c.IsPerson() {
+		if err := d.saveEnv(req.Destination, env); err != nil {
+			return schemas.PeerResult{}, err
+		}
+	}
+	return peers.Add(ctx, d.station.Fleet, c, req)
+}
+
+// Remove ends a link for good. The peer is told first: if this daemon dies just then, its next dial
+// is refused, and that settles this side too.
+func (d *Dialler) Remove(ctx context.Context, c core.Call, req schemas.PeerRef) (schemas.PeerResult, error) {
+	f := d.station.Fleet
+	isRepeat, err := core.Arrived(ctx, f, c)
+	p, unknown := peers.Read(ctx, f, req.Peer)
+	if err != nil || isRepeat || unknown != nil || !c.IsOwner() || !c.IsPerson() {
+		return peers.Remove(ctx, f, c, req)
+	}
+	if err := core.Await(ctx, f, partingTimeout, func(tx *core.Tx) bool {
+		return !tx.Peer(p.ID).Up || len(tx.PeerCalls(p.ID, 1)) == 0
+	}); err != nil {
+		return schemas.PeerResult{}, err
+	}
+	telling, cancel := context.WithTimeout(ctx, partingTimeout)
+	defer cancel()
+	_, untold := peering.Ask(telling, d.station.Runner, p, protocol.Leave, struct{}{})
+	failpoint.Reach("peer-told")
+	res, err := peers.Remove(ctx, f, c, req)
+	if err != nil {
+		return res, err
+	}
+	if l, up := d.station.Links.Get(p.ID); up {
+		l.Close()
+	}
+	d.TryNow()
+	if untold != nil && p.Dialled() && p.Met() {
+		res.Next += " It could not be told, so `usher peer remove` there settles what waits for this machine."
+	}
+	return res, nil
+}
