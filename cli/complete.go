@@ -83,6 +83,12 @@ func argumentSource(cmd *cobra.Command, position int) source {
 	switch {
 	case is("THREAD"):
 		return threadChoices
+	case is("PEER"):
+		return peerChoices
+	case is("ALLOWANCE"):
+		return allowanceChoices
+	case is("DESTINATION"):
+		return destinationChoices
 	case is("PLAN"):
 		return planChoices
 	case is("SEAT"), is("NAME") && !slices.Contains([]string{"hire", "create"}, cmd.Name()):
@@ -95,6 +101,10 @@ func argumentSource(cmd *cobra.Command, position int) source {
 
 func flagSource(flag *pflag.Flag) source {
 	switch name, _ := pflag.UnquoteUsage(flag); {
+	case name == "peer", flag.Name == "node":
+		return peerChoices
+	case name == "allowance":
+		return allowanceChoices
 	case name == "thread":
 		return threadChoices
 	case name == "seat", flag.Name == "seat", flag.Name == "after" && name == "IDs":

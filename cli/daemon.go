@@ -34,14 +34,15 @@ func (a *app) daemonCommand() *cobra.Command {
 	)
 }
 
-// startDaemon starts the daemon. In a cluster, it also saves the caller's environment as the
+// startDaemon starts the daemon. In a cluster, or where a peer dials, it also saves the caller's environment as the
 // node's. It never saves an agent's, and one with no terminal, such as a service's, does not
 // replace a saved one.
 func (a *app) startDaemon() error {
 	h, env := a.daemon.Home, a.daemon.Env
 	settings, _ := config.Load(h.Config) // the daemon reports a bad file
 	_, unsaved := os.Stat(h.NodeEnv())
-	if settings.Temporal.Address != "" && a.daemon.Origin.Launch == "" && (env.Get("TERM") != "" || unsaved != nil) {
+	isKept := settings.Temporal.Address != "" || unsaved == nil
+	if isKept && a.daemon.Origin.Launch == "" && (env.Get("TERM") != "" || unsaved != nil) {
 		if err := h.Create(); err != nil {
 			return err
 		}

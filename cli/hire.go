@@ -60,7 +60,7 @@ func hireFlags(cmd *cobra.Command, req *schemas.HireRequest) {
 	cmd.Flags().StringVar(&req.Harness, "harness", "", agentChoices()+", or command to run ARGV")
 	cmd.Flags().StringVar(&req.Host, "host", "",
 		"tmux, herdr, or process for no terminal (default: the one you are in, else tmux)")
-	cmd.Flags().StringVar(&req.Node, "node", "", "the `name` of the cluster's machine to run it on (default: this one)")
+	cmd.Flags().StringVar(&req.Node, "node", "", "the `name` of the peer, or the cluster's machine, to run it on")
 	cmd.Flags().StringVar(&req.WorkingDirectory, "dir", "", "the `directory` to work in (default: this one)")
 	cmd.Flags().StringVar(&req.Issue, "issue", "", "resolve the issue with this `number` or URL; implies --land")
 	cmd.Flags().StringVar(&req.Role, "role", "", "a few words, such as reviewer")

@@ -2,12 +2,14 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/usher-fleet/usher/internal/agent/host/herdr"
 	"github.com/usher-fleet/usher/internal/peer/ssh"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
@@ -16,15 +18,12 @@ import (
 // allowNothing is what a person types to take every allowance away.
 const allowNothing = "none"
 
-var allowanceChoices = []string{
-	string(schemas.AllowWrite), string(schemas.AllowHire), string(schemas.AllowOwner), allowNothing,
-}
-
 func (a *app) peerCommand() *cobra.Command {
 	cmd := group("peer", "Work with another machine, over ssh",
 		a.peerAddCommand(), a.peerListCommand(), a.peerAllowCommand(), a.peerRemoveCommand())
 	cmd.Example = `  usher peer add me@box
-  usher hire port --node box --brief "Port the parser."`
+  usher hire port --node box --brief "Port the parser."
+  usher --on box plan run backlog.md`
 	cmd.AddCommand(a.farCommands()...)
 	return cmd
 }
@@ -65,8 +64,8 @@ func renderPeers(s *screen, page schemas.Page[schemas.Peer]) {
 		if p.Trouble != "" {
 			s.line("%s: %s", p.Name, text.Line(p.Trouble))
 		}
-		if p.Trouble != "" && p.State == schemas.PeerDown && p.Destination != "" {
-			s.line("  %s", ssh.Remedy(p.Destination, p.Trouble))
+		if remedy := ssh.Remedy(p.Destination, p.Trouble); remedy != "" && p.State == schemas.PeerDown {
+			s.line("  %s", remedy)
 		}
 	}
 	s.more(page.NextCursor)
@@ -74,12 +73,13 @@ func renderPeers(s *screen, page schemas.Page[schemas.Peer]) {
 
 func (a *app) peerAllowCommand() *cobra.Command {
 	return a.changing(&cobra.Command{
-		Use:   "allow PEER (write | hire | owner | none)",
+		Use:   "allow PEER ALLOWANCE",
 		Short: "Say what a peer may do here, besides answering",
 		Long: "Say what a peer that you dial may do here, besides answering. Each includes those before it.\n" +
 			"  write  to any seat, and not only to those that have addressed it\n" +
 			"  hire   hire and hand off here, which lets it run any command\n" +
-			"  owner  all that you may",
+			"  owner  all that you may\n" +
+			"  none   takes them all back",
 		Example: "  usher peer allow box write\n  usher peer allow box none",
 		Args:    cobra.MinimumNArgs(2),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -110,4 +110,22 @@ func (a *app) peerRemoveCommand() *cobra.Command {
 			return tell(a, schemas.RemovePeer, schemas.PeerRef{Peer: args[0]})
 		},
 	})
+}
+
+func allowanceChoices(context.Context, *app) []cobra.Completion {
+	return []string{string(schemas.AllowWrite), string(schemas.AllowHire), string(schemas.AllowOwner), allowNothing}
+}
+
+func peerChoices(ctx context.Context, a *app) []cobra.Completion {
+	return choices(ctx, a, schemas.ListPeers, func(p schemas.Paging) schemas.Paging { return p },
+		func(p schemas.Peer) (string, string) { return p.Name, string(p.State) })
+}
+
+func destinationChoices(ctx context.Context, a *app) (known []cobra.Completion) {
+	for _, machine := range herdr.Machines(ctx, a.daemon.Env) {
+		if safeToComplete(machine.Target) {
+			known = append(known, cobra.CompletionWithDesc(machine.Target, text.Line(machine.Label)))
+		}
+	}
+	return known
 }

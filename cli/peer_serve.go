@@ -26,7 +26,10 @@ func (a *app) farCommands() []*cobra.Command {
 			if err := a.saveLoginEnv(); err != nil {
 				return err
 			}
-			return ask(a, schemas.DaemonStatus, struct{}{}, renderDaemon)
+			if _, err := client.Do(a.ctx, a.daemon, schemas.DaemonStatus, "", struct{}{}); err != nil {
+				return err
+			}
+			return a.print(ssh.Prepared)
 		},
 	}
 	prepare.Flags().BoolVar(&check, "check", false, "only show that this version can be a peer")

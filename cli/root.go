@@ -63,6 +63,9 @@ func (a *app) execute(root *cobra.Command) (*cobra.Command, error) {
 		root.SetArgs(a.args)
 		return root.ExecuteC()
 	}
+	if peer, rest, found := cutOn(root, a.args); found {
+		return root, a.runOn(root, peer, rest)
+	}
 	args, err := normalise(root, a.args)
 	if err != nil {
 		return root, err
@@ -101,6 +104,7 @@ func (a *app) root() *cobra.Command {
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON object")
 	root.PersistentFlags().StringVar(&a.as, "as", "", "act as this `seat` (the owner only)")
+	root.PersistentFlags().String("on", "", "run the command on this `peer` (the owner only)")
 	section := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, cmd := range commands {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -46,6 +47,9 @@ func renderSeats(s *screen, page schemas.Page[schemas.Seat]) {
 			if seat.Detail != "" {
 				state += " (" + seat.Detail + ")"
 			}
+			if seat.Peer != "" && seat.State == schemas.SeatUnreachable {
+				state = board.LastKnown(seat, time.Now())
+			}
 			if seat.Waiting > 0 {
 				mail += fmt.Sprintf(", %d waiting", seat.Waiting)
 			}
@@ -59,7 +63,9 @@ func renderSeats(s *screen, page schemas.Page[schemas.Seat]) {
 			if seat.Worktree != nil {
 				where = mailtext.Worktree(*seat.Worktree)
 			}
-			if seat.Node != "" {
+			if seat.Peer != "" && seat.Worktree == nil {
+				where = seat.Peer // Its workspace is the one that it belongs to here.
+			} else if seat.Node != "" {
 				where = seat.Node + ":" + where
 			}
 			if serving := servers(seat.Ports); serving != "" {

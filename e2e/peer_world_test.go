@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -19,13 +20,36 @@ func newPeerWorlds(t *testing.T, flags ...string) (laptop, box *world) {
 	return laptop, box
 }
 
+// newDistantWorlds is newPeerWorlds across two network namespaces, with 100 ms of delay and some loss.
+func newDistantWorlds(t *testing.T) (laptop, box *world) {
+	t.Helper()
+	laptop, box = newWorld(t), newMachine(t)
+	laptop.reachApart(box, sshd.Distant)
+	laptop.addPeer(box)
+	return laptop, box
+}
+
+// reachApart is reach across a network. It skips the test where it may not make one.
+func (w *world) reachApart(box *world, network sshd.Network) {
+	w.t.Helper()
+	need.Program(w.t, "sshd", need.SSHD())
+	server, err := sshd.StartApart("box", w.Sandbox, box.Sandbox, network)
+	if errors.Is(err, sshd.ErrNoNamespaces) {
+		w.t.Skip(err)
+	}
+	require.NoError(w.t, err)
+	w.t.Cleanup(server.Close)
+	w.sshd = server
+}
+
 // addPeer is newPeerWorlds for machines that a test has prepared, as with agents. The box's workers get
 // the variables that it has by now.
 func (w *world) addPeer(box *world, flags ...string) {
 	w.t.Helper()
-	w.reach(box)
+	if w.sshd == nil {
+		w.reach(box)
+	}
 	w.usher(append([]string{"peer", "add", "box"}, flags...)...)
-	w.untilLink(schemas.PeerUp)
 }
 
 // reach lets `ssh box` work, and adds no peer.

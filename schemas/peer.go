@@ -10,7 +10,7 @@ import (
 var (
 	AddPeer = Op[AddPeerRequest, PeerResult]{
 		Name: "add_peer", Changes: true,
-		Traits: trait.Set{NeedsEnv: true},
+		Traits: trait.Set{NeedsEnv: true, WaitsFor: "the link"},
 	}
 	AllowPeer  = Op[AllowPeerRequest, PeerResult]{Name: "allow_peer", Changes: true}
 	RemovePeer = Op[PeerRef, PeerResult]{
@@ -22,6 +22,9 @@ var (
 		Traits: trait.Set{NeedsEnv: true, OpenToDashboard: true},
 	}
 )
+
+// CheckPeer is the doctor's check of one peer's link.
+const CheckPeer Check = "peer"
 
 // Allowance is something that a dialled peer may do here, besides answering.
 type Allowance string

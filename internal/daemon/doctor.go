@@ -49,6 +49,7 @@ func (d doctor) diagnose(ctx context.Context, _ core.Call, _ struct{}) (schemas.
 		add(schemas.CheckWorkflows, d.temporal.ExamineWorkflows)
 	}
 	add(schemas.CheckNode, d.examineNodes)
+	add(schemas.CheckPeer, d.dialler.Examine)
 	add(schemas.CheckSeat, d.node.ExamineSeats)
 	add(schemas.CheckNtfy, d.examineNtfy)
 	add(schemas.CheckNeeds, d.examineNeeds)

@@ -78,7 +78,7 @@ func (d *daemon) addRoutes(r *router) {
 	forCaller(r, schemas.Rebind, n.Rebind)
 	forCaller(r, schemas.Peek, n.Peek)
 	forCaller(r, schemas.Log, n.Log)
-	forCaller(r, wire.Attach, n.Attach)
+	forCaller(r, wire.Attach, r.peers.Attach)
 	forCaller(r, wire.FindPane, n.FindPane)
 
 	// Launches and jobs.

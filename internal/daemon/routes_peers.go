@@ -18,6 +18,8 @@ func (d *daemon) addPeerRoutes(r *router) {
 	forCaller(r, schemas.RemovePeer, d.dialler.Remove)
 	byRule(r, schemas.ListPeers, peers.List)
 	forStream(r, wire.OpenLink, d.station.OpenLink)
+	forStream(r, wire.RunOnPeer, r.peers.RunOn)
+	byRule(r, wire.CheckPeer, peers.CheckAdd)
 }
 
 // dispatchForPeer is dispatch for a caller on a peer.

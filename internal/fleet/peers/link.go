@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/mail"
@@ -19,8 +20,18 @@ const maxTroubleBytes = 400
 
 // Greeting is what the dialler says first. host is this machine's name.
 func Greeting(ctx context.Context, f *core.Fleet, peerID, host string) (protocol.Hello, error) {
-	return core.Read(ctx, f, func(tx *core.Tx) (protocol.Hello, error) { return hello(tx, tx.Peer(peerID), host), nil })
+	return core.Read(ctx, f, func(tx *core.Tx) (protocol.Hello, error) {
+		mine := hello(tx, tx.Peer(peerID), host)
+		for _, other := range tx.Peers() {
+			if other.Dialled() && other.ID != peerID {
+				mine.Others = append(mine.Others, digestOf(other))
+			}
+		}
+		return mine, nil
+	})
 }
+
+func digestOf(p ledger.Peer) string { return ids.Derive("link", p.ID) }
 
 func hello(tx *core.Tx, p ledger.Peer, host string) protocol.Hello {
 	return protocol.Hello{
@@ -69,6 +80,10 @@ func checkGreeting(tx *core.Tx, theirs protocol.Hello) error {
 			WithHint("Name another machine. If its folder was copied from here, remove the file `node` in it.")
 	}
 	for _, p := range tx.Peers() {
+		if slices.Contains(theirs.Others, digestOf(p)) && !tx.Peer(theirs.Link).Open() {
+			return schemas.NameTaken.Errorf("that machine is a peer already, by another destination").
+				WithHint("`usher peer remove` takes one of the two away.")
+		}
 		if p.Dialled() && p.Hello.V.Node == theirs.Node {
 			return schemas.NameTaken.Errorf("it dials this machine already, and one link carries calls both ways").
 				WithHint("To do more there, run `usher peer allow %s owner` there.", p.Name)

@@ -22,23 +22,57 @@ const maxNameLength = 24
 // allowances is in order: each includes those before it.
 var allowances = []schemas.Allowance{schemas.AllowWrite, schemas.AllowHire, schemas.AllowOwner}
 
-// Add stores a peer to dial. The daemon does that, and keeps doing it.
+// Add stores a peer to dial. The daemon does that, and keeps doing it. Adding a destination again keeps its link.
 func Add(ctx context.Context, f *core.Fleet, c core.Call, req schemas.AddPeerRequest) (schemas.PeerResult, error) {
 	return core.Once(ctx, f, c, func(tx *core.Tx) (res schemas.PeerResult, ref string, err error) {
-		p := ledger.Peer{
-			ID: ids.New("peer"), Name: cmp.Or(core.Fold(req.Name), nameFor(hostOf(req.Destination))),
-			Destination: strings.TrimSpace(req.Destination), Program: req.Program, Since: tx.Now(),
-		}
-		if p.Allowed.V, err = parseAllowances(req.Allow); err != nil {
+		p, err := toAdd(tx, c, req)
+		if err != nil {
 			return res, "", err
 		}
-		if err := cmp.Or(core.CheckOwnerInPerson(c, "adds a peer"), checkAlone(tx), checkNew(tx, p)); err != nil {
-			return res, "", err
+		isNew := tx.Peer(p.ID).ID == ""
+		if tx.PutPeer(p); !isNew {
+			return result(tx, p, "%s is a peer already.", p.Name), p.ID, nil
 		}
-		tx.PutPeer(p)
 		record(tx, p, "peer_added", p.Destination)
 		return result(tx, p, "Added the peer %s.", p.Name), p.ID, nil
 	})
+}
+
+// CheckAdd refuses what Add would, and stores nothing.
+func CheckAdd(ctx context.Context, f *core.Fleet, c core.Call, req schemas.AddPeerRequest) (struct{}, error) {
+	return struct{}{}, core.Check(ctx, f, func(tx *core.Tx) error {
+		_, err := toAdd(tx, c, req)
+		return err
+	})
+}
+
+func toAdd(tx *core.Tx, c core.Call, req schemas.AddPeerRequest) (ledger.Peer, error) {
+	p := ledger.Peer{
+		ID: ids.New("peer"), Name: cmp.Or(core.Fold(req.Name), nameFor(hostOf(req.Destination))),
+		Destination: strings.TrimSpace(req.Destination), Program: req.Program, Since: tx.Now(),
+	}
+	allowed, err := parseAllowances(req.Allow)
+	if err := cmp.Or(err, core.CheckOwnerInPerson(c, "adds a peer"), checkAlone(tx)); err != nil {
+		return p, err
+	}
+	p.Allowed.V = allowed
+	for _, old := range tx.Peers() {
+		if !old.Dialled() || old.Destination != p.Destination {
+			continue
+		}
+		if req.Name != "" && p.Name != old.Name {
+			return p, schemas.NameTaken.Errorf("%s is the peer %s already", p.Destination, old.Name).
+				WithHint("To call it otherwise, `usher peer remove %s` first.", old.Name)
+		}
+		if old.Program = cmp.Or(p.Program, old.Program); !old.Up {
+			old.Trouble = ""
+		}
+		if len(allowed) > 0 {
+			old.Allowed = p.Allowed
+		}
+		return old, nil
+	}
+	return p, checkNew(tx, p)
 }
 
 func checkAlone(tx *core.Tx) error {

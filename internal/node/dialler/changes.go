@@ -1,7 +1,10 @@
 package dialler
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
@@ -12,17 +15,45 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
-// partingTimeout is how long a removal waits for the outbox to drain, and then for the peer to hear of it.
-const partingTimeout = 5 * time.Second
+const (
+	// firstDialTimeout is shorter than a client waits.
+	firstDialTimeout = 40 * time.Second
+	// partingTimeout is how long a removal waits for the outbox to drain, and then for the peer to hear of it.
+	partingTimeout = 5 * time.Second
+)
 
-// Add stores a peer, and the environment that its ssh is to have.
+// Add stores a peer, and the environment that its ssh is to have. It says how the first attempt went.
 func (d *Dialler) Add(ctx context.Context, c core.Call, req schemas.AddPeerRequest) (schemas.PeerResult, error) {
-	defer d.TryNow()
+	res, err := d.store(ctx, c, req)
+	if d.TryNow(); err != nil {
+		return res, err
+	}
+	if err := core.Await(ctx, d.station.Fleet, firstDialTimeout, func(tx *core.Tx) bool {
+		p := core.PeerNamed(tx, res.Name)
+		if p.Open() {
+			res.Peer = core.PeerView(tx, p)
+		}
+		return p.Up || p.Trouble != "" || !p.Open()
+	}); err != nil {
+		return res, err
+	}
+	if res.State == schemas.PeerUp {
+		res.Summary += " Its link is up."
+		res.Next = fmt.Sprintf("`usher hire NAME --node %[1]s` starts a worker there, and `usher --on %[1]s doctor` "+
+			"says what that lacks.", res.Name)
+	} else {
+		res.Summary += " Its link is not up: " + cmp.Or(strings.TrimSuffix(res.Trouble, "."), "it has yet to answer") + "."
+		res.Next = fmt.Sprintf("Usher keeps trying, until `usher peer remove %s`.", res.Name)
+	}
+	return res, nil
+}
+
+func (d *Dialler) store(ctx context.Context, c core.Call, req schemas.AddPeerRequest) (res schemas.PeerResult, _ error) {
 	d.envs.Lock()
 	defer d.envs.Unlock()
 	if env := c.Peer.Environment(); len(env) > 0 && c.IsOwner() && c.IsPerson() {
 		if err := d.saveEnv(req.Destination, env); err != nil {
-			return schemas.PeerResult{}, err
+			return res, err
 		}
 	}
 	return peers.Add(ctx, d.station.Fleet, c, req)

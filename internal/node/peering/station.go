@@ -13,6 +13,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/peers"
 	"github.com/usher-fleet/usher/internal/fleet/roster"
+	"github.com/usher-fleet/usher/internal/node/farcommand"
 	"github.com/usher-fleet/usher/internal/node/mirrors"
 	"github.com/usher-fleet/usher/internal/peer/link"
 	"github.com/usher-fleet/usher/internal/peer/protocol"
@@ -161,14 +162,16 @@ func (s *Station) handlers(peerID string) link.Handlers {
 		return s.Dispatch(ctx, caller, wire.Request{Op: req.Op, CallID: req.CallID, Args: req.Args})
 	})
 	mirrors.Keeper{Node: s.Node, PeerID: peerID}.Handle(h)
+	farcommand.Runner{Node: s.Node, PeerID: peerID}.Handle(h)
 	link.Handle(h, protocol.Leave, func(ctx context.Context, none struct{}) (struct{}, error) {
 		return none, peers.Left(ctx, s.Fleet, peerID)
 	})
 	return h
 }
 
-// Reset notes that no link is up, as is so when the daemon starts.
+// Reset notes that no link is up and no peer's command runs, as is so when the daemon starts.
 func (s *Station) Reset(ctx context.Context) error {
+	farcommand.Sweep(s.Home)
 	all, err := peers.All(ctx, s.Fleet)
 	for _, p := range all {
 		if p.Up {

@@ -19,6 +19,11 @@ func (d *drafter) source(from schemas.PlanSource, vars map[string]string) (src p
 		if src.Path != "" {
 			dir = filepath.Dir(src.Path)
 		}
+		if taken := d.Home.TakenWith(src.Path, name); taken != "" { // The plan came with `usher --on`.
+			if _, err := os.Stat(taken); err == nil {
+				name = taken
+			}
+		}
 		return d.readFile(d.resolve(dir, name))
 	}
 	switch {

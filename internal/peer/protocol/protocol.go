@@ -72,6 +72,9 @@ type Hello struct {
 	Node    string `json:"node"`
 	Name    string `json:"name"`
 	Version string `json:"version"`
+	// Others has a digest of the id of each other link that a dialler keeps, so that two to one machine
+	// do not replace each other for ever.
+	Others []string `json:"others,omitempty"`
 	// Knows is the speaker's Names.
 	Knows []string `json:"knows"`
 	// Allows is what the speaker lets the listener do.

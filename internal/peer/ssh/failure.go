@@ -24,7 +24,7 @@ func refusesLogin(said string) bool {
 	return strings.Contains(said, "Permission denied (") || strings.Contains(said, "Too many authentication failures")
 }
 
-// Remedy says what to do about a complaint of ssh's, or of the far side's.
+// Remedy says what to do about a complaint of ssh's, or of the far side's. It is empty if it knows of nothing.
 func Remedy(destination, said string) string {
 	var remedy string
 	switch {
@@ -33,10 +33,12 @@ func Remedy(destination, said string) string {
 	case refusesLogin(said):
 		remedy = "The link cannot ask for a password or a passphrase. Install a key with `ssh-copy-id %[1]s`, " +
 			"or unlock yours with `ssh-add`, and then run `usher peer add %[1]s`."
-	case strings.Contains(said, "usher"):
+	case strings.Contains(said, "usher: "):
 		remedy = "`usher peer add %[1]s` finds or installs Usher there, and starts it."
-	default:
+	case strings.Contains(said, "ssh") || strings.Contains(said, "onnection"):
 		remedy = "See whether `ssh %[1]s` works."
+	default:
+		return ""
 	}
 	return fmt.Sprintf(remedy, destination)
 }

@@ -117,7 +117,7 @@ func seatRows(o schemas.OverviewResult, now time.Time, width int) []Row {
 		cells = append(cells, []paint.Span{
 			paint.Plain.Of(treePrefix(o.Seats, i) + seat.Name),
 			paint.Plain.Of(text.Line(workspaces[seat.Workspace])),
-			paint.OfState(string(seat.State)).Of(state(seat)),
+			paint.OfState(string(seat.State)).Of(state(seat, now)),
 			paint.Plain.Of(text.Duration(now.Sub(seat.Since))),
 			paint.Plain.Of(
 				Tokens(seat.Tokens),
@@ -175,7 +175,19 @@ func treePrefix(seats []schemas.TreeSeat, i int) string {
 	return b.String()
 }
 
-func state(seat schemas.TreeSeat) string {
+// LastKnown is the state of a seat whose peer's link is down: what it last was, and how long ago.
+func LastKnown(seat schemas.Seat, now time.Time) string {
+	_, last, _ := strings.Cut(seat.Detail, "; ")
+	if state, known := strings.CutPrefix(last, "last "); known && !seat.KnownAt.IsZero() {
+		last = state + " " + text.Duration(now.Sub(seat.KnownAt)) + " ago"
+	}
+	return fmt.Sprintf("%s (%s)", seat.State, text.Line(cmp.Or(last, seat.Detail)))
+}
+
+func state(seat schemas.TreeSeat, now time.Time) string {
+	if seat.Peer != "" && seat.State == schemas.SeatUnreachable {
+		return LastKnown(seat.Seat, now)
+	}
 	detail := seat.Detail
 	if seat.QuestionID != "" {
 		detail = "asks"

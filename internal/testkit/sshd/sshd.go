@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/usher-fleet/usher/internal/system/home"
@@ -30,6 +31,8 @@ type Server struct {
 	Name string
 	// Config is sshd's, which is read for each connection. ClientConfig and KnownHosts are the near side's.
 	Config, ClientConfig, KnownHosts string
+	// Lost counts the packets that a Network has dropped.
+	Lost atomic.Int64
 
 	far      *sandbox.Sandbox
 	listener net.Listener

@@ -73,7 +73,7 @@ function caption(seat, workspaces) {
 }
 
 /** What a seat that has no task shows in its place. @param {usher.TreeSeat} seat */
-const folder = (seat) => `${seat.workspace.split("/").at(-1)}/`;
+const folder = (seat) => (seat.peer ? `${seat.peer}:` : `${seat.workspace.split("/").at(-1)}/`);
 
 /**
  * The shortest ending that tells a workspace from the others, or nothing if there is only one.

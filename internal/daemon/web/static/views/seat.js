@@ -113,7 +113,7 @@ function facts(seat) {
     ["Listening", servers(seat.ports)],
     ["Cost", dollars(seat.cost)],
     ["Tokens", seat.tokens && compact(seat.tokens)],
-    ["Folder", h("code", {}, seat.worktree?.path ?? seat.workspace)],
+    ["Folder", (seat.worktree || !seat.peer) && h("code", {}, seat.worktree?.path ?? seat.workspace)],
     ["Cannot be dismissed", seat.cannotDismiss && prose(seat.cannotDismiss)],
   ];
   return strip(all);

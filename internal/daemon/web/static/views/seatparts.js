@@ -1,13 +1,16 @@
 // What both the fleet and a seat's page say of a seat.
 import { h } from "../dom.js";
-import { to, words } from "../format.js";
+import { since, to, words } from "../format.js";
 
 /**
- * What it is blocked on or how it exited, and why nothing wakes it.
+ * What it is blocked on or how it exited, how old that news is, and why nothing wakes it.
  * @param {usher.TreeSeat} seat
  */
-export const reasonsOf = ({ state, detail, held }) =>
-  [state !== "busy" && detail && (/^\w+$/.test(detail) ? words(detail) : detail), held].filter(Boolean).join(" · ");
+export const reasonsOf = ({ state, detail, held, knownAt }) => [
+  state !== "busy" && detail && (/^\w+$/.test(detail) ? words(detail) : detail),
+  state === "unreachable" && knownAt && `heard ${since(knownAt)} ago`,
+  held,
+].filter(Boolean).join(" · ");
 
 /**
  * How far its work has come, unless it has only been assigned.
