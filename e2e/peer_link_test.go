@@ -145,9 +145,12 @@ func TestNothingCrossesWhateverSSHsConfigAsks(t *testing.T) {
 	laptop.prepend(laptop.sshd.ClientConfig, "ForwardAgent yes\nSendEnv *\nSetEnv SET=SECRET-SET\n"+
 		"RemoteForward "+forwarded+" "+socket+"\nPermitLocalCommand yes\nLocalCommand : > "+localRan)
 
+	box.prepend(laptop.sshd.Config, "LogLevel DEBUG1")
 	plain, err := laptop.Run("ssh", "box", "env")
 	require.NoError(t, err)
-	for _, leak := range []string{"SECRET-SENT", "SECRET-SET", "SSH_AUTH_SOCK"} {
+	logged := box.read(box.Path("sshd", "log"))
+	require.Contains(t, logged, "auth-agent-req")
+	for _, leak := range []string{"SECRET-SENT", "SECRET-SET", "SSH_AUTH_SOCK=/"} {
 		require.Contains(t, plain, leak, "ssh by itself obeys the config")
 	}
 	require.NoError(t, errors.Join(os.Remove(forwarded), os.Remove(localRan)))
@@ -158,10 +161,11 @@ func TestNothingCrossesWhateverSSHsConfigAsks(t *testing.T) {
 	box.await(box.Path("home", "done"))
 	all := box.read(seen) + laptop.usher("--on=box", "heavy", "--", "env")
 	require.Contains(t, all, "SSH_CONNECTION")
-	for _, leak := range []string{"SECRET", "SSH_AUTH_SOCK", laptop.Root} {
+	for _, leak := range []string{"SECRET", "SSH_AUTH_SOCK=/", laptop.Root} {
 		require.NotContains(t, all, leak)
 	}
 	require.NoFileExists(t, forwarded)
+	require.NotContains(t, box.read(box.Path("sshd", "log"))[len(logged):], "auth-agent-req")
 	require.NoFileExists(t, localRan)
 	for _, file := range []string{laptop.Home().Ledger(), laptop.Home().Ledger() + "-wal", laptop.Home().Log()} {
 		require.NotContains(t, laptop.read(file), "SECRET")

@@ -23,7 +23,11 @@ func Open[Req, Res any](ctx context.Context, c *Client, op schemas.Op[Req, Res],
 	if err != nil {
 		return nil, &lostError{cause: err}
 	}
-	stream, err := open(conn, NewRequest(c, op, "", args))
+	req := NewRequest(c, op, "", args)
+	if req.Traits.NeedsEnv {
+		req.Origin.Env = c.Env.Encode()
+	}
+	stream, err := open(conn, req)
 	if err != nil {
 		_ = conn.Close()
 	}

@@ -123,9 +123,26 @@ func parseConfig(listed string) config {
 	return c
 }
 
+// sends reports whether SendEnv names a variable.
+func (c config) sends(name string) bool {
+	return slices.ContainsFunc(c["sendenv"], func(pattern string) bool {
+		matches, err := path.Match(pattern, name)
+		return matches || err != nil
+	})
+}
+
 // withhold gives the environment and the further options under which a config sends nothing. No option
 // turns SendEnv off, so the variables that it names are kept from ssh itself.
 func withhold(env environ.Env, c config) (kept environ.Env, options []string) {
+	const agent = "SSH_AUTH_SOCK"
+	if c.sends(agent) {
+		usesVariable := cmp.Or(strings.TrimPrefix(strings.Join(c["identityagent"], ""), "$"), agent) == agent
+		if usesVariable && env.Get(agent) != "" {
+			options = append(options, `IdentityAgent="`+env.Get(agent)+`"`)
+		}
+		// Given an agent, ssh sets the variable itself. Its path means nothing there, and this blanks it.
+		options = append(options, "SetEnv="+agent+"=")
+	}
 	for _, option := range forcedIfListed {
 		if name, _, _ := strings.Cut(option, "="); c[strings.ToLower(name)] != nil {
 			options = append(options, option)
@@ -133,18 +150,9 @@ func withhold(env environ.Env, c config) (kept environ.Env, options []string) {
 	}
 	kept = environ.Env{} // os/exec would read nil as "inherit".
 	for _, entry := range env {
-		name, _, _ := strings.Cut(entry, "=")
-		if !slices.ContainsFunc(c["sendenv"], func(pattern string) bool {
-			sent, err := path.Match(pattern, name)
-			return sent || err != nil
-		}) {
+		if name, _, _ := strings.Cut(entry, "="); !c.sends(name) {
 			kept = append(kept, entry)
 		}
-	}
-	const variable = "SSH_AUTH_SOCK"
-	usesAgent := cmp.Or(strings.TrimPrefix(strings.Join(c["identityagent"], ""), "$"), variable) == variable
-	if agent := env.Get(variable); usesAgent && agent != kept.Get(variable) {
-		options = append(options, `IdentityAgent="`+agent+`"`)
 	}
 	return kept, options
 }
