@@ -102,7 +102,11 @@ func TestAWipedOrRestoredPeerRunsNothingTwiceLong(t *testing.T) {
 	backup, ran := box.Path("backup.db"), box.Path("home", "ran")
 	box.usher("backup", backup)
 	for i, lose := range []func(){
-		func() { box.usher("restore", backup) },
+		func() {
+			require.NoError(t, os.Remove(box.Path("home", "w0")))
+			box.untilState("w0", schemas.SeatOffline) // A restore leaves no process without a seat.
+			box.usher("restore", backup)
+		},
 		func() {
 			laptop.cutLink()
 			require.NoError(t, box.PowerCut())
@@ -111,7 +115,8 @@ func TestAWipedOrRestoredPeerRunsNothingTwiceLong(t *testing.T) {
 		},
 	} {
 		before, name := laptop.peer().PeerID, fmt.Sprint("w", i)
-		laptop.script(name, "echo "+name+" >> ran; sleep 600", "--node=box", "--host=process")
+		laptop.script(name, fmt.Sprintf("touch %s; echo %[1]s >> ran; while [ -e %[1]s ]; do sleep 0.1; done", name),
+			"--node=box", "--host=process")
 		box.until("it to run", func() bool { return strings.Contains(box.read(ran), name) })
 		lose()
 		laptop.until("a new link", func() bool { p := laptop.peer(); return p.PeerID != before && p.State == schemas.PeerUp })
