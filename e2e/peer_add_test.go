@@ -60,6 +60,9 @@ func TestAddingAPeerSaysWhatStandsInTheWay(t *testing.T) {
 func TestAddingAPeerAtATerminalAsksAboutItsKeyAndCopiesUsherLong(t *testing.T) {
 	long(t)
 	laptop, box := newWorld(t), newMachine(t)
+	if box.exists("/bin/bash") {
+		box.Env = box.Env.With("SHELL", "/bin/bash")
+	}
 	laptop.reach(box)
 	laptop.write(laptop.sshd.KnownHosts, "")
 	box.withoutUsher()
@@ -81,9 +84,11 @@ func TestAddingAPeerAtATerminalAsksAboutItsKeyAndCopiesUsherLong(t *testing.T) {
 	laptop.script("w", `echo "$AT_A_PROMPT" > seen`, "--node=box")
 	require.Equal(t, "yes\n", box.await(box.Path("home", "seen")))
 
+	// A second way to the same machine, here through a jump host, must not take the first's place.
 	first := laptop.peer().PeerID
 	config := laptop.read(laptop.sshd.ClientConfig)
-	laptop.write(laptop.sshd.ClientConfig, strings.Replace(config, "Host box", "Host box alias", 1))
+	laptop.write(laptop.sshd.ClientConfig,
+		"Host alias\n  ProxyJump box\n"+strings.Replace(config, "Host box", "Host box alias", 1))
 	require.Contains(t, fails[schemas.PeerResult](laptop, 3, "peer", "add", "alias").Trouble, "a peer already")
 	laptop.usher("peer", "remove", "alias")
 	require.Equal(t, first, laptop.peer().PeerID)

@@ -35,6 +35,7 @@ func (d *Dialler) saveEnv(destination string, env environ.Env) error {
 
 func (d *Dialler) sweepEnvs(all []ledger.Peer) {
 	files, _ := os.ReadDir(d.station.Home.Path("peers")) // There is none until a peer is added.
+	d.station.Fleet.Ledger.Guard()                       // To this ledger, another fleet's files would look unused.
 	for _, file := range files {
 		path := d.station.Home.Path("peers", file.Name())
 		isUsed := slices.ContainsFunc(all, func(p ledger.Peer) bool { return d.envFile(p.Destination) == path })
