@@ -149,7 +149,7 @@ func (a *app) takeAlong(req *wire.PeerCommand, isPlan bool) error {
 	if name != "-" {
 		info, err := os.Stat(name)
 		if err != nil || info.IsDir() {
-			return nil //nolint:nilerr // The peer says if it has none either.
+			return nil // The peer says if it has none either.
 		}
 		f, err := os.Open(name)
 		if err != nil {

@@ -25,8 +25,9 @@ func (a *app) peerAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "add DESTINATION",
 		Short: "Join a machine that ssh reaches",
-		Long: "Join a machine that ssh reaches without a password. This finds Usher there, or offers to copy this one,\n" +
-			"and starts it. Run it again to mend a link, or to give it the ssh agent of a new login.",
+		Long: "Join a machine that ssh reaches without a password. This finds Usher there,\n" +
+			"or offers to copy this one, and starts it.\n" +
+			"Run it again to mend a link, or to give it the ssh agent of a new login.",
 		Example: "  usher peer add me@box\n  usher peer add ssh://me@10.0.0.7:2222 --name gpu --copy",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -59,7 +60,8 @@ func (a *app) addPeer(req schemas.AddPeerRequest, install bool) (err error) {
 	if _, err := await(a, wire.CheckPeer, req); err != nil {
 		return err
 	}
-	if req.Program, err = a.prepareHost(ssh.Host{Destination: req.Destination, Env: a.daemon.Env}, install); err != nil {
+	host := ssh.Host{Destination: req.Destination, Env: a.daemon.Env}
+	if req.Program, err = a.prepareHost(host, install); err != nil {
 		if failure, ok := errors.AsType[*ssh.Failure](err); ok {
 			return schemas.NodeUnreachable.Errorf("cannot add %s: %v", req.Destination, err).
 				WithHint("%s", cmp.Or(ssh.Remedy(req.Destination, failure.Said), "Mend that there, and try again."))
@@ -76,7 +78,8 @@ func (a *app) addPeer(req schemas.AddPeerRequest, install bool) (err error) {
 // prepareHost has a daemon running on the far side, and gives the path of usher there.
 func (a *app) prepareHost(host ssh.Host, install bool) (program string, err error) {
 	found, err := a.survey(host)
-	if failure, ok := errors.AsType[*ssh.Failure](err); ok && ssh.NeedsPerson(failure.Said) && a.terminalInput() != nil {
+	failure, failed := errors.AsType[*ssh.Failure](err)
+	if failed && ssh.NeedsPerson(failure.Said) && a.terminalInput() != nil {
 		_ = host.Introduce(a.ctx, a.stdin, a.stderr) // The next attempt shows whether that was enough.
 		found, err = a.survey(host)
 	}
@@ -133,8 +136,8 @@ func (a *app) agreeToCopy(destination string, found ssh.Survey, agreed bool) err
 		return schemas.Unsupported.Errorf("%s; that is %.40s, and this one is built for %s",
 			lack, found.Platform, ssh.Platform()).WithHint("Install Usher there, and add it again without --copy.")
 	}
-	person := a.terminalInput()
-	if agreed || person != nil && a.confirm(person, "usher: "+text.Line(lack)+".\nCopy this one to ~/.local/bin there?") {
+	question := "usher: " + text.Line(lack) + ".\nCopy this one to ~/.local/bin there?"
+	if person := a.terminalInput(); agreed || person != nil && a.confirm(person, question) {
 		return nil
 	}
 	return schemas.NotFound.Errorf("%s", lack).WithHint("Give --copy to put this one there, or install Usher yourself.")

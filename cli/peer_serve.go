@@ -69,7 +69,7 @@ func (a *app) serveLink() error {
 	if err != nil {
 		return err
 	}
-	defer daemon.Close()
+	defer func() { _ = daemon.Close() }()
 	if _, err := io.WriteString(a.stdout, "\n"+ssh.Ready); err != nil {
 		return err
 	}

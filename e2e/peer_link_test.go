@@ -119,7 +119,10 @@ func TestAWipedOrRestoredPeerRunsNothingTwiceLong(t *testing.T) {
 			"--node=box", "--host=process")
 		box.until("it to run", func() bool { return strings.Contains(box.read(ran), name) })
 		lose()
-		laptop.until("a new link", func() bool { p := laptop.peer(); return p.PeerID != before && p.State == schemas.PeerUp })
+		laptop.until("a new link", func() bool {
+			p := laptop.peer()
+			return p.PeerID != before && p.State == schemas.PeerUp
+		})
 		require.Contains(t, laptop.usher("inbox"), "The link with box begins afresh")
 	}
 	laptop.script("last", "echo last >> ran", "--node=box")

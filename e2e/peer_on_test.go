@@ -43,7 +43,8 @@ func TestOnRunsACommandOnAPeerWithItsFilesAndStatus(t *testing.T) {
 	laptop.usher("--on=box", "plan", "wait", "two")
 	require.Regexp(t, `(?s)NEAR.*TILDE`, box.read(box.Path("home", "briefs")))
 
-	const waits = `trap 'echo TERM > got; exit 3' TERM; trap 'echo HUP > got; exit' HUP; echo ready; while :; do sleep 0.1; done`
+	const waits = `trap 'echo TERM > got; exit 3' TERM; trap 'echo HUP > got; exit' HUP
+		echo ready; while :; do sleep 0.1; done`
 	cmd = laptop.follow("--on=box", "heavy", "--", "sh", "-c", waits)
 	laptop.await("followed")
 	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
@@ -62,13 +63,17 @@ func TestOnIsTheOwnersAloneAndRunsOneWay(t *testing.T) {
 	laptop, box := newPeerWorlds(t)
 	laptop.usher("seat", "create", "script")
 	laptop.refused(schemas.NotAllowed, 1, "--on=box", "--as=script", "seats")
-	laptop.script("w", `for c in "--on=box seats" "peer serve" "peer remove box"; do usher $c; done > part 2>&1; mv part out`)
+	laptop.script("w", `for c in "--on=box seats" "peer serve" "peer remove box"; do usher $c; done > part 2>&1
+		mv part out`)
 	require.Equal(t, 3, strings.Count(laptop.await("out"), "does not decide for the owner"), laptop.read("out"))
 
 	back := "--on=" + box.peer().Name
 	require.Contains(t, box.refused(schemas.NotAllowed, 1, back, "seats").Hint, "usher peer allow")
 	laptop.usher("peer", "allow", "box", "owner")
-	box.until("the allowance", func() bool { out, _ := box.Run("usher", back, "seats"); return strings.Contains(out, "script") })
+	box.until("the allowance", func() bool {
+		out, _ := box.Run("usher", back, "seats")
+		return strings.Contains(out, "script")
+	})
 	laptop.usher("peer", "allow", "box", "none")
 	box.refused(schemas.NotAllowed, 1, back, "seats")
 }

@@ -54,6 +54,7 @@ func ErrTakesTooMuch() error {
 
 // ErrCommandLost is for a command on a peer whose end was not heard.
 func ErrCommandLost(peer string) error {
-	return schemas.OutcomeUnknown.Errorf("the link to %s was lost, so the command may or may not have taken effect", peer).
-		WithHint("What it started there goes on. Before you repeat it, see `usher --on %s pending` and the overview.", peer)
+	return schemas.OutcomeUnknown.
+		Errorf("the link to %s was lost, so the command may or may not have taken effect", peer).
+		WithHint("What it started there goes on. Look with `usher --on %s` before you repeat it.", peer)
 }

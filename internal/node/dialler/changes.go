@@ -42,18 +42,19 @@ func (d *Dialler) Add(ctx context.Context, c core.Call, req schemas.AddPeerReque
 		res.Next = fmt.Sprintf("`usher hire NAME --node %[1]s` starts a worker there, and `usher --on %[1]s doctor` "+
 			"says what that lacks.", res.Name)
 	} else {
-		res.Summary += " Its link is not up: " + cmp.Or(strings.TrimSuffix(res.Trouble, "."), "it has yet to answer") + "."
+		why := cmp.Or(strings.TrimSuffix(res.Trouble, "."), "it has yet to answer")
+		res.Summary += " Its link is not up: " + why + "."
 		res.Next = fmt.Sprintf("Usher keeps trying, until `usher peer remove %s`.", res.Name)
 	}
 	return res, nil
 }
 
-func (d *Dialler) store(ctx context.Context, c core.Call, req schemas.AddPeerRequest) (res schemas.PeerResult, _ error) {
+func (d *Dialler) store(ctx context.Context, c core.Call, req schemas.AddPeerRequest) (schemas.PeerResult, error) {
 	d.envs.Lock()
 	defer d.envs.Unlock()
 	if env := c.Peer.Environment(); len(env) > 0 && c.IsOwner() && c.IsPerson() {
 		if err := d.saveEnv(req.Destination, env); err != nil {
-			return res, err
+			return schemas.PeerResult{}, err
 		}
 	}
 	return peers.Add(ctx, d.station.Fleet, c, req)

@@ -36,10 +36,11 @@ func examine(p schemas.Peer, age string) schemas.Finding {
 			WithFix("%s", cmp.Or(ssh.Remedy(p.Destination, p.Trouble),
 				"`usher peer add "+p.Destination+"` tries each step, and says which fails."))
 	case p.Trouble != "":
-		return check.Problem("its link is up, but it takes no calls: %s", p.Trouble).WithFix("Run `usher doctor` there.")
+		return check.Problem("its link is up, but it takes no calls: %s", p.Trouble).
+			WithFix("Run `usher doctor` there.")
 	case p.Version != build.Version():
 		return check.Warning("it runs version %s, and this one %s", p.Version, build.Version()).
-			WithFix("What one lacks is refused. On the dialler, `usher peer add DESTINATION --copy` makes them the same.")
+			WithFix("On the dialler, `usher peer add DESTINATION --copy` gives the other its version.")
 	}
 	return check.OK("its link has been up for %s, with %s there; `usher doctor` there checks the rest",
 		age, text.Count(p.Seats, "seat"))

@@ -89,5 +89,5 @@ func (r Runner) Attach(ctx context.Context, c core.Call, req schemas.PeekRequest
 		return res, err
 	}
 	p, err := peers.Locate(ctx, r.Fleet, c, &req, &req.Seat)
-	return wire.AttachResult{Argv: []string{r.Usher, "--on", p.Name, "attach", req.Seat}}, err
+	return wire.AttachResult{Argv: []string{r.Usher, "--on", p.Name, "attach", "--", req.Seat}}, err
 }

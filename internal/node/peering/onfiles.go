@@ -17,9 +17,11 @@ import (
 // filesToTake is those that a command's arguments name, and those that a plan among them names.
 func filesToTake(req wire.PeerCommand, env environ.Env) (files []protocol.File, err error) {
 	for _, named := range req.Files {
-		file := protocol.File{Path: named.Path, Content: named.Content, Arg: named.Arg, Keep: named.IsPlan && !named.IsPipe}
+		file := protocol.File{
+			Path: named.Path, Content: named.Content, Arg: named.Arg, Keep: named.IsPlan && !named.IsPipe,
+		}
 		if named.IsPlan && named.IsPipe && req.Command == "schedule add" {
-			return nil, schemas.InvalidArgument.Errorf("a schedule on a peer keeps its plan's file, and that is a pipe").
+			return nil, schemas.InvalidArgument.Errorf("a schedule on a peer cannot keep a pipe as its plan").
 				WithHint("Give a file, or - for standard input.")
 		}
 		if files = append(files, file); named.IsPlan {

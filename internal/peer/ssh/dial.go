@@ -58,7 +58,7 @@ func (h Host) Dial(ctx context.Context, program string) (*Conn, error) {
 	err = skipTo(output, Ready)
 	switch {
 	case !tooSlow.Stop():
-		conn.end()
+		_ = conn.Close()
 		return nil, &Failure{Said: "ssh did not get through to Usher in " + text.Duration(readyTimeout)}
 	case err != nil:
 		return nil, conn.end()
@@ -110,7 +110,7 @@ func skipTo(r *bufio.Reader, marker string) error {
 
 // Close ends ssh, and waits for that.
 func (c *Conn) Close() error {
-	c.end()
+	_ = c.end() // Complaint says why it ended.
 	return nil
 }
 

@@ -35,7 +35,7 @@ func SizeOf(terminal *os.File) Size {
 
 // Follow serves a command until it ends, and returns its exit status.
 func (n Near) Follow(stream io.ReadWriteCloser) (status int, err error) {
-	defer stream.Close()
+	defer func() { _ = stream.Close() }()
 	if n.Terminal != nil {
 		before, err := term.MakeRaw(int(n.Terminal.Fd()))
 		if err != nil {

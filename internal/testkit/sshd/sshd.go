@@ -83,7 +83,8 @@ func (s *Server) configure(near *sandbox.Sandbox, wrapper []string) error {
 		_ = os.MkdirAll("/run/sshd", 0o755)
 	}
 	host, port, _ := net.SplitHostPort(s.Address())
-	server := fmt.Sprintf(serverConfig, hostKey, userKey, strings.Join(s.far.Env.Only("HOME", "USHER_HOME", "SHELL"), " "))
+	forced := strings.Join(s.far.Env.Only("HOME", "USHER_HOME", "SHELL"), " ")
+	server := fmt.Sprintf(serverConfig, hostKey, userKey, forced)
 	client := fmt.Sprintf(clientConfig, s.Name, host, port, me.Username, userKey, s.KnownHosts)
 	return errors.Join(
 		home.WriteFile(s.Config, []byte(server)),
