@@ -95,6 +95,7 @@ func planFlags(cmd *cobra.Command, req *schemas.RunPlanRequest) {
 	flags.StringVar(&req.PermissionMode, "permission-mode", "", "the harness's permission `mode`")
 	flags.StringVar(&req.TimeLimit, "time-limit", "", "stop each worker after this `time`, such as 2h")
 	flags.BoolVar(&req.Unattended, "unattended", false, "deny at once what only you could allow")
+	flags.StringVar(&req.Node, "node", "", "the `peer` to run tasks on, or several to spread them over, as in here,box")
 	flags.BoolVar(&req.PR, "pr", false, "land each task by a pull request, whatever landing.via says")
 	flags.StringVar(&req.Into, "into", "", "the `branch` to land on (default: the one you are on)")
 	flags.BoolVar(&req.Review, "review", false, "have a fresh agent approve each task before it lands")

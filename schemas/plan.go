@@ -72,6 +72,7 @@ type PlanDefaults struct {
 	Into           string   `json:"into,omitempty"`
 	Review         bool     `json:"review,omitempty"`
 	Reviewer       string   `json:"reviewer,omitempty"`
+	Node           string   `json:"node,omitempty" jsonschema:"a peer, or several machines to spread the tasks over, as in here,box"`
 }
 
 // PlanRef names a plan.

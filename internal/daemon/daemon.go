@@ -21,6 +21,7 @@ import (
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/node"
 	"github.com/usher-fleet/usher/internal/node/dialler"
+	"github.com/usher-fleet/usher/internal/node/farwork"
 	"github.com/usher-fleet/usher/internal/node/holders"
 	"github.com/usher-fleet/usher/internal/node/peering"
 	"github.com/usher-fleet/usher/internal/system/build"
@@ -169,6 +170,7 @@ func (d *daemon) openFleet(ctx context.Context, lockFile home.Identity) (err err
 		TemporalError: d.temporalError, Cores: runtime.GOMAXPROCS(0), Memory: memory.Read,
 	}
 	d.node = &node.Node{Home: d.home, Fleet: d.fleet}
+	d.node.BringBranch = farwork.Runner{Node: d.node}.BringBranch
 	if d.atStart.Temporal.Address != "" { // only then is the node's environment kept up to date
 		d.log.IfFailed("adopt the node's proxy", adoptProxy(d.node.Environment()))
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/threads"
 	"github.com/usher-fleet/usher/internal/fleet/views"
 	"github.com/usher-fleet/usher/internal/fleet/webhooks"
+	"github.com/usher-fleet/usher/internal/node/farwork"
 	"github.com/usher-fleet/usher/internal/node/planner"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
@@ -114,17 +115,18 @@ func (d *daemon) addRoutes(r *router) {
 	byRule(r, schemas.ListHandoffs, hiring.ListHandoffs)
 
 	// Worktrees and landings.
+	far := farwork.Runner{Node: n}
 	byRule(r, schemas.ListLandings, landing.List)
 	forCaller(r, schemas.ShowLanding, n.Lander().Show)
-	forCaller(r, schemas.Land, n.Land)
+	forCaller(r, schemas.Land, far.Land)
 	forCaller(r, wire.FollowLand, n.Lander().Follow)
 	byRule(r, schemas.CancelLanding, landing.Cancel)
 	forCaller(r, schemas.RetryLanding, n.RetryLanding)
 	byRule(r, schemas.ApproveLanding, landing.Approve)
 	forCaller(r, schemas.Revert, n.Revert)
-	byRule(r, wire.Worktrees, landing.Worktrees)
+	forCaller(r, wire.Worktrees, far.Worktrees)
 	byRule(r, wire.NoteWorktrees, landing.NoteWorktrees)
-	forCaller(r, wire.TearDown, n.TearDown)
+	forCaller(r, wire.TearDown, far.TearDown)
 
 	// Forges.
 	byRule(r, schemas.ListForges, forges.List)

@@ -32,6 +32,7 @@
 //	cluster    nodes, forwarded requests, restore
 //	needs      what is moving, waiting or stuck, and who is told
 //	peers      links to other machines' ledgers, the outbox, and the calls that they make here
+//	handin     the two landings of work that is done on a peer
 //	roster     the report that a peer watches, and what is last known of each
 //	views      overview, history
 package fleet

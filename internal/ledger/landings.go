@@ -36,6 +36,8 @@ type Landing struct {
 	Merges JSON[Merges] `db:"merges"`
 	Hold   JSON[Hold]   `db:"hold"`
 	Review JSON[Review] `db:"review"`
+	// Far is set on both sides for work that is done on one machine, and lands on its peer.
+	Far JSON[FarLanding] `db:"far"`
 	// Undoes is the landing that this one reverts, if it does. It then has that one's seat, and no worker.
 	Undoes string `db:"undoes"`
 	// CallID is the call of land that made it, if one did. It then has no handoff, and skips the gate.
@@ -47,6 +49,21 @@ type Landing struct {
 	// Finished says that it has ended, and that nothing is left to dismiss or tidy.
 	Finished bool `db:"finished"`
 }
+
+// FarLanding keeps the two landings of one piece of work in step.
+type FarLanding struct {
+	// HandsIn is set on the worker's side, where nothing lands.
+	HandsIn bool `json:"handsIn,omitempty"`
+	// Round counts the times that home has sent the work back. What was said before the last no longer counts.
+	Round int `json:"round,omitempty"`
+	// Taken is the number, on the worker's side, of the last attempt that home has taken.
+	Taken int `json:"taken,omitempty"`
+	// Agent says that the worker is no command.
+	Agent bool `json:"agent,omitempty"`
+}
+
+// HandsIn reports whether work that passes the gate goes to the peer that gave it, and not to a queue.
+func (l Landing) HandsIn() bool { return l.Far.V.HandsIn }
 
 // Open reports whether the landing exists and has not ended.
 func (l Landing) Open() bool { return l.ID != "" && l.EndedAt == 0 }

@@ -66,6 +66,9 @@ type Worktree struct {
 // InUse reports whether the seat has a worktree, and works there.
 func (w Worktree) InUse() bool { return w.SeatID != "" && !w.Detached }
 
+// OnPeer reports whether its folder is on a peer, so that only its branch is here.
+func (w Worktree) OnPeer() bool { return w.Tree.V.Peer != "" }
+
 var worktrees = newTable[Worktree]("worktrees", 1)
 
 // Worktree finds a seat's worktree.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/usher-fleet/usher/internal/money"
+	"github.com/usher-fleet/usher/internal/peer/protocol"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -108,6 +109,19 @@ type TaskWorker struct {
 	Check string `json:"check,omitempty"`
 	// Files are the task's, as they were written.
 	Files []string `json:"files,omitempty"`
+	// Far is set if it may run on a peer. Unless it may run here too, the template is then a copy of Far's.
+	Far *FarWorker `json:"far,omitempty"`
+}
+
+// FarWorker is how a task's worker is hired on a peer.
+type FarWorker struct {
+	// Machines names those that it may run on.
+	Machines []string `json:"machines"`
+	// Template has no defaults filled in, since the peer has its own. Its directory is the one here.
+	Template  HireTemplate `json:"template"`
+	TakesCode bool         `json:"takesCode,omitempty"`
+	// Authority is its starter's, by which the peer judges the hire.
+	Authority protocol.Caller `json:"authority"`
 }
 
 // HireTemplate is a hire that has been checked against its maker's authority, and lacks only a name and a brief.

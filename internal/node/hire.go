@@ -42,6 +42,11 @@ func (n *Node) HandOffToHire(ctx context.Context, c core.Call, req schemas.HireR
 
 // Accept checks a hire and stores it. Nothing is started here.
 func (n *Node) Accept(ctx context.Context, c core.Call, req schemas.HireRequest) error {
+	return n.AcceptWith(ctx, c, req, func(*hiring.Recruit) {})
+}
+
+// AcceptWith is Accept for a hire that has more to it than its request says.
+func (n *Node) AcceptWith(ctx context.Context, c core.Call, req schemas.HireRequest, add func(*hiring.Recruit)) error {
 	// A resend gets the first result, even if the checks would fail now.
 	if arrived, err := core.Arrived(ctx, n.Fleet, c); arrived || err != nil {
 		return err
@@ -82,6 +87,7 @@ func (n *Node) Accept(ctx context.Context, c core.Call, req schemas.HireRequest)
 	if err := cmp.Or(err, checkLandOptions(req.LandOptions)); err != nil {
 		return err
 	}
+	add(&recruit)
 	return n.storeHire(ctx, recruit, env, func(r hiring.Recruit) error { return hiring.Hire(ctx, n.Fleet, c, r) })
 }
 

@@ -40,6 +40,8 @@ type Node struct {
 	Usher, Bridge string
 	// Links are those to its peers that are up.
 	Links link.Set
+	// BringBranch fetches the branch of a seat that works on a peer.
+	BringBranch func(ctx context.Context, seatID string) error
 
 	draining   sync.Mutex
 	live       ledgerCache[[]ledger.Launch]

@@ -38,6 +38,10 @@ func (n *Node) chooseWorktree(
 	var from string
 	switch {
 	case err != nil:
+	case other.OnPeer() && other.RemovedAt == 0 && req.Node == "": // Its set-up would run that machine's code here.
+		err = schemas.OnAnotherNode.Errorf("the work of %s is on the peer %s, and has not landed", req.Base, other.Tree.V.Peer).
+			WithHint("Hire there too, or after it has landed. To run it here unchecked, diff it, and give %s as the base.",
+				other.Tree.V.Branch)
 	case other.SeatID != "" && other.RemovedAt == 0 && other.Tree.V.Repo == checkout.Repo:
 		w.BaseSeatID, from = other.SeatID, other.Tree.V.Ref()
 	default:
@@ -73,7 +77,7 @@ func (n *Node) MakeWorktree(ctx context.Context, h hiring.Details) error {
 	tree, wanted := h.Worktree.Tree.V, h.Worktree.Tree.V
 	if wanted.Base == "" {
 		refreshBase(ctx, h, env)
-		if wanted.Base, err = n.resolveBase(ctx, h.Worktree, env); err != nil {
+		if wanted.Base, err = n.ResolveBase(ctx, h.Worktree, env); err != nil {
 			return err
 		}
 	}
@@ -149,9 +153,13 @@ func refreshBase(ctx context.Context, h hiring.Details, env environ.Env) {
 	}
 }
 
-func (n *Node) resolveBase(ctx context.Context, w ledger.Worktree, env environ.Env) (string, error) {
+// ResolveBase gives the commit that a worktree would start from now.
+func (n *Node) ResolveBase(ctx context.Context, w ledger.Worktree, env environ.Env) (string, error) {
 	if w.BaseSeatID != "" {
 		other, err := landing.FindWorktree(ctx, n.Fleet, core.Caller{}, w.BaseSeatID)
+		if err == nil && other.OnPeer() {
+			err = n.BringBranch(ctx, other.SeatID)
+		}
 		if err != nil {
 			return "", err
 		}
@@ -166,7 +174,7 @@ func inspectWorktree[T any](
 	ctx context.Context, n *Node, seatID string, look func(context.Context, environ.Env, worktree.Tree) (T, error),
 ) *T {
 	w, err := landing.FindWorktree(ctx, n.Fleet, core.Caller{}, seatID)
-	if err != nil || !w.Made || w.RemovedAt != 0 {
+	if err != nil || !w.Made || w.RemovedAt != 0 || w.OnPeer() {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, inspectTimeout)

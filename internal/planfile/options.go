@@ -16,6 +16,8 @@ type Options struct {
 	Land    *bool  `toml:"land" json:"land,omitempty"`
 	Approve *bool  `toml:"approve" json:"approve,omitempty"`
 	Check   string `toml:"check" json:"check,omitempty"`
+	// Node is one machine's name, or a list of them.
+	Node any `toml:"node" json:"node,omitempty"`
 
 	Profile          string            `toml:"profile" json:"profile,omitempty"`
 	Role             string            `toml:"role" json:"role,omitempty"`
@@ -63,8 +65,12 @@ func (w word) MarshalText() ([]byte, error) { return []byte(w.Text), nil }
 
 func optionsOf(d schemas.PlanDefaults) Options {
 	ifSet := func(set bool) *bool { return map[bool]*bool{true: &set}[set] }
+	var node any
+	if d.Node != "" {
+		node = d.Node
+	}
 	return Options{
-		Profile: d.Profile, Harness: d.Harness, Host: d.Host, Model: d.Model, PermissionMode: d.PermissionMode,
+		Node: node, Profile: d.Profile, Harness: d.Harness, Host: d.Host, Model: d.Model, PermissionMode: d.PermissionMode,
 		Args: d.Args, TimeLimit: word{d.TimeLimit}, Unattended: ifSet(d.Unattended),
 		PR: ifSet(d.PR), Into: d.Into, Review: ifSet(d.Review), Reviewer: d.Reviewer,
 	}
@@ -101,6 +107,22 @@ func (o Options) or(defaults Options) Options {
 func (o Options) WithoutPowers() Options {
 	o.Check, o.PermissionMode, o.Args, o.Env, o.ExtraDirectories = "", "", nil, nil, nil
 	return o
+}
+
+// machines lists those that a task may run on. It is empty if it names none.
+func (o Options) machines(v vars) (names []string, _ error) {
+	items, isList := o.Node.([]any)
+	if !isList && o.Node != nil {
+		items = []any{o.Node}
+	}
+	for _, item := range items {
+		name, isText := item.(string)
+		if !isText {
+			return nil, errors.New(`node is a name or a list of names, as in ["here", "box"]`)
+		}
+		names = append(names, strings.Fields(strings.ToLower(strings.ReplaceAll(v.fill(name), ",", " ")))...)
+	}
+	return names, nil
 }
 
 func isTrue(b *bool) bool { return b != nil && *b }

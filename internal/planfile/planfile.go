@@ -66,6 +66,8 @@ type Task struct {
 	Check   string
 	// Files are the patterns of what it may change, as they are written, and Patterns what package globs makes of them.
 	Files, Patterns []string
+	// Machines names those that it may run on, if it says.
+	Machines []string
 	// Hire has its name and brief.
 	Hire schemas.HireRequest
 	// Fingerprint stands for what it is to do. It leaves out who does it, and within what limits.

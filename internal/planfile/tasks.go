@@ -94,6 +94,9 @@ func (r *reader) add(e entry, item *word, context string) (err error) {
 	if t.Hire, err = o.hire(v); err != nil {
 		return errAt(e.line, "%v", err)
 	}
+	if t.Machines, err = o.machines(v); err != nil {
+		return errAt(e.line, "%v", err)
+	}
 	if t.Hire.Name, err = r.takeName(v.fillName(e.Name), e.line); err != nil {
 		return err
 	}

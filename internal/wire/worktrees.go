@@ -59,6 +59,8 @@ type SeatTree struct {
 	// Use says why the worktree is still needed. It is empty if it is not.
 	Use         string `json:"use,omitempty"`
 	HasTeardown bool   `json:"hasTeardown,omitempty"`
+	// Status is set for a tree on a peer, which the client cannot look at.
+	Status *schemas.WorktreeStatus `json:"status,omitempty"`
 }
 
 // WorktreeNotes reports what a client did to worktrees, so that the history shows it.

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -66,7 +67,7 @@ func (t Tree) OwnWork(ctx context.Context, env environ.Env, into string) (c Comp
 			return c, t.Check()
 		}
 		start, err := t.startOfOwnWork(ctx, g, into, tip)
-		return Comparison{Tree: t, From: start, To: tip, Head: tip}, err
+		return Comparison{Tree: t, From: start, To: cmp.Or(t.Draft, tip), Head: tip}, err
 	}
 	head, err := g.Commit(ctx, "HEAD")
 	if head == "" || err != nil {

@@ -29,6 +29,10 @@ type Tree struct {
 	Base string `json:"base"`
 	// From is the full name of the ref that Base was taken from, if there was one.
 	From string `json:"from,omitempty"`
+	// Peer names the machine that has its folder, if that is another. Path is then never made, and Draft
+	// may be a commit that holds its files as they were a moment ago.
+	Peer  string `json:"peer,omitempty"`
+	Draft string `json:"draft,omitempty"`
 }
 
 // Choose picks a free branch, and a new path in parent, which must be a folder of Usher's own. It makes only parent.
@@ -41,9 +45,15 @@ func Choose(ctx context.Context, env environ.Env, c Checkout, parent, seat, base
 	if err != nil {
 		return Tree{}, err
 	}
-	refs, err := git.New(env, c.Top).Run(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", git.Heads)
+	branch, err := freeBranch(ctx, git.New(env, c.Top), seat)
+	path := filepath.Join(parent, seat+"-"+strings.ToLower(rand.Text()[:8]))
+	return Tree{Repo: c.Repo, Main: c.Main, Subdir: c.Subdir, Path: path, Branch: branch, Base: base}, err
+}
+
+func freeBranch(ctx context.Context, g git.Runner, seat string) (string, error) {
+	refs, err := g.Run(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", git.Heads)
 	if err != nil {
-		return Tree{}, err
+		return "", err
 	}
 	branches := strings.Split(strings.ToLower(refs), "\n") // some file systems ignore case
 	name := "usher/" + seat
@@ -55,8 +65,7 @@ func Choose(ctx context.Context, env environ.Env, c Checkout, parent, seat, base
 	for n := 2; slices.ContainsFunc(branches, clashes); n++ {
 		branch = fmt.Sprintf("%s-%d", name, n)
 	}
-	path := filepath.Join(parent, seat+"-"+strings.ToLower(rand.Text()[:8]))
-	return Tree{Repo: c.Repo, Main: c.Main, Subdir: c.Subdir, Path: path, Branch: branch, Base: base}, nil
+	return branch, nil
 }
 
 // prepareParent makes the folder of worktrees, and hides it from any checkout that it is in. It

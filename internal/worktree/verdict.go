@@ -14,7 +14,7 @@ import (
 
 // PlanRemoval says what Remove would do with a tree that nothing runs in, and why. It changes no
 // checkout and no ref. Work counts as merged if it is in the main checkout's HEAD, or in the branch
-// into, which may be empty, or in the remote's branch that it began from.
+// or commit into, which may be empty, or in the remote's branch that it began from.
 func PlanRemoval(ctx context.Context, env environ.Env, t Tree, into string) (schemas.TidyVerdict, error) {
 	verdict, _, err := planRemoval(ctx, git.New(env, t.Repo), t, into)
 	return verdict, err
@@ -33,7 +33,9 @@ func planRemoval(
 		return v, "", nil
 	}
 	c := removalCheck{Tree: t, g: g.Bare(t.Repo), into: []string{"HEAD"}}
-	if into != "" && into != t.Branch {
+	if git.IsFullID(into) {
+		c.into = append(c.into, into)
+	} else if into != "" && into != t.Branch {
 		c.into = append(c.into, git.Heads+into)
 	}
 	if strings.HasPrefix(t.From, git.Remotes) {
@@ -157,7 +159,7 @@ func (c removalCheck) branch(ctx context.Context) (schemas.TidyAction, string, e
 		return schemas.TidyKeep, "", err
 	case merged:
 		return schemas.TidyRemove, "its work is merged", nil
-	case c.present():
+	case c.present() || c.Peer != "":
 		return schemas.TidyKeep, "its branch is not merged", nil
 	}
 	return schemas.TidyPrune, "its folder is gone, and its branch is not merged", nil

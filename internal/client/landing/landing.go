@@ -28,6 +28,9 @@ func Diff(
 		opts := worktree.DiffOptions{Stat: req.Stat, Limit: limit, Into: branchFor(w.Tree, here)}
 		res.Diff, res.Truncated, err = worktree.Diff(ctx, c.Env, w.Tree, opts)
 	}
+	if w.Status != nil {
+		res.Worktree = *w.Status
+	}
 	return res, err
 }
 

@@ -35,7 +35,14 @@ func FindSeat(tx *Tx, c Caller, ref string) (ledger.Seat, error) {
 	if seat := cmp.Or(closest(c, holders), seatWithID(tx, name)); seat.ID != "" {
 		return seat, nil
 	}
+	ended := tx.LastEndedSeat(name, c.Workspace)
 	if len(holders) == 0 || holders[0].Workspace != "" { // The owner's name is never a peer's worker's.
+		for _, p := range tx.Peers() {
+			if far := tx.LastEndedSeat(name+"@"+p.Name, c.Workspace); far.LeadID != "" && far.Seq > ended.Seq &&
+				(far.Workspace == c.Workspace || ended.Workspace != c.Workspace) {
+				ended = far
+			}
+		}
 		hired := tx.StandInsCalled(name)
 		if seat := closest(c, hired); seat.ID != "" {
 			return seat, nil
@@ -44,7 +51,6 @@ func FindSeat(tx *Tx, c Caller, ref string) (ledger.Seat, error) {
 		}
 	}
 	// A name that was given up here does not pass to a stranger who holds it elsewhere.
-	ended := tx.LastEndedSeat(name, c.Workspace)
 	switch {
 	case ended.ID != "" && (len(holders) == 0 || ended.Workspace == c.Workspace && !c.IsOwner()):
 		return ended, nil

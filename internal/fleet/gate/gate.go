@@ -17,6 +17,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/seats"
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/peer/protocol"
 	"github.com/usher-fleet/usher/internal/text/secret"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -51,6 +52,8 @@ type Terms struct {
 	Review      ledger.Review
 	// Check is its task's own, if that has one.
 	Check string
+	// HandIn is set, in place of all that, if the landing's home is a peer.
+	HandIn *protocol.Landing
 }
 
 // Open gives the handoff that a call has made its landing, if it asks for one. The options have their target filled in.
@@ -59,6 +62,9 @@ func Open(tx *core.Tx, c core.Call, opt schemas.LandOptions, terms Terms) error 
 		return nil
 	}
 	h := tx.Handoff(c.ID)
+	if terms.HandIn != nil {
+		return OpenToHandIn(tx, h, *terms.HandIn, opt.Keep)
+	}
 	seat := tx.Seat(h.SeatID)
 	err := cmp.Or(CheckSettings(tx, seat.Workspace), seats.CheckMayLand(tx, c, seat.Workspace, opt.Into))
 	if err != nil {
@@ -116,7 +122,7 @@ func CheckSettings(tx *core.Tx, workspace string) error {
 // Explain tells a seat that was hired for other work that this handoff's is to land.
 func Explain(tx *core.Tx, h ledger.Handoff) {
 	l := tx.Landing(h.ID)
-	if l.ID == "" {
+	if l.ID == "" || core.WasHired(tx, h) {
 		return
 	}
 	body := fmt.Sprintf("The handoff %s is to land. ", h.ID)
@@ -167,6 +173,9 @@ func Submit(tx *core.Tx, l ledger.Landing, reportID string) {
 // A report that crosses those makes no attempt, since unlike a failed check they could not be found again.
 func HasCommentsComing(tx *core.Tx, l ledger.Landing) bool {
 	r, last := l.Review.V, tx.LandingAttempt(l.ID, l.Attempts)
+	if l.HandsIn() {
+		return last.Fault == schemas.FaultChangesRequested && LaunchOf(tx, l).Wakeable && HasUnreadFeedback(tx, l)
+	}
 	return r.Attempt == l.Attempts && tx.Question(r.QuestionID).State == schemas.QuestionDenied &&
 		LaunchOf(tx, l).Wakeable && (last.FeedbackID == "" || HasUnreadFeedback(tx, l))
 }
@@ -272,6 +281,7 @@ func Move(tx *core.Tx, l *ledger.Landing, to schemas.LandingStage, why string) {
 	}
 	if l.CallID != "" && !l.Open() {
 		tx.Signal(core.LandCallWork, l.CallID, moved)
+		UpdateMirror(tx, tx.Seat(l.SeatID), l.ID) // Its worker may now be asked to merge the target.
 	}
 	if InQueue(was) || InQueue(*l) {
 		core.QueueLocal(tx, core.MergeQueueWork, l.QueueID, LaunchOf(tx, *l), moved)
@@ -283,7 +293,7 @@ func Move(tx *core.Tx, l *ledger.Landing, to schemas.LandingStage, why string) {
 
 // InQueue reports whether work has passed the gate, and a merge queue has yet to land it.
 func InQueue(l ledger.Landing) bool {
-	return !l.ByPullRequest() && (l.State == schemas.StageQueued || l.State == schemas.StageMerging)
+	return !l.ByPullRequest() && !l.HandsIn() && (l.State == schemas.StageQueued || l.State == schemas.StageMerging)
 }
 
 // Prompt asks for a landing's workflow, which runs beside its worker.
@@ -299,7 +309,11 @@ func PromptChecks(tx *core.Tx, merges ledger.Merges, s ledger.Signal) {
 }
 
 // LaunchOf is the latest launch of a landing's worker, which says what node its repository is on.
+// For a worker on a peer it is made up, since the repository is this node's.
 func LaunchOf(tx *core.Tx, l ledger.Landing) ledger.Launch {
+	if tx.Seat(l.SeatID).PeerID != "" {
+		return ledger.Launch{SeatID: l.SeatID, Node: tx.NodeID(), Wakeable: l.Far.V.Agent}
+	}
 	return tx.Launch(tx.Seat(l.SeatID).LaunchID)
 }
 

@@ -20,7 +20,7 @@ func addPull(tx *core.Tx, l ledger.Landing, repo forge.Repo) {
 	unique := ids.Derive("pull", tx.NodeID(), l.ID)
 	tx.PutPull(ledger.Pull{
 		ID: l.ID, ForgeID: forges.Use(tx, repo, tx.OwnersCheckout(seat.Workspace).Workspace).ID,
-		Branch: "usher/" + seat.Name + "-" + unique[len(unique)-branchSuffix:],
+		Branch: "usher/" + core.NameAtHome(seat) + "-" + unique[len(unique)-branchSuffix:],
 	})
 }
 

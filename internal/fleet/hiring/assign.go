@@ -34,6 +34,7 @@ func Assign(ctx context.Context, f *core.Fleet, id string) (HandoffStatus, error
 			mail.OpenThread(tx, &thread, h.FromID)
 		}
 		invitation, membership := threads.InviteSeat(tx, tx.Seat(h.FromID), thread, seat, h.AcceptWithin)
+		gate.ReadyPeer(tx, h)
 		byBrief := hire.ID != "" && !isFork(hire)
 		results := passResults(tx, h, byBrief)
 		m := mail.Post(tx, thread, ledger.Message{

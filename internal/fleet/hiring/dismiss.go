@@ -75,6 +75,8 @@ func endSeats(
 				reason := "it has not been looked at"
 				if n := core.OtherNode(tx, tx.Launch(tx.Seat(id).LaunchID)); n.ID != "" {
 					reason = "it is on the node " + n.Name
+				} else if far := tx.FarSeat(id).Known.V.View.Worktree; w.OnPeer() && far != nil {
+					reason, w.Tree.V.Path = "it is on "+w.Tree.V.Peer, w.Tree.V.Peer+":"+far.Path
 				}
 				res.Worktrees = append(res.Worktrees, schemas.TidyVerdict{
 					Seat: name, SeatID: id, Path: w.Tree.V.Path,

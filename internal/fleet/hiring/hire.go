@@ -16,6 +16,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/spending"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/money"
+	"github.com/usher-fleet/usher/internal/peer/protocol"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -74,6 +75,10 @@ type Recruit struct {
 	TaskID, Check string
 	// Issue is set if it is hired, outside any plan, to resolve one.
 	Issue *issues.Candidate
+	// HandIn is set if a peer hires it, for work that is to land there.
+	HandIn *protocol.Landing
+	// Then, if it is set, adds to the hire in the write that stores it.
+	Then func(*core.Tx)
 }
 
 // Hire accepts a hire. Nothing is started here: that is the Hire workflow's business.
@@ -118,7 +123,10 @@ func Enlist(tx *core.Tx, c core.Call, r Recruit) error {
 	if err := handOver(tx, c, seat, r.Spec.HireRequest); err != nil {
 		return err
 	}
-	terms := gate.Terms{Destination: r.Spec.Destination, Review: r.Review, Check: r.Check}
+	terms := gate.Terms{Destination: r.Spec.Destination, Review: r.Review, Check: r.Check, HandIn: r.HandIn}
+	if r.Then != nil {
+		r.Then(tx)
+	}
 	return gate.Open(tx, c, r.Spec.LandOptions, terms)
 }
 

@@ -3,8 +3,10 @@ package hiring
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/gate"
 	"github.com/usher-fleet/usher/internal/fleet/mail"
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/ledger"
@@ -33,10 +35,11 @@ func TakeAssignment(tx *core.Tx, m ledger.Message, seat ledger.Seat, how mail.Ro
 	h, hire := tx.Handoff(m.Ref), tx.Hire(m.Ref)
 	switch {
 	case h.ID == "" && tx.Call(m.Ref).ID == "":
-		h = ledger.Handoff{ID: m.Ref, Seq: tx.Next(), FromID: m.SenderID, SeatID: seat.ID, Assignment: m.Body}
+		h = ledger.Handoff{ID: m.Ref, Seq: tx.Next(), FromID: m.SenderID, SeatID: seat.ID}
 	case h.State != schemas.HandoffWaiting || h.FromID != m.SenderID || h.SeatID != seat.ID:
 		return schemas.CallIDReused.Errorf("the id %s is in use here", m.Ref).WithHint("Hand off under a new id.")
 	}
+	h.Assignment = cmp.Or(h.Assignment, m.Body)
 	if hire.ID != "" && !isFork(hire) {
 		assignByBrief(tx, hire, m, "", how.PeerID)
 	} else {
@@ -53,15 +56,29 @@ func TakeAssignment(tx *core.Tx, m ledger.Message, seat ledger.Seat, how mail.Ro
 
 // TakeReport gives a seat here the report of a worker on a peer. The end of its handoff is told apart.
 func TakeReport(tx *core.Tx, m ledger.Message, to ledger.Seat, how mail.Routing) {
-	mail.Address(tx, m, to, how)
-	if worker := tx.Seat(m.SenderID); m.Status != schemas.ReportProgress && worker.EndedAt == 0 {
+	worker := tx.Seat(m.SenderID)
+	if h := tx.Handoff(m.Ref); h.FromID == ledger.UsherID && h.SeatID == worker.ID && m.Status != schemas.ReportQuestion {
+		// Its plan has it, and tells its starter once, at the end.
+		core.CallPeer(tx, how.PeerID, protocol.SettleDelivery, core.About{Ref: m.ID}, protocol.Delivery{
+			MessageID: m.ID, Seat: core.SeatFor(how.PeerID, to), State: schemas.DeliverySkipped, Detail: "its plan has it",
+		})
+	} else {
+		mail.Address(tx, m, to, how)
+	}
+	if m.Status != schemas.ReportProgress && worker.EndedAt == 0 {
 		noteReport(tx, worker, m, tx.Handoff(m.Ref).Open())
 	}
 }
 
 // TakeHandoffEnd ends a handoff because the peer that has its other seat says so.
 func TakeHandoffEnd(tx *core.Tx, h ledger.Handoff, end protocol.HandoffEnd) {
-	giver := tx.Seat(h.FromID)
+	giver, l := tx.Seat(h.FromID), tx.Landing(h.ID)
+	if giver.PeerID == "" && end.Round < l.Far.V.Round { // The work has been sent back since, which opens it again.
+		return
+	}
+	if end.State == schemas.HandoffFailed && gate.HoldIfProposed(tx, l, "gave out: "+end.Why) {
+		return
+	}
 	if giver.PeerID != "" && end.State == schemas.HandoffCancelled {
 		callOff(tx, h, giver, end.Why)
 		return
@@ -96,6 +113,7 @@ func TakeDismissal(tx *core.Tx, p ledger.Peer, seat ledger.Seat, why string) {
 
 func tellPeersOfHandoffEnd(tx *core.Tx, h ledger.Handoff) {
 	end := protocol.HandoffEnd{ID: h.ID, State: h.State, Why: h.Detail, ResultID: h.ResultID, Unheeded: h.Unheeded}
+	end.Round = tx.Landing(h.ID).Far.V.Round
 	for _, peerID := range slices.Compact([]string{tx.Seat(h.FromID).PeerID, tx.Seat(h.SeatID).PeerID}) {
 		core.CallPeer(tx, peerID, protocol.EndHandoff, core.About{Ref: h.ID, SeatID: h.SeatID}, end)
 	}
@@ -172,6 +190,7 @@ func HireResultOnPeer(tx *core.Tx, seat ledger.Seat) schemas.HireResult {
 		res.Summary = "The link to " + p.Name + " is down. " + seat.Name + " is queued, and starts once that is back."
 	}
 	res.HireID, res.Seat, res.Node = far.HireID, seat.Name, p.Name
+	res.Warning = strings.TrimSpace(tx.Worktree(seat.ID).Warning + " " + res.Warning)
 	res.ThreadID, res.Membership = handoff.ThreadID, handoff.Membership
 	return res
 }

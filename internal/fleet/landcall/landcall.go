@@ -86,8 +86,7 @@ func Accept(
 			call.Items.V = append(call.Items.V, enqueue(tx, call, to, i, b))
 		}
 		if call.Told = isOver(tx, call); !call.Told {
-			first := tx.Seat(branches[0].SeatID)
-			core.QueueLocal(tx, core.LandCallWork, call.ID, tx.Launch(first.LaunchID),
+			core.QueueLocal(tx, core.LandCallWork, call.ID, gate.LaunchOf(tx, ledger.Landing{SeatID: branches[0].SeatID}),
 				core.Signal("land_called", c.Seat.ID, call.ID))
 		}
 		tx.PutLandCall(call)

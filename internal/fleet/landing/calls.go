@@ -132,9 +132,13 @@ func Retry(ctx context.Context, f *core.Fleet, c core.Call, req schemas.HandoffR
 
 // MayBeRetried reports whether the gate gave up on a landing, and its worker is still there to go on with it.
 func MayBeRetried(tx *core.Tx, l ledger.Landing) bool {
-	a := attemptOf(tx, l)
-	return l.State == schemas.StageGaveUp && a.Fault != "" && a.FeedbackID == "" && l.HasWorker() &&
+	return l.State == schemas.StageGaveUp && (hasUnsentFault(tx, l) || isOnPeer(tx, l)) && l.HasWorker() &&
 		tx.Seat(l.SeatID).EndedAt == 0 && !gate.Current(tx, l.SeatID).Open()
+}
+
+func hasUnsentFault(tx *core.Tx, l ledger.Landing) bool {
+	a := attemptOf(tx, l)
+	return a.Fault != "" && a.FeedbackID == ""
 }
 
 // allowMore opens a landing again, so that its last attempt is sent back after all.
@@ -148,7 +152,10 @@ func allowMore(tx *core.Tx, by ledger.Seat, l ledger.Landing) error {
 		return err
 	}
 	l.Allowed = l.Attempts + settingsOf(tx, l).Landing.Attempts
-	hiring.Reopen(tx, tx.Handoff(l.ID), by)
+	if hiring.Reopen(tx, tx.Handoff(l.ID), by); !hasUnsentFault(tx, l) {
+		retryOnPeer(tx, by, l)
+		return nil
+	}
 	gate.Move(tx, &l, schemas.StageChecking, "it was given more attempts by "+by.Name)
 	return nil
 }
@@ -206,9 +213,15 @@ func WorkerToLand(
 	err = core.Check(ctx, f, func(tx *core.Tx) error {
 		seat, err := core.ManagedSeat(tx, c, ref)
 		worker, lastInto = core.ReadSeated(tx, tx.Launch(seat.LaunchID)), gate.Current(tx, seat.ID).Into
+		if seat.PeerID != "" {
+			worker.Worktree = tx.Worktree(seat.ID)
+			worker.Spec.WorkingDirectory = worker.Worktree.BaseDir
+		}
 		switch {
 		case err != nil:
 			return err
+		case seat.PeerID != "" && !worker.Worktree.OnPeer():
+			return core.CheckOwnSeat(tx, seat)
 		case !worker.Worktree.InUse() || worker.Worktree.RemovedAt != 0:
 			return schemas.NotFound.Errorf("%s has no worktree to land from", seat.Name).
 				WithHint("Hire a new worker with land.")

@@ -13,6 +13,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/mail"
 	"github.com/usher-fleet/usher/internal/fleet/overlap"
 	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/peer/protocol"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -32,6 +33,10 @@ func MarkLanded(tx *core.Tx, l ledger.Landing, commit string, pass ledger.Check)
 		return
 	}
 
+	if l.HasWorker() {
+		core.CallPeer(tx, seat.PeerID, protocol.WorkLanded, core.About{Ref: l.ID, SeatID: seat.ID},
+			protocol.Landed{ID: l.ID, Commit: commit})
+	}
 	news := fmt.Sprintf("The %s has landed on %s, as %s.", titleOf(tx, l), l.Target(), short(commit))
 	if url := tx.Pull(l.ID).URL; url != "" {
 		news = fmt.Sprintf("%s, by %s.", strings.TrimSuffix(news, "."), url) + unmerged
@@ -43,7 +48,7 @@ func MarkLanded(tx *core.Tx, l ledger.Landing, commit string, pass ledger.Check)
 		TellGiver(tx, h, fmt.Sprintf("%s It was too late to stop that when %s.", news, h.Detail))
 		return
 	}
-	dismisses := !l.Keep && tx.Hire(l.ID).ID != ""
+	dismisses := !l.Keep && core.WasHired(tx, h)
 	if dismisses {
 		news += " Usher dismisses it and removes its worktree, unless it has more to do."
 	}
@@ -87,6 +92,9 @@ func adviceOnGivingUp(tx *core.Tx, l ledger.Landing, giver ledger.Seat) string {
 
 // GiverOf is the seat that awaits a handoff: the one that gave it, unless that has ended.
 func GiverOf(tx *core.Tx, h ledger.Handoff) string {
+	if tx.Seat(h.FromID).PeerID != "" && tx.Seat(h.SeatID).TaskID != "" { // Its plan there hears of the handoff's end.
+		return ledger.UsherID
+	}
 	if tx.Seat(h.FromID).EndedAt == 0 {
 		return h.FromID
 	}
@@ -99,8 +107,12 @@ func TellGiver(tx *core.Tx, h ledger.Handoff, body string) (noticeID string) {
 	return mail.Notify(tx, to, mail.UrgentForAgents(to), body)
 }
 
+func wasHiredFor(tx *core.Tx, l ledger.Landing) bool {
+	return core.WasHired(tx, ledger.Handoff{ID: l.ID, SeatID: l.SeatID})
+}
+
 func isToBeTidied(tx *core.Tx, l ledger.Landing) bool {
-	return l.State == schemas.StageLanded && !l.Keep && tx.Hire(l.ID).ID != "" && tx.Seat(l.SeatID).EndedAt != 0
+	return l.State == schemas.StageLanded && !l.Keep && wasHiredFor(tx, l) && tx.Seat(l.SeatID).EndedAt != 0
 }
 
 // Leftovers says what of a landing that has ended is no longer needed.

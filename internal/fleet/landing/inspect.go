@@ -97,6 +97,8 @@ func settleUnstacked(tx *core.Tx, l ledger.Landing, target ledger.Merge, s workt
 	case s.State == worktree.StackAlready && isDirect(l) && last.Undoes != "":
 		failCall(tx, l.CallID, schemas.AlreadySettled.Errorf("the work of %s has landed, and was reverted by %s",
 			tx.Seat(l.SeatID).Name, short(last.Commit)).WithHint("%s", gate.HowToRestore(last)))
+	case s.State == worktree.StackAlready && l.HandsIn():
+		handIn(tx, l, "its target seems to have it already")
 	case s.State == worktree.StackAlready:
 		MarkLanded(tx, l, target.Commit, ledger.Check{})
 	case s.State == worktree.StackConflict:
@@ -136,6 +138,8 @@ func Decide(ctx context.Context, f *core.Fleet, id string) (Status, error) {
 // passGate takes work whose check has passed through whatever review it needs, and into the queue.
 func passGate(tx *core.Tx, l ledger.Landing) {
 	switch a := attemptOf(tx, l); {
+	case l.HandsIn():
+		handIn(tx, l, "it has passed")
 	case l.Review.V.Wanted && !a.Reviewed:
 		gate.Move(tx, &l, schemas.StageReviewing, fmt.Sprintf("attempt %d", a.Number))
 	case len(a.Protected.V) > 0 && !a.Approved:

@@ -127,7 +127,7 @@ func hireReviewer(tx *core.Tx, l *ledger.Landing, m ReviewMaterial) error {
 		Launch:    m.Launch,
 		TaskID:    worker.TaskID,
 	}
-	recruit.Spec.Name, recruit.Spec.WorkingDirectory = seats.FreeName(tx, worker.Name, "-review"), m.Dir
+	recruit.Spec.Name, recruit.Spec.WorkingDirectory = seats.FreeName(tx, core.NameAtHome(worker), "-review"), m.Dir
 	recruit.Spec.Brief = fmt.Sprintf("Review the work of %s before it lands on %s. Your directory has it merged in, "+
 		"and it has passed the project's check. Change nothing. Request changes only for what must be mended: "+
 		"work that is wrong, unsafe, or does not do its task. Usher sends your findings to its author.\n"+

@@ -65,7 +65,11 @@ func SendBack(ctx context.Context, f *core.Fleet, w Work, output Output) (Status
 
 // Return stores an attempt with its fault, and gives the work back to its worker with a message.
 func Return(tx *core.Tx, l ledger.Landing, a ledger.LandingAttempt, body string) (messageID string) {
-	a.SentTo, a.FeedbackID = tx.Seat(l.SeatID).LaunchID, TellWorker(tx, l, body)
+	if isOnPeer(tx, l) {
+		a.FeedbackID = returnToPeer(tx, &l, a, body)
+	} else {
+		a.SentTo, a.FeedbackID = tx.Seat(l.SeatID).LaunchID, TellWorker(tx, l, body)
+	}
 	tx.PutLandingAttempt(a)
 	gate.Move(tx, &l, schemas.StageWorking, fmt.Sprintf("attempt %d was sent back: %s", a.Number, a.Fault))
 	return a.FeedbackID
@@ -73,6 +77,7 @@ func Return(tx *core.Tx, l ledger.Landing, a ledger.LandingAttempt, body string)
 
 // TellWorker wakes a landing's worker with something to mend and report on.
 func TellWorker(tx *core.Tx, l ledger.Landing, body string) (messageID string) {
+	gate.UpdateMirror(tx, tx.Seat(l.SeatID), l.ID)
 	mail.NoteRequest(tx, tx.Seat(l.SeatID))
 	return mail.Deliver(tx, l.SeatID, ledger.Message{
 		SenderID: ledger.UsherID, Kind: schemas.KindNotice, Priority: mail.Urgent, Ref: l.ID, Body: body,
@@ -108,7 +113,7 @@ func feedback(tx *core.Tx, l ledger.Landing, a ledger.LandingAttempt, output Out
 	fmt.Fprintf(&b, "Your work has not landed: %s.", reasonOf(a))
 	b.WriteString(strings.TrimPrefix(a.Detail, reasonOf(a)))
 	b.WriteString(core.Quoted("From its output", output.Failing))
-	if output.Log != "" {
+	if output.Log != "" && !isOnPeer(tx, l) {
 		b.WriteString("\nThe whole log is " + text.FileName(output.Log))
 	}
 	catchUp := HowToCatchUp(tx, l)

@@ -128,6 +128,8 @@ func statusOf(tx *core.Tx, id string) Status {
 		p.Due = SendBackDue
 	case gate.InQueue(l):
 		p.WaitingFor = "the queue for " + l.Target()
+	case l.HandsIn() && l.State == schemas.StageQueued:
+		p.WaitingFor = "the verdict of " + homeOf(tx, l).Name
 	case gate.OnForge(l):
 		p.WaitingFor = "its pull request"
 	case hold.Reason != "" && l.State == schemas.StageReviewing:

@@ -32,7 +32,7 @@ func Show(
 	return core.Read(ctx, f, func(tx *core.Tx) (schemas.LandingStatus, error) {
 		l, err := findLanding(tx, c, ref)
 		logOfCheck := func(check ledger.Check) string {
-			if check.JobID == "" || core.CheckHere(tx, tx.Seat(l.SeatID)) != nil {
+			if check.JobID == "" || checkTreeHere(tx, tx.Seat(l.SeatID)) != nil {
 				return ""
 			}
 			return logOf(check.JobID)
@@ -103,6 +103,8 @@ func Describe(tx *core.Tx, l ledger.Landing) string {
 		return "is being merged into " + l.Target()
 	case l.State == schemas.StagePullRequest:
 		return "has a pull request for " + l.Into
+	case l.HandsIn() && l.State == schemas.StageQueued:
+		return fmt.Sprintf("has been handed in, for %s to land on %s", homeOf(tx, l).Name, l.Target())
 	case gate.OnForge(l):
 		return "has passed its check, and is being pushed"
 	case gate.InQueue(l):

@@ -97,7 +97,7 @@ func Worktrees(
 			found, err = namedWorktrees(tx, c.Caller, req.Seats)
 		default:
 			found = slices.DeleteFunc(tx.Worktrees(), func(w ledger.Worktree) bool {
-				return !core.Manages(c.Caller, tx.Seat(w.SeatID)) || core.CheckHere(tx, tx.Seat(w.SeatID)) != nil
+				return !core.Manages(c.Caller, tx.Seat(w.SeatID)) || checkTreeHere(tx, tx.Seat(w.SeatID)) != nil
 			})
 			if req.Changes {
 				err = seats.CheckMayChangeRepo(tx, c)
@@ -121,7 +121,7 @@ func seatTree(tx *core.Tx, w ledger.Worktree) wire.SeatTree {
 	seat := tx.Seat(w.SeatID)
 	return wire.SeatTree{
 		Seat: seat.Name, SeatID: seat.ID, Tree: w.Tree.V, Use: UseOf(tx, w),
-		HasTeardown: tx.SettingsFor(seat.Workspace).HasTeardown(),
+		HasTeardown: tx.SettingsFor(seat.Workspace).HasTeardown() || w.OnPeer(), // Its folder goes in that step.
 	}
 }
 

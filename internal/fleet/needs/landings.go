@@ -47,6 +47,8 @@ func (s *Survey) judgeLanding(l ledger.Landing, firstHeld map[holdCause]ledger.S
 		return it.stuckAs(schemas.NeedUnreachable, node.SeenAt,
 			"has work to land on the node "+node.Name+", which is silent", "usher daemon start  # on "+node.Name)
 	case l.CallID != "": // Nothing holds it: it lands or fails.
+	case l.HandsIn() && l.State == schemas.StageQueued: // Its home judges it from here on.
+		return it.waitingUntil(0, about)
 	case hold.Reason == schemas.HeldProtected:
 		return it.stuckAs(schemas.NeedLanding, hold.Since, about, landing.ApproveCommand(s.tx, l, s.nameOf(seat)))
 	case hold.Reason == schemas.HeldAttempts, hold.Reason == schemas.HeldWorkerFailed:

@@ -27,6 +27,10 @@ type Recruit struct {
 	Request schemas.HireRequest
 	// TaskID is set if a plan hires it.
 	TaskID string
+	// Code is set if it starts from a commit here.
+	Code *Code
+	// Authority, if it is set, is what its caller had when the hire was planned.
+	Authority *protocol.Caller
 }
 
 // Enlist stores a hire on a peer under its call's id: the worker's stand-in, its handoff, and the call that starts it.
@@ -39,13 +43,16 @@ func Enlist(tx *core.Tx, c core.Call, r Recruit) (seat ledger.Seat, err error) {
 	if err := cmp.Or(err, core.CheckMayHire(tx, c.Caller), core.CheckLets(p, schemas.AllowHire, "hire")); err != nil {
 		return seat, err
 	}
-	if len(req.Env) > 0 {
-		return seat, errNoEnv(p)
+	if err := CheckNoEnv(p, req); err != nil {
+		return seat, err
 	}
 	seat = ledger.Seat{
 		ID: hiring.FarSeatID(c.ID), Seq: tx.Next(), Name: req.Name + "@" + p.Name, Workspace: c.Workspace,
 		Kind: schemas.SeatWorker, Role: core.Headline(req.Role), LeadID: c.Seat.ID, TaskID: r.TaskID,
 		CreatedAt: tx.Now(), PeerID: p.ID, FarID: hiring.FarSeatID(c.ID),
+	}
+	if r.Code != nil {
+		seat.Workspace = r.Code.Worktree.BaseDir
 	}
 	for _, holder := range tx.OpenSeatsNamed(seat.Name) {
 		if holder.Workspace == seat.Workspace || holder.LeadID == seat.LeadID && !c.IsOwner() {
@@ -65,10 +72,29 @@ func Enlist(tx *core.Tx, c core.Call, r Recruit) (seat ledger.Seat, err error) {
 	if hire.Held, err = hiring.HandOverToStandIn(tx, c, seat, req); err != nil {
 		return seat, err
 	}
+	if r.Code != nil {
+		if hire.Landing, err = giveCode(tx, c, seat, *r.Code, &req); err != nil {
+			return seat, err
+		}
+	}
+	if t := tx.Task(r.TaskID); t.ID != "" {
+		hire.Task = &protocol.Task{Plan: tx.Plan(t.PlanID).Name, Title: t.Title}
+	}
+	if r.Authority != nil {
+		hire.From, hire.From.Seat = *r.Authority, core.SeatFor(p.ID, c.Seat)
+	}
 	req.Node, req.HandoffOptions = "", schemas.HandoffOptions{}
 	hire.Request, err = json.Marshal(req)
 	core.CallPeer(tx, p.ID, protocol.HireWorker, core.About{Ref: c.ID, SeatID: seat.ID}, hire)
 	return seat, err
+}
+
+// CheckNoEnv refuses a hire that would take variables to a peer.
+func CheckNoEnv(p ledger.Peer, req schemas.HireRequest) error {
+	if len(req.Env) > 0 {
+		return errNoEnv(p)
+	}
+	return nil
 }
 
 func errNoEnv(p ledger.Peer) error {
@@ -85,6 +111,9 @@ func fillHire(tx *core.Tx, _ ledger.Peer, call ledger.PeerCall, out *protocol.Hi
 func ReadHire(p ledger.Peer, in protocol.Hire) (req schemas.HireRequest, err error) {
 	if err := cmp.Or(checkMay(p, schemas.AllowHire, "hire"), ids.CheckCall(in.ID)); err != nil {
 		return req, err
+	}
+	if in.Landing != nil && p.Dialled() {
+		return req, malformed("hire: only the machine that dials has work handed in")
 	}
 	strict := json.NewDecoder(bytes.NewReader(in.Request))
 	strict.DisallowUnknownFields()

@@ -8,6 +8,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/questions"
 	"github.com/usher-fleet/usher/internal/ledger"
+	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -18,6 +19,10 @@ func Locate(ctx context.Context, f *core.Fleet, c core.Call, request any, seat *
 		switch req := request.(type) {
 		case *schemas.HireRequest:
 			return locateHire(tx, c, req, seat)
+		case *wire.ChangesRequest, *wire.ChangeRequest, *wire.CheckOutputRequest:
+			if found, _ := core.FindSeat(tx, c.Caller, *seat); tx.Worktree(found.ID).OnPeer() { // Its work lands here.
+				return ledger.Peer{}, nil
+			}
 		case *schemas.AnswerRequest:
 			return locateAnswer(tx, c, req), nil
 		case *schemas.ListQuestionsRequest: // Only its own machine has all of a long one.

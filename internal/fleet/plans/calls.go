@@ -76,6 +76,10 @@ func change(
 		if err != nil {
 			return res, "", err
 		}
+		if isAdopted(tx, p) && event != "plan_cancelling" {
+			return res, "", schemas.OnAnotherNode.Errorf("%s is one task of a peer's plan", p.Name).
+				WithHint("Change that plan, on its own machine.")
+		}
 		if p.Cancelled {
 			return res, "", schemas.AlreadySettled.Errorf("the plan %s has been cancelled", p.Name).
 				WithHint("Run its file again, which skips what is done.")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
@@ -179,6 +180,10 @@ func giveUp(tx *core.Tx, t ledger.Task, why string) {
 		tx.PutTask(t)
 		return
 	}
-	hiring.Conclude(tx, tx.Handoff(t.HandoffID), schemas.HandoffFailed, "its plan has given up on it", "")
+	detail := "its plan has given up on it"
+	if isAdopted(tx, tx.Plan(t.PlanID)) { // Its home has only the handoff to go by.
+		detail, _, _ = strings.Cut(why, ". It said")
+	}
+	hiring.Conclude(tx, tx.Handoff(t.HandoffID), schemas.HandoffFailed, detail, "")
 	settle(tx, tx.Plan(t.PlanID), t, why)
 }

@@ -111,7 +111,10 @@ func CheckDraft(tx *core.Tx, c core.Call, d Draft) error {
 	landsFrom := map[[2]string]bool{} // Reading a project's settings is too slow to do for each task.
 	for _, t := range d.Tasks {
 		w := t.Spec.Hire.V
-		err := checkWorker(tx, c, d.Plan, w.HireTemplate)
+		var err error
+		if w.Far == nil || slices.Contains(w.Far.Machines, Here) { // A peer checks its own workers.
+			err = checkWorker(tx, c, d.Plan, w.HireTemplate)
+		}
 		if w.Fallback != nil {
 			err = cmp.Or(err, checkWorker(tx, c, d.Plan, *w.Fallback))
 		}

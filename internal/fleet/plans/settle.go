@@ -32,7 +32,7 @@ func settle(tx *core.Tx, p ledger.Plan, t ledger.Task, why string) {
 	} else {
 		hiring.DismissSeat(tx, tx.Seat(ledger.UsherID), seat, "its task has ended")
 	}
-	if !done && !p.Cancelled && t.Resumes < maxResumes && wasCutOffAtStart(tx, tx.Hire(h.ID)) {
+	if !done && !p.Cancelled && !isAdopted(tx, p) && t.Resumes < maxResumes && wasCutOffAtStart(tx, tx.Hire(h.ID)) {
 		t.State, t.Resumes = schemas.TaskWaiting, t.Resumes+1
 		tx.PutTask(t)
 		record(tx, p, "task_resumed", t.Name)
@@ -91,12 +91,13 @@ func End(ctx context.Context, f *core.Fleet, id string) (Status, error) {
 		case p.Cancelled || isUndoneByChoice(tx, p):
 			p.State = schemas.PlanCancelled
 		default:
-			p.State, p.Unheeded = schemas.PlanFailed, true
+			p.State, p.Unheeded = schemas.PlanFailed, !isAdopted(tx, p)
 		}
 		p.EndedAt = tx.Now()
 		tx.PutPlan(p)
 		record(tx, p, "plan_"+string(p.State), "")
-		to := starterOf(tx, p)
-		mail.Notify(tx, to.ID, mail.UrgentIf(!p.Cancelled), notice(tx, p, to))
+		if to := starterOf(tx, p); !isAdopted(tx, p) {
+			mail.Notify(tx, to.ID, mail.UrgentIf(!p.Cancelled), notice(tx, p, to))
+		}
 	})
 }

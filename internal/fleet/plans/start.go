@@ -27,6 +27,10 @@ type Start struct {
 	// Template has the worker's name and brief.
 	Template ledger.HireTemplate
 	Lead     core.Caller
+	// Peer names the one that it is to run on, if any. Far and Check are then the task's.
+	Peer  string
+	Far   *ledger.FarWorker
+	Check string
 }
 
 // ReadStart reads the task that is to start. Only its Status is set if none is.
@@ -41,6 +45,13 @@ func ReadStart(ctx context.Context, f *core.Fleet, id string) (Start, error) {
 			s.Template = *fallback
 		}
 		s.Template.Spec.Name = seats.FreeName(tx, t.Name, "")
+		if s.Far, s.Check = spec.Hire.V.Far, spec.Hire.V.Check; s.Far != nil {
+			s.Peer = chooseMachine(tx, id, s.Far.Machines)
+		}
+		if s.Peer != "" {
+			s.Template = s.Far.Template
+			s.Template.Spec.Name = freeNameOn(tx, t.Name, s.Peer)
+		}
 		s.Template.Spec.Brief = spec.Brief + filesOf(spec) + checkOf(spec) + resultsBefore(tx, t) + lastAttempt(tx, t)
 		s.Lead = core.Caller{Seat: starterOf(tx, tx.Plan(id)), Workspace: s.Template.Workspace}
 		return s, nil
@@ -88,7 +99,7 @@ func lastAttempt(tx *core.Tx, t ledger.Task) string {
 		return ""
 	}
 	told := "\n\nAn earlier attempt at this task failed:\n" + text.Quote(t.Detail)
-	if w := tx.Worktree(tx.Handoff(t.HandoffID).SeatID); w.Made && w.RemovedAt == 0 {
+	if w := tx.Worktree(tx.Handoff(t.HandoffID).SeatID); w.Made && w.RemovedAt == 0 && !w.OnPeer() {
 		told += "\nWhatever it committed is on the branch " + w.Tree.V.Branch + ", which you do not start from."
 	}
 	return told
@@ -96,12 +107,20 @@ func lastAttempt(tx *core.Tx, t ledger.Task) string {
 
 // StartTask hires a task's worker, unless the plan has changed since it was read. It stores nothing if that is refused.
 func StartTask(ctx context.Context, f *core.Fleet, s Start, r hiring.Recruit) (Status, error) {
+	return start(ctx, f, s, r.Spec.Name, func(tx *core.Tx, c core.Call) error {
+		r.TaskID, r.Check, r.Spec.Queue = s.Task.ID, tx.TaskSpec(s.Task.ID).Hire.V.Check, true
+		return hiring.Enlist(tx, c, r)
+	})
+}
+
+func start(
+	ctx context.Context, f *core.Fleet, s Start, seatName string, enlist func(*core.Tx, core.Call) error,
+) (Status, error) {
 	return core.Write(ctx, f, func(tx *core.Tx) (Status, error) {
 		p, t := tx.Plan(s.Task.PlanID), tx.Task(s.Task.ID)
-		if mayStart(p, t, s) && len(tx.OpenSeatsNamed(r.Spec.Name)) == 0 {
+		if mayStart(p, t, s) && len(tx.OpenSeatsNamed(seatName)) == 0 {
 			c := core.Call{Caller: s.Lead, ID: s.HireID, Op: schemas.Hire.Name}
-			r.TaskID, r.Check, r.Spec.Queue = t.ID, tx.TaskSpec(t.ID).Hire.V.Check, true
-			if err := cmp.Or(core.UseCallID(tx, c), hiring.Enlist(tx, c, r)); err != nil {
+			if err := cmp.Or(core.UseCallID(tx, c), enlist(tx, c)); err != nil {
 				return Status{}, err
 			}
 			h := tx.Handoff(c.ID)

@@ -1,6 +1,8 @@
 package seats
 
 import (
+	"strings"
+
 	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/schemas"
@@ -10,7 +12,11 @@ import (
 // Every way of asking for a landing must pass it, or landing.branches would bind nobody.
 func CheckMayLand(tx *core.Tx, c core.Call, workspace, branch string) error {
 	branches := tx.SettingsFor(workspace).Landing.Branches
+	home := tx.Peer(tx.Project(tx.OwnersCheckout(workspace).Repo).Mirrored.V.PeerID)
 	switch {
+	case home.ID != "" && !strings.HasPrefix(branch, "usher/"):
+		return schemas.NotAllowed.Errorf("%.80q may be a copy of a branch on %s, and would then be overwritten", branch, home.Name).
+			WithHint("Give the work from there, or land it here on a branch whose name begins with usher/.")
 	case branches == nil || !c.Launch.Wakeable || c.Peer.Subagent:
 		return CheckMayChangeRepo(tx, c)
 	case !branches.Has(branch):

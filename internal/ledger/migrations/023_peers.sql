@@ -69,3 +69,4 @@ ALTER TABLE deliveries ADD COLUMN peer_id TEXT NOT NULL DEFAULT '';
 
 -- A mirror of a peer's repository has the project file that is trusted there.
 ALTER TABLE projects ADD COLUMN mirrored TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE landings ADD COLUMN far TEXT NOT NULL DEFAULT '{}';

@@ -13,6 +13,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/views/work"
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/node"
+	"github.com/usher-fleet/usher/internal/node/farwork"
 	"github.com/usher-fleet/usher/internal/system/environ"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/internal/wire"
@@ -35,6 +36,12 @@ func (v Viewer) List(ctx context.Context, _ core.Call, req wire.ChangesRequest) 
 	source, err := work.ReadSource(ctx, v.Fleet, req.TaskRef)
 	if err != nil {
 		return wire.Changes{}, err
+	}
+	if source.Tree.Peer != "" && (req.Live || source.Attempt == 0) {
+		far, err := farwork.Runner{Node: v.Node}.Bring(ctx, source.SeatID, true)
+		if source.Tree.Draft = far.Draft; err != nil {
+			return wire.Changes{}, err
+		}
 	}
 	return list(ctx, v.Environment(), source, req)
 }

@@ -48,6 +48,12 @@ func (k Keeper) CheckDials(ctx context.Context) error {
 	return err
 }
 
+// Dir is the top of a mirror's checkout.
+func (k Keeper) Dir(ctx context.Context, name string) (string, error) {
+	m, err := k.find(ctx, name)
+	return m.top, err
+}
+
 // mirror is one checkout.
 type mirror struct {
 	pack.Repo

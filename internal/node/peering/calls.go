@@ -20,7 +20,12 @@ type effects struct {
 }
 
 var effectsOf = map[string]effects{
-	protocol.HireWorker.Name: {take: Runner.takeHire},
+	protocol.HireWorker.Name:   {prepare: Runner.prepareHire, take: Runner.takeHire},
+	protocol.UpdateMirror.Name: {prepare: Runner.updateMirror},
+	protocol.OpenLanding.Name:  {prepare: Runner.updateMirror, take: Runner.takeLanding},
+	protocol.HandIn.Name:       {take: Runner.takeHandIn},
+	protocol.ReturnWork.Name:   {prepare: Runner.updateMirror},
+	protocol.WorkLanded.Name:   {prepare: Runner.updateMirror},
 }
 
 // SendCalls hands a peer the first calls of its outbox, and records its answers.

@@ -9,6 +9,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
 	"github.com/usher-fleet/usher/internal/fleet/peers"
+	"github.com/usher-fleet/usher/internal/fleet/plans"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/peer/protocol"
 	"github.com/usher-fleet/usher/internal/system/failpoint"
@@ -17,8 +18,17 @@ import (
 
 // hire accepts a hire on a peer, and waits a while for its outcome if the link is up.
 func (r Runner) hire(ctx context.Context, c core.Call, p ledger.Peer, req schemas.HireRequest) (any, error) {
-	_, err := core.Once(ctx, r.Fleet, c, func(tx *core.Tx) (none schemas.HireResult, ref string, err error) {
-		_, err = peers.Enlist(tx, c, peers.Recruit{PeerID: p.ID, Request: req})
+	var code *peers.Code
+	arrived, err := core.Arrived(ctx, r.Fleet, c)
+	if !arrived && err == nil { // A resend gets the first result, whatever has become of the repository.
+		defer r.Lander().RemoveUnusedEnv(context.WithoutCancel(ctx), c.ID)
+		code, err = r.PrepareCode(ctx, c, p, &req)
+	}
+	if err != nil {
+		return nil, err
+	}
+	_, err = core.Once(ctx, r.Fleet, c, func(tx *core.Tx) (none schemas.HireResult, ref string, err error) {
+		_, err = peers.Enlist(tx, c, peers.Recruit{PeerID: p.ID, Request: req, Code: code})
 		return none, c.ID, err
 	})
 	if err != nil {
@@ -52,7 +62,11 @@ func (r Runner) takeHire(ctx context.Context, p ledger.Peer, call protocol.Call)
 		return err
 	}
 	defer failpoint.Reach("peer-hire-stored")
-	return r.Accept(ctx, c, req)
+	return r.AcceptWith(ctx, c, req, func(recruit *hiring.Recruit) {
+		if recruit.HandIn = hire.Landing; hire.Task != nil {
+			recruit.Then = func(tx *core.Tx) { plans.Adopt(tx, hire.ID, *hire.Task) }
+		}
+	})
 }
 
 // admit gives a peer's caller an identity, and this machine's own environment.

@@ -14,7 +14,6 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/peers"
 	"github.com/usher-fleet/usher/internal/fleet/roster"
 	"github.com/usher-fleet/usher/internal/node/farcommand"
-	"github.com/usher-fleet/usher/internal/node/mirrors"
 	"github.com/usher-fleet/usher/internal/peer/link"
 	"github.com/usher-fleet/usher/internal/peer/protocol"
 	"github.com/usher-fleet/usher/internal/system/failpoint"
@@ -161,8 +160,8 @@ func (s *Station) handlers(peerID string) link.Handlers {
 		defer failpoint.Reach("request-handled")
 		return s.Dispatch(ctx, caller, wire.Request{Op: req.Op, CallID: req.CallID, Args: req.Args})
 	})
-	mirrors.Keeper{Node: s.Node, PeerID: peerID}.Handle(h)
 	farcommand.Runner{Node: s.Node, PeerID: peerID}.Handle(h)
+	s.farWork().Handle(h, peerID)
 	link.Handle(h, protocol.Leave, func(ctx context.Context, none struct{}) (struct{}, error) {
 		return none, peers.Left(ctx, s.Fleet, peerID)
 	})

@@ -178,13 +178,16 @@ func (d *drafter) giveWorker(ctx context.Context, task *plans.DraftTask, t planf
 	if err != nil {
 		return err
 	}
-	w, err := d.workerFor(ctx, req)
+	w, err := d.workerOn(ctx, t.Machines, req)
 	if err != nil {
 		return err
 	}
 	w.Check, task.Account = t.Check, ledger.AccountID(d.Fleet.Node, w.Spec.Harness, w.ConfigDir)
 	if w.Fallback != nil {
 		task.FallbackAccount = ledger.AccountID(d.Fleet.Node, w.Fallback.Spec.Harness, w.Fallback.ConfigDir)
+	}
+	if w.Far != nil { // No limit of an account here holds it, but a budget does.
+		task.Account, task.FallbackAccount = "on a peer", ""
 	}
 	w.Files = t.Files
 	task.Spec.Brief, task.Spec.Hire.V = req.Brief, w

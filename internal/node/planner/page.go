@@ -78,6 +78,10 @@ func (d *drafter) checkModes(draft plans.Draft) error {
 	widest := d.Fleet.Settings().Limits.WidestMode
 	for _, t := range draft.Tasks {
 		w := t.Spec.Hire.V
+		if w.Far != nil && widest != "" {
+			return schemas.ModeTooWide.Errorf("only a peer knows its workers' mode, which limits.widest_mode must bound").
+				WithHint("Start it with `usher plan run`.")
+		}
 		for _, hire := range []*ledger.HireTemplate{&w.HireTemplate, w.Fallback} {
 			if hire != nil && widest != "" && hire.Spec.Mode.Wider(widest) {
 				return schemas.ModeTooWide.Errorf("its workers' permission mode comes to %s, "+

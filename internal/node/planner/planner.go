@@ -144,7 +144,9 @@ func (p Planner) StartTask(ctx context.Context, id string, lastTry bool) (plans.
 	}
 	var status plans.Status
 	env, err := p.savedEnv(id)
-	if err == nil {
+	if err == nil && s.Peer != "" {
+		status, err = p.startOnPeer(ctx, s, env)
+	} else if err == nil {
 		err = p.HireFrozen(
 			ctx,
 			core.Call{Caller: s.Lead, ID: s.HireID},

@@ -24,6 +24,16 @@ type Hire struct {
 	Request json.RawMessage `json:"request"`
 	// Held keeps the worker from starting until its assignment comes.
 	Held bool `json:"held,omitempty"`
+	// Landing is set if its work is to be handed in.
+	Landing *Landing `json:"landing,omitempty"`
+	// Task is set if a plan has hired it. The listener then keeps it going, as a plan would.
+	Task *Task `json:"task,omitempty"`
+}
+
+// Task names one of the speaker's tasks.
+type Task struct {
+	Plan  string `json:"plan"`
+	Title string `json:"title"`
 }
 
 // Ending is the end of a seat.
@@ -42,4 +52,6 @@ type HandoffEnd struct {
 	ResultID string               `json:"resultId,omitempty"`
 	// Unheeded says that it has failed, and nobody has acted on that.
 	Unheeded bool `json:"unheeded,omitempty"`
+	// Round is that of its landing.
+	Round int `json:"round,omitempty"`
 }

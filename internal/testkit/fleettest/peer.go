@@ -9,6 +9,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/fleet/access"
 	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/handin"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
 	"github.com/usher-fleet/usher/internal/fleet/peers"
 	"github.com/usher-fleet/usher/internal/fleet/roster"
@@ -126,6 +127,11 @@ func (r *Rig) Take(peerID string, call protocol.Call) *schemas.Error {
 	if call.Kind == protocol.HireWorker.Name {
 		outside = func(from ledger.Peer) error { return r.takeHire(from, Must(peers.BodyOf(protocol.HireWorker, call))) }
 	}
+	if call.Kind == protocol.HandIn.Name {
+		outside = func(from ledger.Peer) error {
+			return handin.Accept(r.T.Context(), r.Fleet, from, Must(peers.BodyOf(protocol.HandIn, call)))
+		}
+	}
 	return Must(peers.Take(r.T.Context(), r.Fleet, peerID, call, outside))
 }
 
@@ -139,7 +145,7 @@ func (r *Rig) takeHire(from ledger.Peer, hire protocol.Hire) error {
 		c.Op = schemas.HandOffToHire.Name
 	}
 	return hiring.Hire(r.T.Context(), r.Fleet, c, hiring.Recruit{
-		Spec: ledger.LaunchSpec{HireRequest: req}, Workspace: Workspace, Launch: newLaunch(),
+		Spec: ledger.LaunchSpec{HireRequest: req}, Workspace: Workspace, Launch: newLaunch(), HandIn: hire.Landing,
 	})
 }
 

@@ -13,8 +13,9 @@ import (
 
 // Source is all that git needs to show what a task's worker has changed.
 type Source struct {
-	Tree worktree.Tree
-	Into string
+	SeatID string
+	Tree   worktree.Tree
+	Into   string
 	// Attempt is the number of the latest that was merged onto its target, and Revision is that merge.
 	// Both are zero if there is none.
 	Attempt  int
@@ -54,6 +55,9 @@ func ReadSource(ctx context.Context, f *core.Fleet, ref wire.TaskRef) (Source, e
 		}
 		if r := l.Review.V; r.Attempt == s.Attempt && r.Seen == s.Revision.Commit && tx.IsWaiting(r.QuestionID) {
 			s.QuestionID = r.QuestionID
+		}
+		if s.SeatID = a.seat.ID; w.OnPeer() {
+			return s, nil
 		}
 		return s, core.CheckHere(tx, a.seat)
 	})
