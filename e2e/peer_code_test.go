@@ -1,12 +1,16 @@
 package e2e
 
 import (
+	"fmt"
+	"net/http"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/testkit/postgres"
 	"github.com/usher-fleet/usher/internal/testkit/temporal"
 	"github.com/usher-fleet/usher/schemas"
@@ -115,6 +119,13 @@ func TestLongDiffLandHandoffAndTidyReachAPeer(t *testing.T) {
 	require.Regexp(t, `(?s)\+a\n.*\+DRAFT\n`, diff.Diff)
 	require.Equal(t, []string{"draft"}, diff.Worktree.Dirty)
 	laptop.refused(schemas.UncommittedWork, 1, "land", "w")
+
+	link := regexp.MustCompile(`(http://[^/]+)(\S*/)enter\S+`).FindStringSubmatch(laptop.usher("ui"))
+	page := laptop.visitor()
+	page.request(http.MethodGet, link[0], "")
+	_, changes := page.request(http.MethodPost, link[1]+link[2]+"api",
+		fmt.Sprintf(`{"op": "changes", "args": {"task": %q, "seat": %[1]q}}`, laptop.seat("w@box").SeatID), "Origin", link[1])
+	require.Regexp(t, `"path":"a".*"path":"draft"`, changes)
 
 	// Another worker there can start from it, and none here.
 	laptop.refused(schemas.OnAnotherNode, 1, "hire", "next", "--worktree", "--base=w", "--harness=command", "--", "true")
@@ -234,6 +245,94 @@ func TestAPlanIsSpreadOverAPeerAndTellsItsStarterOnce(t *testing.T) {
 	laptop.requireEachMovePassed("main")
 	laptop.untilBothTidied(box)
 	laptop.mail(1)
+}
+
+func TestLongAPlanOnAPeerEndsWithoutItsDiallerAndIsBroughtHome(t *testing.T) {
+	long(t)
+	laptop, box := newCodeWorlds(t, "true", "")
+	laptop.write(".usher.toml", "[worktree]\ncheck = 'echo $(git rev-parse HEAD^{tree}) 0 >> ~/checks'\n")
+	laptop.write("backlog.md", "- [ ] One\n- [ ] Two\n")
+	laptop.commitAll("Backlog")
+	run := []string{
+		"--on=box", "plan", "run", "backlog.md", "--harness=command", "--", "sh", "-c",
+		awaitsGo + "touch $USHER_SEAT.done; git add .; git commit -qm $USHER_SEAT",
+	}
+	laptop.refused(schemas.TrustRequired, 1, run...)
+	laptop.usher("trust")
+	laptop.usher(run...)
+	laptop.kill(laptop.daemon())
+	box.write(box.Path("home", "go"), "")
+	require.Equal(t, schemas.PlanDone, get[schemas.Plan](box, "plan", "wait", "--timeout=1m").State)
+	require.False(t, laptop.daemon().Alive())
+
+	laptop.sh(commit("meanwhile"))
+	laptop.untilLink(schemas.PeerUp)
+	laptop.refused(schemas.NotFound, 1, "land", "other@box")
+	require.Contains(t, laptop.usher("diff", "backlog@box", "--stat"), "one.done")
+	require.Contains(t, laptop.usher("land", "backlog@box"), "Landed backlog@box on main")
+	require.True(t, laptop.exists("one.done") && laptop.exists("two.done"))
+	laptop.requireEachMovePassed("main")
+	require.Contains(t, laptop.usher("land", "backlog@box"), "was on main already")
+	laptop.usher("tidy")
+	require.Empty(t, laptop.git("branch", "--list", "usher/*"))
+
+	// Run again, it skips what is done, and starts from what is here now.
+	laptop.write("backlog.md", "- [ ] One\n- [ ] Two\n- [ ] Three\n")
+	laptop.commitAll("More")
+	laptop.usher(run...)
+	laptop.usher("--on=box", "plan", "wait")
+	laptop.usher("land", "backlog@box")
+	require.Equal(t, "three\nMore", laptop.git("log", "-2", "--format=%s"))
+}
+
+func TestLongARealLeadsWorkerOnAPeerIsReviewedAndLands(t *testing.T) {
+	long(t)
+	laptop, box := newClaudeWorld(t), newMachine(t).withClaude()
+	laptop.repository()
+	laptop.gateWith("true", "[landing]\nbranches = ['main']")
+	box.write(box.Path("claude", "settings.json"), `{"permissions":{"allow":["Bash"]}}`) // the owner's own rule
+	laptop.addPeer(box)
+	laptop.model.Queue("lead", use("hire_agent", schemas.HireRequest{
+		Name: "port", Brief: "Port it.", Node: "box", LandOptions: schemas.LandOptions{Land: true, Reviewer: "owner"},
+	}))
+	box.model.Queue("port", model.Bash(commit("a")), report(schemas.ReportDone, "FIRST-TRY"), model.Say("Waiting."),
+		model.Bash(commit("b")), report(schemas.ReportDone, "PORTED-IT"))
+	laptop.lead("lead").enter("Get it ported.")
+	laptop.untilShown("lead", string(schemas.TrustRequired))
+	box.paneOf("port").trustFolder() // The mirror is new to its harness.
+	review := func(answer string) {
+		var asked []schemas.Question
+		laptop.until("the review", func() bool {
+			asked = get[schemas.Page[schemas.Question]](laptop, "questions").Items
+			return len(asked) > 0 && asked[0].Tool == "land"
+		})
+		laptop.usher("answer", asked[0].QuestionID, answer)
+	}
+	review("--deny=ADD-B")
+	box.shownOnce("port", "ADD-B")
+	review("--allow")
+	laptop.shownOnce("lead", "PORTED-IT")
+	require.NotContains(t, laptop.seen("lead"), "FIRST-TRY")
+	require.True(t, laptop.exists("a") && laptop.exists("b"))
+	laptop.untilBothTidied(box)
+}
+
+func TestLongAnAgentHereReviewsAPeersWorkWhichIsThenPushed(t *testing.T) {
+	long(t)
+	laptop, box := newPushWorld(t, "true").withClaude(), newMachine(t)
+	laptop.addPeer(box)
+	laptop.otherPushes("before")
+	laptop.model.Queue("w-review", report(schemas.ReportDone, changesRequest), model.Say("ok"),
+		report(schemas.ReportDone, approval))
+	laptop.script("w", "test -e before || exit 9; "+mendsAsTold, "--node=box", "--land", "--review", "--brief=THE-TASK")
+	landed := laptop.landed("w")
+	require.Equal(t, []schemas.LandingFault{schemas.FaultChangesRequested}, faultsOf(landed))
+	require.Equal(t, landed.Commit, laptop.atOrigin("rev-parse", "main"))
+	require.Contains(t, laptop.read("a"), "SAY-MORE")
+	require.Contains(t, laptop.seen("w-review"), "THE-TASK")
+	laptop.untilBothTidied(box)
+	laptop.usher("wait", get[schemas.LandingStatus](laptop, "revert", "w").HandoffID)
+	require.NotContains(t, strings.Fields(laptop.atOrigin("ls-tree", "--name-only", "main")), "a")
 }
 
 func TestLongInAClusterWorkLandsByAPushFromItsOwnNode(t *testing.T) {

@@ -60,6 +60,8 @@ type FarLanding struct {
 	Taken int `json:"taken,omitempty"`
 	// Agent says that the worker is no command.
 	Agent bool `json:"agent,omitempty"`
+	// Brief is its hire's, for a reviewer or a pull request at home. It is dropped once the landing is over.
+	Brief string `json:"brief,omitempty"`
 }
 
 // HandsIn reports whether work that passes the gate goes to the peer that gave it, and not to a queue.

@@ -10,6 +10,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/landing"
 	"github.com/usher-fleet/usher/internal/fleet/peers"
+	"github.com/usher-fleet/usher/internal/fleet/questions"
 	"github.com/usher-fleet/usher/internal/ids"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/peer/protocol"
@@ -28,7 +29,9 @@ type work struct {
 	id        string
 }
 
-func newWork(t *testing.T) work {
+func newWork(t *testing.T) work { return newReviewedWork(t, ledger.Review{}) }
+
+func newReviewedWork(t *testing.T, review ledger.Review) work {
 	t.Parallel()
 	home := NewGit(New(t))
 	w := work{Pair: NewPair(home.Rig), t: t, home: home}
@@ -45,7 +48,7 @@ func newWork(t *testing.T) work {
 
 	req := schemas.HireRequest{Name: "w", Brief: "Work.", LandOptions: schemas.LandOptions{Land: true, Into: "main"}}
 	code := peers.Code{Worktree: ledger.Worktree{BaseDir: Workspace}}
-	code.Worktree.Tree.V.Peer = "box"
+	code.Worktree.Tree.V.Peer, code.Terms.Review = "box", review
 	c := w.Laptop.Call(Owner, req)
 	w.id = Must(core.Once(t.Context(), w.Laptop.Fleet, c, func(tx *core.Tx) (string, string, error) {
 		_, err := peers.Enlist(tx, c, peers.Recruit{PeerID: w.ID, Request: req, Code: &code})
@@ -166,4 +169,19 @@ func TestAHandInThatIsRefusedIsANeed(t *testing.T) {
 	require.Len(t, needs, 1)
 	require.Contains(t, needs[0].About, "could not be handed in")
 	require.Equal(t, "usher --on box landings retry w", needs[0].Next)
+}
+
+func TestTheOwnersCommentsReachAWorkerOnAPeerBeforeItCanReportAgain(t *testing.T) {
+	w := newReviewedWork(t, ledger.Review{Wanted: true})
+	w.done()
+	d := Must(landing.ReadLanding(t.Context(), w.Laptop.Fleet, w.id))
+	Must(landing.AskForReview(t.Context(), w.Laptop.Fleet, d, landing.ReviewMaterial{Patch: "+a"}))
+	require.Len(t, w.Laptop.Needs(), 1)
+	Do(w.Laptop, Owner, questions.Answer, schemas.AnswerRequest{
+		QuestionID: w.on(w.Laptop).Review.V.QuestionID, Decision: schemas.Deny, Reason: "ADD-B",
+	})
+	w.Sync()
+	w.done()
+	require.Contains(t, Bodies(Waiting(w.Box, "w")), "ADD-B")
+	require.Equal(t, 1, w.on(w.Laptop).Attempts)
 }

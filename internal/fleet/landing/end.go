@@ -142,7 +142,9 @@ func isAnyOpenIn(tx *core.Tx, repo string) bool {
 // Finish notes that nothing is left to do for a landing. tidied is zero if its worktree was left alone.
 func Finish(ctx context.Context, f *core.Fleet, id string, tidied schemas.TidyVerdict) (Status, error) {
 	return step(ctx, f, id, FinishDue, func(tx *core.Tx, l ledger.Landing) {
-		l.Finished = true
+		if l.Finished = true; !MayBeRetried(tx, l) {
+			l.Far.V.Brief = ""
+		}
 		tx.PutLanding(l)
 		switch w := tx.Worktree(l.SeatID); tidied.Action {
 		case schemas.TidyRemove:

@@ -1,6 +1,7 @@
 package landing
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -145,7 +146,7 @@ func BriefOf(tx *core.Tx, handoffID string) string {
 	if h := tx.Handoff(handoffID); h.ThreadID != "" {
 		return h.Assignment
 	}
-	return tx.Hire(handoffID).Request.V.Brief
+	return cmp.Or(tx.Hire(handoffID).Request.V.Brief, tx.Landing(handoffID).Far.V.Brief)
 }
 
 func quotePatch(m ReviewMaterial) string {

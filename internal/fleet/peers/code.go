@@ -41,6 +41,8 @@ func giveCode(tx *core.Tx, c core.Call, seat ledger.Seat, code Code, req *schema
 	if req.LandOptions = (schemas.LandOptions{}); l.ID == "" {
 		return nil, nil
 	}
+	l.Far.V.Brief = req.Brief
+	tx.PutLanding(l)
 	req.LandOptions = schemas.LandOptions{Land: true, Into: l.Target(), Keep: l.Keep}
 	return new(gate.TermsForPeer(l)), nil
 }

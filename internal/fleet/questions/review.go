@@ -15,7 +15,7 @@ import (
 // AskOwner asks the owner to review a seat's work, and returns the question's id.
 // No launch waits on it, and neither a rule nor a lead can settle it.
 func AskOwner(tx *core.Tx, seatID string, p schemas.Prompt) string {
-	q := newQuestion(tx, tx.Launch(tx.Seat(seatID).LaunchID), PromptRequest{
+	q := newQuestion(tx, launchToReview(tx, tx.Seat(seatID)), PromptRequest{
 		Invocation: ids.New("review"), Request: policy.Request{Prompt: p, Category: schemas.Unclassified},
 	})
 	q.Review, q.DueAt = true, q.ExpiresAt
@@ -24,6 +24,19 @@ func AskOwner(tx *core.Tx, seatID string, p schemas.Prompt) string {
 	core.Queue(tx, ledger.Work{Kind: core.QuestionWork, ID: q.ID, Seat: tx.Seat(seatID).Name},
 		core.Signal("question_asked", seatID, q.ID))
 	return q.ID
+}
+
+// launchToReview is the launch that a review's question belongs to. A stand-in is given one that has ended.
+func launchToReview(tx *core.Tx, seat ledger.Seat) ledger.Launch {
+	if seat.PeerID == "" {
+		return tx.Launch(seat.LaunchID)
+	}
+	l := ledger.Launch{
+		ID: ids.New("launch"), SeatID: seat.ID, OccupantID: seat.OccupantID,
+		State: schemas.SeatOffline, Since: tx.Now(), EndedAt: tx.Now(),
+	}
+	tx.AddLaunch(l)
+	return l
 }
 
 // maxReviewBytes is the room for all of the owner's comments on one attempt.
