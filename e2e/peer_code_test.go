@@ -88,7 +88,11 @@ func TestWorkOnAPeerIsSentBackOnBothSidesAndLandsAtHome(t *testing.T) {
 
 func TestLongAPeersVerdictIsNotTrustedAndItsWorkCanBeRetried(t *testing.T) {
 	long(t)
-	laptop, box := newCodeWorlds(t, "[ ! -e ~/strict ] || [ ! -e sly ]; [ $? = 0 -a ! -e bad ]", "[landing]\nattempts = 1")
+	laptop, box := newCodeWorlds(
+		t,
+		"[ ! -e ~/strict ] || [ ! -e sly ]; [ $? = 0 -a ! -e bad ]",
+		"[landing]\nattempts = 1",
+	)
 	laptop.write(laptop.Path("home", "strict"), "")
 	laptop.script("w", `if [ -e bad ]; then git mv bad sly; git commit -qm sly
 		elif [ -e sly ]; then git mv sly .usher.toml; : > .usher.toml; git commit -qam good
@@ -123,12 +127,30 @@ func TestLongDiffLandHandoffAndTidyReachAPeer(t *testing.T) {
 	link := regexp.MustCompile(`(http://[^/]+)(\S*/)enter\S+`).FindStringSubmatch(laptop.usher("ui"))
 	page := laptop.visitor()
 	page.request(http.MethodGet, link[0], "")
-	_, changes := page.request(http.MethodPost, link[1]+link[2]+"api",
-		fmt.Sprintf(`{"op": "changes", "args": {"task": %q, "seat": %[1]q}}`, laptop.seat("w@box").SeatID), "Origin", link[1])
+	_, changes := page.request(
+		http.MethodPost,
+		link[1]+link[2]+"api",
+		fmt.Sprintf(
+			`{"op": "changes", "args": {"task": %q, "seat": %[1]q}}`,
+			laptop.seat("w@box").SeatID,
+		),
+		"Origin",
+		link[1],
+	)
 	require.Regexp(t, `"path":"a".*"path":"draft"`, changes)
 
 	// Another worker there can start from it, and none here.
-	laptop.refused(schemas.OnAnotherNode, 1, "hire", "next", "--worktree", "--base=w", "--harness=command", "--", "true")
+	laptop.refused(
+		schemas.OnAnotherNode,
+		1,
+		"hire",
+		"next",
+		"--worktree",
+		"--base=w",
+		"--harness=command",
+		"--",
+		"true",
+	)
 	laptop.script("next", "test -e a", "--node=box", "--base=w")
 	laptop.usher("wait", "next")
 
@@ -138,7 +160,10 @@ func TestLongDiffLandHandoffAndTidyReachAPeer(t *testing.T) {
 	require.True(t, laptop.exists("a"))
 
 	more := get[schemas.Handoff](laptop, "handoff", "w", "Add b.", "--land").HandoffID
-	box.until("its landing", func() bool { return len(get[schemas.Page[schemas.LandingStatus]](box, "landings").Items) > 0 })
+	box.until(
+		"its landing",
+		func() bool { return len(get[schemas.Page[schemas.LandingStatus]](box, "landings").Items) > 0 },
+	)
 	laptop.until("the assignment", func() bool { return laptop.peer().Waiting == 0 })
 	box.write(box.Path("home", "more"), more)
 	require.Contains(t, get[schemas.Handoff](laptop, "wait", more).Result, "DID-B")
@@ -158,7 +183,11 @@ func TestLongAQueuedHireIsPinnedAndAHeldOneIsNot(t *testing.T) {
 	laptop.cutLink()
 	laptop.write("sub/file", "")
 	laptop.commitAll("Sub")
-	require.Equal(t, schemas.HireQueued, laptop.script("first", "test ! -e later && "+commit("a"), "--node=box", "--land").State)
+	require.Equal(
+		t,
+		schemas.HireQueued,
+		laptop.script("first", "test ! -e later && "+commit("a"), "--node=box", "--land").State,
+	)
 	laptop.script("second", "test -e a -a -e later && "+commit("b"), "--node=box", "--land", "--after=first")
 	laptop.script("own", "pwd > ~/own", "--node=box", "--dir="+box.Work)
 	laptop.sh("cd sub && usher hire sub --node=box --harness=command -- sh -c 'pwd > ~/sub'")
@@ -300,15 +329,15 @@ func TestLongARealLeadsWorkerOnAPeerIsReviewedAndLands(t *testing.T) {
 	laptop.lead("lead").enter("Get it ported.")
 	laptop.untilShown("lead", string(schemas.TrustRequired))
 	box.paneOf("port").trustFolder() // The mirror is new to its harness.
-	review := func(answer string) {
+	review := func(answer ...string) {
 		var asked []schemas.Question
 		laptop.until("the review", func() bool {
 			asked = get[schemas.Page[schemas.Question]](laptop, "questions").Items
 			return len(asked) > 0 && asked[0].Tool == "land"
 		})
-		laptop.usher("answer", asked[0].QuestionID, answer)
+		laptop.usher(append([]string{"answer", asked[0].QuestionID}, answer...)...)
 	}
-	review("--deny=ADD-B")
+	review("--deny", "ADD-B")
 	box.shownOnce("port", "ADD-B")
 	review("--allow")
 	laptop.shownOnce("lead", "PORTED-IT")

@@ -29,9 +29,17 @@ func TakesCode(ctx context.Context, env environ.Env, p ledger.Peer, req schemas.
 
 // PrepareCode works out what a hire on a peer takes from its caller's repository, and keeps the environment of
 // any landing. It returns nil if the hire takes nothing.
-func (n *Node) PrepareCode(ctx context.Context, c core.Call, p ledger.Peer, req *schemas.HireRequest) (*peers.Code, error) {
+func (n *Node) PrepareCode(
+	ctx context.Context,
+	c core.Call,
+	p ledger.Peer,
+	req *schemas.HireRequest,
+) (*peers.Code, error) {
 	env, err := n.InheritedEnv(c)
-	if env = worktree.Unbound(env); err != nil || req.WorkingDirectory != "" || !TakesCode(ctx, env, p, *req, c.Peer.Dir) {
+	if env = worktree.Unbound(
+		env,
+	); err != nil || req.WorkingDirectory != "" ||
+		!TakesCode(ctx, env, p, *req, c.Peer.Dir) {
 		return nil, err
 	}
 	issue, err := n.readIssue(ctx, c, req, env)
@@ -90,7 +98,12 @@ func (n *Node) CodeFor(
 		return code, err
 	}
 	if w.Tree.V.Base, err = n.ResolveBase(ctx, w, env); err != nil && w.BaseSeatID != "" && len(t.Spec.After) > 0 {
-		w.Tree.V.Base, err = worktree.Resolve(ctx, env, worktree.Checkout{Top: w.BaseDir}, "") // That seat has yet to begin.
+		w.Tree.V.Base, err = worktree.Resolve(
+			ctx,
+			env,
+			worktree.Checkout{Top: w.BaseDir},
+			"",
+		) // That seat has yet to begin.
 	}
 	return peers.Code{Worktree: w, Terms: gate.Terms{Destination: t.Spec.Destination, Review: t.Review}}, err
 }

@@ -70,9 +70,19 @@ func optionsOf(d schemas.PlanDefaults) Options {
 		node = d.Node
 	}
 	return Options{
-		Node: node, Profile: d.Profile, Harness: d.Harness, Host: d.Host, Model: d.Model, PermissionMode: d.PermissionMode,
-		Args: d.Args, TimeLimit: word{d.TimeLimit}, Unattended: ifSet(d.Unattended),
-		PR: ifSet(d.PR), Into: d.Into, Review: ifSet(d.Review), Reviewer: d.Reviewer,
+		Node:           node,
+		Profile:        d.Profile,
+		Harness:        d.Harness,
+		Host:           d.Host,
+		Model:          d.Model,
+		PermissionMode: d.PermissionMode,
+		Args:           d.Args,
+		TimeLimit:      word{d.TimeLimit},
+		Unattended:     ifSet(d.Unattended),
+		PR:             ifSet(d.PR),
+		Into:           d.Into,
+		Review:         ifSet(d.Review),
+		Reviewer:       d.Reviewer,
 	}
 }
 

@@ -43,10 +43,12 @@ func (t Tree) ownWork(ctx context.Context, g git.Runner, into string, tips ...st
 	}
 	out, err := g.Run(ctx, slices.Concat(sinceBase, upstreams, []string{"--"})...)
 	own := strings.Fields(out)
-	if err == nil && len(own) == 0 && t.Peer != "" { // It has all landed, and the reflog that says whose it is is not here.
+	if err == nil && len(own) == 0 &&
+		t.Peer != "" { // It has all landed, and the reflog that says whose it is is not here.
 		out, err = g.Run(ctx, slices.Concat(sinceBase, []string{"--first-parent", "--"})...)
 		own = strings.Fields(out)
-	} else if err == nil && len(own) < len(parents) {
+	} else if err == nil &&
+		len(own) < len(parents) {
 		var made []string
 		made, err = t.madeHere(ctx, g, tips[0])
 		own = append(own, made...)

@@ -86,7 +86,11 @@ func ReadWorktree(ctx context.Context, f *core.Fleet, seatID string) (w ledger.W
 // ReadPlanBranch finds the branch on which a plan of this machine's lands its work in a mirror.
 func ReadPlanBranch(ctx context.Context, f *core.Fleet, mirror, name string) (planID, branch string, err error) {
 	err = core.Check(ctx, f, func(tx *core.Tx) error {
-		p, err := plans.Find(tx, core.Caller{Seat: tx.Seat(ledger.OwnerID), Workspace: mirror}, schemas.PlanRef{Plan: name})
+		p, err := plans.Find(
+			tx,
+			core.Caller{Seat: tx.Seat(ledger.OwnerID), Workspace: mirror},
+			schemas.PlanRef{Plan: name},
+		)
 		if err != nil {
 			return schemas.NotFound.Errorf("there is no plan %.80q, and no worker of that name was hired from here", name).
 				WithHint("`usher --on PEER plan list` lists its plans.")
@@ -96,7 +100,10 @@ func ReadPlanBranch(ctx context.Context, f *core.Fleet, mirror, name string) (pl
 				planID, branch = p.ID, w.Spec.Into
 				return nil
 			}
-			if l := tx.Landing(t.HandoffID); l.ID != "" && tx.Seat(l.SeatID).Workspace == mirror { // An earlier run did it.
+			if l := tx.Landing(
+				t.HandoffID,
+			); l.ID != "" &&
+				tx.Seat(l.SeatID).Workspace == mirror { // An earlier run did it.
 				planID, branch = p.ID, l.Into
 				return nil
 			}

@@ -103,10 +103,22 @@ func TestAPeerHandsInOnlyWhatWasGivenToItToLand(t *testing.T) {
 		Name: "local", Brief: "Work.", LandOptions: schemas.LandOptions{Land: true, Into: "main"},
 	}))
 	for _, id := range []string{"", "call_unknown", plain, local.HireID} {
-		require.Equal(t, schemas.NotAllowed, say(w, protocol.HandIn, protocol.HandedIn{ID: id, Commit: tip, Attempt: 1}))
+		require.Equal(
+			t,
+			schemas.NotAllowed,
+			say(w, protocol.HandIn, protocol.HandedIn{ID: id, Commit: tip, Attempt: 1}),
+		)
 	}
-	require.Equal(t, schemas.InvalidArgument, say(w, protocol.HandIn, protocol.HandedIn{ID: w.id, Commit: "--all", Attempt: 1}))
-	require.Equal(t, schemas.NotAllowed, say(w, protocol.EndHandoff, protocol.HandoffEnd{ID: w.id, State: schemas.HandoffDone}))
+	require.Equal(
+		t,
+		schemas.InvalidArgument,
+		say(w, protocol.HandIn, protocol.HandedIn{ID: w.id, Commit: "--all", Attempt: 1}),
+	)
+	require.Equal(
+		t,
+		schemas.NotAllowed,
+		say(w, protocol.EndHandoff, protocol.HandoffEnd{ID: w.id, State: schemas.HandoffDone}),
+	)
 	require.NotEmpty(t, say(w, protocol.ReturnWork, protocol.Returned{ID: local.HireID, Feedback: "Run this."}))
 	say(w, protocol.WorkLanded, protocol.Landed{ID: w.id, Commit: tip})
 	require.Equal(t, schemas.StageWorking, w.on(w.Laptop).State)

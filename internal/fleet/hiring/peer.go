@@ -57,10 +57,16 @@ func TakeAssignment(tx *core.Tx, m ledger.Message, seat ledger.Seat, how mail.Ro
 // TakeReport gives a seat here the report of a worker on a peer. The end of its handoff is told apart.
 func TakeReport(tx *core.Tx, m ledger.Message, to ledger.Seat, how mail.Routing) {
 	worker := tx.Seat(m.SenderID)
-	if h := tx.Handoff(m.Ref); h.FromID == ledger.UsherID && h.SeatID == worker.ID && m.Status != schemas.ReportQuestion {
+	if h := tx.Handoff(
+		m.Ref,
+	); h.FromID == ledger.UsherID && h.SeatID == worker.ID &&
+		m.Status != schemas.ReportQuestion {
 		// Its plan has it, and tells its starter once, at the end.
 		core.CallPeer(tx, how.PeerID, protocol.SettleDelivery, core.About{Ref: m.ID}, protocol.Delivery{
-			MessageID: m.ID, Seat: core.SeatFor(how.PeerID, to), State: schemas.DeliverySkipped, Detail: "its plan has it",
+			MessageID: m.ID,
+			Seat:      core.SeatFor(how.PeerID, to),
+			State:     schemas.DeliverySkipped,
+			Detail:    "its plan has it",
 		})
 	} else {
 		mail.Address(tx, m, to, how)

@@ -86,8 +86,13 @@ func Accept(
 			call.Items.V = append(call.Items.V, enqueue(tx, call, to, i, b))
 		}
 		if call.Told = isOver(tx, call); !call.Told {
-			core.QueueLocal(tx, core.LandCallWork, call.ID, gate.LaunchOf(tx, ledger.Landing{SeatID: branches[0].SeatID}),
-				core.Signal("land_called", c.Seat.ID, call.ID))
+			core.QueueLocal(
+				tx,
+				core.LandCallWork,
+				call.ID,
+				gate.LaunchOf(tx, ledger.Landing{SeatID: branches[0].SeatID}),
+				core.Signal("land_called", c.Seat.ID, call.ID),
+			)
 		}
 		tx.PutLandCall(call)
 		return resultOf(tx, call, c.Seat), call.ID, nil

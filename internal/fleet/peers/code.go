@@ -25,7 +25,13 @@ type Code struct {
 func BaseRef(seatID string) string { return "refs/usher/bases/" + seatID }
 
 // giveCode stores a stand-in's worktree and any landing, and leaves in its request only what the peer is to do.
-func giveCode(tx *core.Tx, c core.Call, seat ledger.Seat, code Code, req *schemas.HireRequest) (*protocol.Landing, error) {
+func giveCode(
+	tx *core.Tx,
+	c core.Call,
+	seat ledger.Seat,
+	code Code,
+	req *schemas.HireRequest,
+) (*protocol.Landing, error) {
 	if code.Issue != nil {
 		if err := issues.Take(tx, c.ID, seat.Workspace, *code.Issue); err != nil {
 			return nil, err

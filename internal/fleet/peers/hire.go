@@ -138,7 +138,10 @@ func hireRefused(tx *core.Tx, call ledger.PeerCall, refusal *schemas.Error) {
 		res.Summary, res.Next = fmt.Sprintf("%s may or may not have started: %s.", seat.Name, refusal.Message),
 			"Usher does not start it again. See whether its work has been done."
 	}
-	far.Known.V = protocol.SeatState{Seat: protocol.Seat{Ended: true}, Hire: &protocol.HireState{Result: res, UnderWay: true}}
+	far.Known.V = protocol.SeatState{
+		Seat: protocol.Seat{Ended: true},
+		Hire: &protocol.HireState{Result: res, UnderWay: true},
+	}
 	tx.PutFarSeat(far)
 	if lead := core.WatcherOf(tx, seat); seat.EndedAt == 0 {
 		mail.Deliver(tx, lead, ledger.Message{

@@ -91,7 +91,8 @@ func locateAnswer(tx *core.Tx, c core.Call, req *schemas.AnswerRequest) ledger.P
 	for _, p := range tx.Peers() {
 		asked := tx.PeerReport(p.ID).Needs.V
 		i := slices.IndexFunc(asked, func(need schemas.Need) bool {
-			return need.Kind == schemas.NeedAsked && (need.SeatID == seat.ID || need.ID == id && tx.Message(id).ID == "")
+			return need.Kind == schemas.NeedAsked &&
+				(need.SeatID == seat.ID || need.ID == id && tx.Message(id).ID == "")
 		})
 		if i >= 0 && c.IsOwner() {
 			req.QuestionID = asked[i].ID

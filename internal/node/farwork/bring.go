@@ -92,7 +92,12 @@ func (r Runner) named(ctx context.Context, c core.Call, refs []string) (found []
 }
 
 // branchOfPlan finds or makes the branch here for a plan that has run in the mirror of the caller's repository.
-func (r Runner) branchOfPlan(ctx context.Context, c core.Call, p ledger.Peer, name string) (b handin.Branch, err error) {
+func (r Runner) branchOfPlan(
+	ctx context.Context,
+	c core.Call,
+	p ledger.Peer,
+	name string,
+) (b handin.Branch, err error) {
 	defer func() { err = apartIfLost(p, err) }()
 	env := r.Environment()
 	here, err := worktree.Inspect(ctx, env, c.Peer.Workspace)
@@ -154,7 +159,11 @@ func (r Runner) Land(ctx context.Context, c core.Call, req schemas.LandRequest) 
 
 // Worktrees gives a client the worktrees that it is to show or tidy. For one on a peer, that is its branch
 // here, which is brought up to date first.
-func (r Runner) Worktrees(ctx context.Context, c core.Call, req wire.WorktreesRequest) (res wire.WorktreesResult, err error) {
+func (r Runner) Worktrees(
+	ctx context.Context,
+	c core.Call,
+	req wire.WorktreesRequest,
+) (res wire.WorktreesResult, err error) {
 	if _, err := r.named(ctx, c, req.Seats); err != nil {
 		return res, err
 	}

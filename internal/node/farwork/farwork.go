@@ -59,7 +59,14 @@ func (r Runner) UpdateMirror(ctx context.Context, p ledger.Peer, about core.Abou
 		return err
 	}
 	return core.Update(ctx, r.Fleet, func(tx *core.Tx) {
-		tx.Record(ledger.Event{Kind: "mirror_not_updated", Ref: about.Ref, SeatID: about.SeatID, Detail: string(schemas.CodeOf(err))})
+		tx.Record(
+			ledger.Event{
+				Kind:   "mirror_not_updated",
+				Ref:    about.Ref,
+				SeatID: about.SeatID,
+				Detail: string(schemas.CodeOf(err)),
+			},
+		)
 	})
 }
 

@@ -33,12 +33,16 @@ func (r Runner) Handle(h link.Handlers, peerID string) {
 		}
 		return r.findWorktree(ctx, ref)
 	})
-	link.Handle(h, protocol.RemoveWork, func(ctx context.Context, req protocol.Removal) (left protocol.Remains, _ error) {
-		if err := keeper.CheckDials(ctx); err != nil {
-			return left, err
-		}
-		return r.remove(ctx, req)
-	})
+	link.Handle(
+		h,
+		protocol.RemoveWork,
+		func(ctx context.Context, req protocol.Removal) (left protocol.Remains, _ error) {
+			if err := keeper.CheckDials(ctx); err != nil {
+				return left, err
+			}
+			return r.remove(ctx, req)
+		},
+	)
 }
 
 func (r Runner) findPlan(ctx context.Context, mirror, name string) (work protocol.Work, _ error) {
@@ -60,7 +64,9 @@ func (r Runner) findWorktree(ctx context.Context, ref protocol.WorkRef) (work pr
 		return work, err
 	}
 	work.Commit, _ = worktree.Tip(ctx, env, tree) // Its branch may have been deleted.
-	if differs := work.Status.DirtyCount > 0 || work.Status.Commit != work.Commit; ref.Draft && differs && !work.Status.Missing {
+	if differs := work.Status.DirtyCount > 0 ||
+		work.Status.Commit != work.Commit; ref.Draft && differs &&
+		!work.Status.Missing {
 		work.Draft, err = tree.CommitDraft(ctx, env)
 	}
 	return work, err
@@ -73,7 +79,10 @@ func (r Runner) remove(ctx context.Context, req protocol.Removal) (left protocol
 		return protocol.Remains{Kept: use}, err
 	}
 	env := r.ForwardedEnv()
-	owner := core.Call{ID: req.Tidy, Caller: core.Caller{Seat: ledger.Seat{ID: ledger.OwnerID, Kind: schemas.SeatOwner}}}
+	owner := core.Call{
+		ID:     req.Tidy,
+		Caller: core.Caller{Seat: ledger.Seat{ID: ledger.OwnerID, Kind: schemas.SeatOwner}},
+	}
 	owner.Peer.Env = env.Encode()
 	verdict, err := worktree.PlanRemoval(ctx, env, w.Tree.V, req.Merged)
 	if err == nil && verdict.Action != schemas.TidyKeep {

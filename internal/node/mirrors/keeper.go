@@ -100,7 +100,11 @@ func (k Keeper) open(ctx context.Context, req protocol.Mirror) (state protocol.M
 		}
 	}
 	from := ledger.Mirrored{PeerID: k.PeerID, Setup: req.Setup, Check: req.Check}
-	if err := cmp.Or(err, m.cutOffAt(req.Shallow), trust.Mirror(ctx, k.Fleet, m.gitDir, req.Project, from)); err != nil {
+	if err := cmp.Or(
+		err,
+		m.cutOffAt(req.Shallow),
+		trust.Mirror(ctx, k.Fleet, m.gitDir, req.Project, from),
+	); err != nil {
 		return state, mayPass(err)
 	}
 	state.Dir = m.top
@@ -221,8 +225,11 @@ func (k Keeper) give(ctx context.Context, req protocol.Fetch) (commit string, th
 		return "", nil, err
 	}
 	if commit, err = m.Commit(ctx, req.Rev); commit == "" {
-		return "", nil, cmp.Or[error](mayPass(err), schemas.UnknownBase.Errorf("%.200q names no commit in %s", req.Rev, m.top).
-			WithHint("It may have been tidied away."))
+		return "", nil, cmp.Or[error](
+			mayPass(err),
+			schemas.UnknownBase.Errorf("%.200q names no commit in %s", req.Rev, m.top).
+				WithHint("It may have been tidied away."),
+		)
 	}
 	return commit, func(stream net.Conn) {
 		failpoint.Reach("commits-asked-for")

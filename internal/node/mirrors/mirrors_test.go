@@ -116,7 +116,12 @@ func TestAMalformedObjectIsNotFetched(t *testing.T) {
 
 func TestTheDialledSideMovesNoCodeEvenAsOwner(t *testing.T) {
 	p := newPair(t)
-	fleettest.Do(p.Laptop, "", peers.Allow, schemas.AllowPeerRequest{Peer: "box", Allow: []schemas.Allowance{schemas.AllowOwner}})
+	fleettest.Do(
+		p.Laptop,
+		"",
+		peers.Allow,
+		schemas.AllowPeerRequest{Peer: "box", Allow: []schemas.Allowance{schemas.AllowOwner}},
+	)
 	l, _ := p.box.Links.Get(p.ID)
 	_, opening := link.Ask(t.Context(), l, protocol.OpenMirror, protocol.Mirror{Name: "repo", Format: "sha1"})
 	_, sending := link.Ask(t.Context(), l, protocol.SendCommits, protocol.Shipment{Mirror: "repo"})
@@ -130,7 +135,10 @@ func TestTheDialledSideMovesNoCodeEvenAsOwner(t *testing.T) {
 func TestAMirrorHasOnlyTheProjectFileThatIsTrusted(t *testing.T) {
 	p := newPair(t)
 	p.sh(p.repo, `put .usher.toml 'worktree.check = "untrusted"'`)
-	trusted := ledger.Project{Repo: filepath.Join(p.repo, ".git"), Body: "worktree.check = 'make'\nlanding.via = 'push'"}
+	trusted := ledger.Project{
+		Repo: filepath.Join(p.repo, ".git"),
+		Body: "worktree.check = 'make'\nlanding.via = 'push'",
+	}
 	require.NoError(t, core.Update(t.Context(), p.Laptop.Fleet, func(tx *core.Tx) { tx.PutProject(trusted) }))
 	dir := fleettest.Must(p.send(p.repo, ""))
 	require.NoError(t, p.box.SeeProject(t.Context(), dir))

@@ -138,7 +138,12 @@ func (r Remote) resolve(ctx context.Context, s protocol.Shipment) (_ protocol.Sh
 func (r Remote) describe(ctx context.Context) (protocol.Mirror, error) {
 	m, err := core.Read(ctx, r.node.Fleet, func(tx *core.Tx) (protocol.Mirror, error) {
 		own := tx.Settings().Worktree
-		return protocol.Mirror{Name: r.Name, Project: tx.Project(r.gitDir).Body, Setup: own.Setup, Check: own.Check}, nil
+		return protocol.Mirror{
+			Name:    r.Name,
+			Project: tx.Project(r.gitDir).Body,
+			Setup:   own.Setup,
+			Check:   own.Check,
+		}, nil
 	})
 	if err != nil {
 		return m, err
@@ -158,7 +163,12 @@ func (r Remote) Fetch(ctx context.Context, rev, name string) (commit string, err
 	if err != nil {
 		return "", mayPass(err)
 	}
-	commit, stream, err := link.Open(ctx, r.link, protocol.FetchCommits, protocol.Fetch{Mirror: r.Name, Rev: rev, Tips: tips})
+	commit, stream, err := link.Open(
+		ctx,
+		r.link,
+		protocol.FetchCommits,
+		protocol.Fetch{Mirror: r.Name, Rev: rev, Tips: tips},
+	)
 	if err != nil {
 		return "", r.attribute(err)
 	}

@@ -70,17 +70,21 @@ func (s *Station) Answer(ctx context.Context, conn io.ReadWriteCloser) {
 	defer l.Close()
 	var peerID string
 	greet := link.Handlers{}
-	link.Handle(greet, protocol.Greet, func(ctx context.Context, theirs protocol.Hello) (mine protocol.Hello, err error) {
-		err = s.bringUp(theirs.Link, l, func() (err error) {
-			mine, err = peers.Welcome(ctx, s.Fleet, theirs, hostname())
-			return err
-		})
-		if err == nil {
-			peerID = theirs.Link
-			failpoint.Reach("peer-welcomed")
-		}
-		return mine, err
-	})
+	link.Handle(
+		greet,
+		protocol.Greet,
+		func(ctx context.Context, theirs protocol.Hello) (mine protocol.Hello, err error) {
+			err = s.bringUp(theirs.Link, l, func() (err error) {
+				mine, err = peers.Welcome(ctx, s.Fleet, theirs, hostname())
+				return err
+			})
+			if err == nil {
+				peerID = theirs.Link
+				failpoint.Reach("peer-welcomed")
+			}
+			return mine, err
+		},
+	)
 	greeting, cancel := context.WithTimeout(ctx, greetTimeout)
 	defer cancel()
 	if l.ServeOne(greeting, greet); peerID != "" {

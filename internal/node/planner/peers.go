@@ -16,7 +16,11 @@ import (
 )
 
 // workerOn is workerFor for a task that may run on any of some machines. Only a peer can check its own part.
-func (d *drafter) workerOn(ctx context.Context, machines []string, req schemas.HireRequest) (w ledger.TaskWorker, _ error) {
+func (d *drafter) workerOn(
+	ctx context.Context,
+	machines []string,
+	req schemas.HireRequest,
+) (w ledger.TaskWorker, _ error) {
 	far := ledger.FarWorker{Machines: machines}
 	peer, err := d.checkMachines(ctx, req, &far)
 	if err != nil {
@@ -80,7 +84,12 @@ func (p Planner) startOnPeer(ctx context.Context, s plans.Start, env environ.Env
 	if err != nil {
 		return status, err
 	}
-	r := peers.Recruit{PeerID: peer.ID, Request: s.Template.Spec.HireRequest, TaskID: s.Task.ID, Authority: &s.Far.Authority}
+	r := peers.Recruit{
+		PeerID:    peer.ID,
+		Request:   s.Template.Spec.HireRequest,
+		TaskID:    s.Task.ID,
+		Authority: &s.Far.Authority,
+	}
 	r.Request.Queue, r.Request.WorkingDirectory = true, ""
 	if s.Far.TakesCode {
 		defer p.Lander().RemoveUnusedEnv(context.WithoutCancel(ctx), s.HireID)

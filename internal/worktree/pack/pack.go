@@ -47,7 +47,8 @@ func (r Repo) Write(ctx context.Context, w io.Writer, commits, theirTips []strin
 		return err
 	}
 	revs := strings.Join(commits, "\n") + "\n--not\n" + strings.TrimPrefix(known+"\n", "\n")
-	return r.WithInput(revs).Stream(ctx, w, "pack-objects", "--quiet", "--revs", "--thin", "--delta-base-offset", "--stdout")
+	return r.WithInput(revs).
+		Stream(ctx, w, "pack-objects", "--quiet", "--revs", "--thin", "--delta-base-offset", "--stdout")
 }
 
 // Read stores a pack from a sender that is trusted. Old histories have flaws that git's checks would refuse.
