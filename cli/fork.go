@@ -21,6 +21,8 @@ func (a *app) forkCommand() *cobra.Command {
 	cmd.Flags().StringVar(&req.WorkingDirectory, "dir", "", "the `directory` to work in")
 	cmd.Flags().VarPF(optional{&req.Worktree}, "worktree", "",
 		"give it a git worktree and branch of its own (default: if NAME has one)").NoOptDefVal = "true"
+	cmd.Flags().BoolVar(&req.Uncommitted, "uncommitted", false,
+		"give it a worktree with NAME's staged, unstaged and untracked files too")
 	cmd.MarkFlagsMutuallyExclusive("dir", "worktree")
 	cmd.Flags().StringVar(&req.Host, "host", "", "tmux, herdr or process")
 	cmd.Flags().StringVar(&req.Role, "role", "", "a few words, such as reviewer")

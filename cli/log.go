@@ -20,7 +20,7 @@ const (
 )
 
 func (a *app) transcriptCommands() []*cobra.Command {
-	return []*cobra.Command{a.logCommand(), a.forkCommand()}
+	return []*cobra.Command{a.logCommand(), a.forkCommand(), a.moveCommand()}
 }
 
 func (a *app) logCommand() *cobra.Command {

@@ -55,6 +55,8 @@ func TestEveryWorkflowEnds(t *testing.T) {
 	w.usher("wait", "w")
 	w.untilState("w", schemas.SeatIdle)
 	w.untilCallState(w.send("w", "x", "--occupant").DeliveryID, "delivered")
+	w.write("elsewhere/.keep", "")
+	w.usher("move", "w", "--dir=elsewhere")
 	w.usher("--as=w", "thread", "create", "api")
 	w.usher("invite", "api", "absent", "--deadline=1s")
 	w.send("absent", "x", "--require-ack=absent", "--deadline=1s")

@@ -22,6 +22,7 @@ type HireRequest struct {
 	Base             string   `json:"base,omitempty" jsonschema:"its worktree's ref or worker (default: your HEAD)"`
 	Replace          bool     `json:"replace,omitempty" jsonschema:"take over that seat and its open work"`
 	Fork             string   `json:"fork,omitempty" jsonschema:"copy this seat's conversation"`
+	Uncommitted      bool     `json:"uncommitted,omitempty" jsonschema:"fork those files too"`
 	Queue            bool     `json:"queue,omitempty" jsonschema:"at a cap, wait for room"`
 	TimeLimit        string   `json:"timeLimit,omitempty" jsonschema:"such as 2h"`
 	TokenLimit       int64    `json:"tokenLimit,omitempty"`

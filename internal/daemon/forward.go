@@ -39,6 +39,8 @@ func seatIn(request any) *string {
 		return &req.Name
 	case *schemas.RebindRequest:
 		return &req.Seat
+	case *schemas.MoveRequest:
+		return &req.Seat
 	case *schemas.SeatRef:
 		return &req.Seat
 	case *schemas.PeekRequest:

@@ -19,6 +19,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/views"
 	"github.com/usher-fleet/usher/internal/fleet/webhooks"
 	"github.com/usher-fleet/usher/internal/node/farwork"
+	"github.com/usher-fleet/usher/internal/node/mover"
 	"github.com/usher-fleet/usher/internal/node/planner"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
@@ -77,6 +78,7 @@ func (d *daemon) addRoutes(r *router) {
 	byRule(r, wire.Whoami, seats.Whoami)
 	forCaller(r, schemas.ListSeats, n.ListSeats)
 	forCaller(r, schemas.Rebind, n.Rebind)
+	forCaller(r, schemas.Move, mover.Mover{Node: n}.Move)
 	forCaller(r, schemas.Peek, n.Peek)
 	forCaller(r, schemas.Log, n.Log)
 	forCaller(r, wire.Attach, r.peers.Attach)

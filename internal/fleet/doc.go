@@ -33,6 +33,7 @@
 //	needs      what is moving, waiting or stuck, and who is told
 //	peers      links to other machines' ledgers, the outbox, and the calls that they make here
 //	handin     the two landings of work that is done on a peer
+//	moves      taking a seat to another directory, or giving it to a peer
 //	roster     the report that a peer watches, and what is last known of each
 //	views      overview, history
 package fleet

@@ -69,7 +69,9 @@ type Launch struct {
 
 	// Parked says that it was stopped, or is being stopped, to make room. Urgent mail resumes its seat.
 	Parked bool `db:"parked"`
-	// KeptFor says why it could not be parked when that was last tried, at KeptAt.
+	// MoveID is set once its seat is to move, unless that has come to nothing.
+	MoveID string `db:"move_id"`
+	// KeptFor says why it could not be parked, or stopped for its move, when that was last tried, at KeptAt.
 	KeptFor string `db:"kept_for"`
 	KeptAt  Time   `db:"kept_at"`
 	// HooksRefusedAt is when its hooks began to be refused. The next one that is accepted clears it.

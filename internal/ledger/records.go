@@ -27,8 +27,10 @@ func (tx *Tx) LastRecord(seatID string) Record {
 	return records.one(tx, `seat_id = $1 ORDER BY seq DESC LIMIT 1`, seatID)
 }
 
-// Source is the conversation that a fork starts with a copy of.
+// Source is the conversation that a fork starts with a copy of, or that a seat which has moved goes on with.
 type Source struct {
 	SeatID string `json:"seatId"`
+	// Pending says that the seat has moved, and has yet to be resumed from the copy.
+	Pending bool `json:"pending,omitempty"`
 	harness.Fork
 }

@@ -34,7 +34,7 @@ func (n *Node) prepareFork(
 		return r, err
 	}
 	conv, err := views.ReadConversation(ctx, n.Fleet, c.Caller, req.Fork)
-	if err != nil {
+	if err := cmp.Or(hiring.CheckUncommitted(req), err); err != nil {
 		return r, err
 	}
 	if req.Harness != "" && req.Harness != conv.Launch.Harness {
@@ -52,6 +52,9 @@ func (n *Node) prepareFork(
 		return r, err
 	}
 	r.Spec.Brief, r.Spec.Source = req.Brief, source
+	if req.Uncommitted {
+		return r, takeUncommitted(ctx, conv.Seated, r.Worktree, env)
+	}
 	if r.Worktree != nil && r.Worktree.BaseSeatID == conv.Seat.ID {
 		if status := inspectWorktree(ctx, n, conv.Seat.ID, worktree.Status); status != nil && status.DirtyCount > 0 {
 			r.Worktree.Warning = fmt.Sprintf("Uncommitted changes of %s (%s) are not in its worktree.",
@@ -59,6 +62,18 @@ func (n *Node) prepareFork(
 		}
 	}
 	return r, nil
+}
+
+// takeUncommitted has a fork's worktree start with all that its source's checkout holds now.
+func takeUncommitted(ctx context.Context, source core.Seated, w *ledger.Worktree, env environ.Env) error {
+	checkout, err := worktree.Inspect(ctx, env, source.Dir())
+	if err != nil {
+		return err
+	}
+	tree := &w.Tree.V
+	tree.Work, err = worktree.TakeWork(ctx, env, checkout)
+	tree.Base = tree.Work.Head
+	return err
 }
 
 func sourceOf(conv views.Conversation, now time.Time) (ledger.Source, error) {
@@ -90,6 +105,9 @@ func inheritFromSource(req schemas.HireRequest, s core.Seated) schemas.HireReque
 	like.Tab = ""
 	like.Space = ""
 	like.Harness, like.PermissionMode, like.Worktree, like.Base = s.Launch.Harness, s.Mode(), new(req.Base != ""), ""
+	if like.Uncommitted = false; req.Uncommitted {
+		like.Worktree = new(true)
+	}
 	if like.ResultSchema = nil; req.Host != "" && req.Host != like.Host {
 		like.MaxTurns = 0 // a pane has no such limit
 	}
@@ -108,11 +126,11 @@ func inheritFromSource(req schemas.HireRequest, s core.Seated) schemas.HireReque
 	return like
 }
 
-// copyConversation writes the record from which a fork is first resumed, unless it exists already.
-// dir is the directory in which the fork will run.
+// copyConversation writes the record from which a fork, or a seat that has moved, is first resumed, unless it
+// exists already. dir is the directory in which it will run.
 func copyConversation(h hiring.Details, dir, ownRecord string) error {
 	agent, ok := transcriptReader(h.Launch.Harness)
-	if !ok || !h.Forks() {
+	if !ok || !h.Forks() && !h.Spec.Source.Pending {
 		return nil
 	}
 	fork := h.Spec.Source.Fork

@@ -21,13 +21,14 @@ func (n *Node) InUse(ctx context.Context, s core.Seated) string {
 			return hiring.KeptForPerson
 		}
 	}
-	if n.worksInBackground(ctx, l) {
+	if n.WorksInBackground(ctx, l) {
 		return hiring.KeptForBackground
 	}
 	return ""
 }
 
-func (n *Node) worksInBackground(ctx context.Context, l ledger.Launch) bool {
+// WorksInBackground reports whether an idle agent has a command or a subagent running.
+func (n *Node) WorksInBackground(ctx context.Context, l ledger.Launch) bool {
 	if driven(l) {
 		status, _ := drive.Observe(n.Session(l))
 		return status.Background

@@ -51,6 +51,7 @@ func (n *Node) sweepRecords(ctx context.Context) {
 // SweepLaunches removes the files of launches that are over.
 func (n *Node) SweepLaunches(ctx context.Context) {
 	n.sweepRecords(ctx)
+	n.sweepMoved()
 	for _, entry := range leftovers.List(n.Home.Path("launches"), n.Fleet.Ledger) {
 		switch l, err := seats.ReadLaunch(ctx, n.Fleet, entry.Name()); {
 		case err != nil || l.Live() || l.ID == "" && n.guestRuns(entry.Name()):

@@ -55,7 +55,7 @@ func (n *Node) chooseWorktree(
 	if w.Warning, err = n.trustWarning(ctx, checkout.Top); err != nil {
 		return nil, err
 	}
-	if req.Base == "" && checkout.Dirty > 0 {
+	if req.Base == "" && checkout.Dirty > 0 && !req.Uncommitted {
 		w.Warning = strings.TrimSpace(fmt.Sprintf("Uncommitted changes in %s (%s) are not in its worktree. %s",
 			checkout.Top, text.Count(checkout.Dirty, "file"), w.Warning))
 	}
@@ -137,7 +137,7 @@ func (n *Node) chooseAgain(
 		return worktree.Tree{}, err
 	}
 	tree, err := worktree.Choose(ctx, env, checkout, n.Home.Worktrees(), h.Seat.Name, taken.Base)
-	tree.From = taken.From
+	tree.From, tree.Work = taken.From, taken.Work
 	return tree, err
 }
 

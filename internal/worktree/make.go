@@ -37,6 +37,9 @@ func Make(ctx context.Context, env environ.Env, t Tree) error {
 		if err := t.checkOut(ctx, g); err != nil {
 			return err
 		}
+		if err := t.restoreWork(ctx, g); err != nil {
+			return err
+		}
 		if err := home.WriteDurable(t.state(madeMarker), nil); err != nil {
 			return err
 		}

@@ -33,6 +33,8 @@ type Tree struct {
 	// may be a commit that holds its files as they were a moment ago.
 	Peer  string `json:"peer,omitempty"`
 	Draft string `json:"draft,omitempty"`
+	// Work, if it is set, is another checkout's, which the tree starts with. Its head descends from Base.
+	Work Work `json:"work,omitzero"`
 }
 
 // Choose picks a free branch, and a new path in parent, which must be a folder of Usher's own. It makes only parent.

@@ -65,7 +65,7 @@ func (s *fleetCollector) Collect(out chan<- prometheus.Metric) {
 	emit("signals_owed", "Workflows that the relay has yet to start or signal.", int64(c.Unrelayed), nil)
 	for _, state := range []schemas.SeatState{
 		schemas.SeatStarting, schemas.SeatIdle, schemas.SeatBusy, schemas.SeatBlocked,
-		schemas.SeatLimited, schemas.SeatOffline, schemas.SeatUnreachable,
+		schemas.SeatLimited, schemas.SeatOffline, schemas.SeatUnreachable, schemas.SeatMoving,
 	} {
 		emit("seats", "Open seats.", int64(c.ByState[state]), prometheus.Labels{"state": string(state)})
 	}

@@ -29,7 +29,11 @@ func QueueLocal(tx *Tx, kind ledger.WorkKind, id string, l ledger.Launch, s ledg
 }
 
 // SignalHire prompts a launch's Hire workflow when there may be something to tell the lead, or room to make.
+// It prompts its seat's move too.
 func SignalHire(tx *Tx, l ledger.Launch) {
+	if l.MoveID != "" && l.State != schemas.SeatBusy {
+		tx.Signal(MoveWork, l.MoveID, Signal("agent_"+string(l.State), l.SeatID, l.ID))
+	}
 	switch {
 	case l.HireID == "":
 	case !l.Live():

@@ -71,6 +71,17 @@ func (s Seated) Mode() string {
 	return cmp.Or(s.Occupant.PermissionMode, s.Spec.PermissionMode)
 }
 
+// Dir is the directory that it works in.
+func (s Seated) Dir() string {
+	if s.Worktree.InUse() {
+		return s.Worktree.Tree.V.Dir()
+	}
+	return s.Spec.WorkingDirectory
+}
+
+// IsLeaving reports whether a launch's seat is to move, and waits for nothing but the end of a turn.
+func IsLeaving(l ledger.Launch) bool { return l.MoveID != "" && !l.Background && l.KeptFor == "" }
+
 // SeatView describes a seat as lists show it.
 func SeatView(tx *Tx, seat ledger.Seat) schemas.Seat {
 	if seat.PeerID != "" {
@@ -107,6 +118,9 @@ func SeatView(tx *Tx, seat ledger.Seat) schemas.Seat {
 		view.Since = tx.Node(l.Node).SeenAt.Time()
 		view.Detail = "last " + string(l.State)
 	}
+	if l.MoveID != "" {
+		showMove(tx, tx.Move(l.MoveID), &view)
+	}
 	if seat.EndedAt != 0 {
 		view.State, view.Since, view.Detail = schemas.SeatEnded, seat.EndedAt.Time(), string(tx.Hire(l.HireID).Reason)
 	}
@@ -118,6 +132,18 @@ func SeatView(tx *Tx, seat ledger.Seat) schemas.Seat {
 		view.Mail = schemas.MailUnverified
 	}
 	return view
+}
+
+// showMove shows a seat as moving, from when its agent is stopped until its new place has it.
+func showMove(tx *Tx, m ledger.Move, view *schemas.Seat) {
+	if m.State != schemas.MoveMoving {
+		return
+	}
+	view.State, view.Since, view.Parked, view.Held = schemas.SeatMoving, m.StoppedAt.Time(), false, ""
+	p := tx.Peer(m.PeerID)
+	if view.Detail = "to " + cmp.Or(p.Name, m.Directory); p.ID != "" && !p.Up {
+		view.Detail += ", whose link is down"
+	}
 }
 
 // IsStarting reports whether a hire in this state has yet to run or fail.

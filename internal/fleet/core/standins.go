@@ -140,5 +140,8 @@ func standInView(tx *Tx, seat ledger.Seat) schemas.Seat {
 		view.State, view.Since, view.Mail = schemas.SeatUnreachable, p.Since.Time(), schemas.MailUnverified
 		view.Detail = fmt.Sprintf("the link to %s is down; %s", p.Name, last)
 	}
+	if seat.EndedAt == 0 {
+		showMove(tx, tx.OpenMove(seat.ID), &view)
+	}
 	return view
 }

@@ -17,6 +17,9 @@ func WakeDelay(tx *Tx, l ledger.Launch) (why string, left time.Duration) {
 	if Paused(tx) {
 		return "the fleet is paused", 0
 	}
+	if IsLeaving(l) {
+		return "it is about to move", 0
+	}
 	if left := l.LimitedUntil.Sub(tx.Now()); l.State == schemas.SeatLimited && left > 0 {
 		return "its provider's limit", left
 	}

@@ -11,6 +11,7 @@ import (
 var (
 	HandoffWork     = declare(WorkKind{Name: "Handoff", Subject: OfHandoff, Urgent: true})
 	HireWork        = declare(WorkKind{Name: "Hire", Subject: OfHire, Urgent: true})
+	MoveWork        = declare(WorkKind{Name: "Move", Subject: OfMove, Urgent: true})
 	LandCallWork    = declare(WorkKind{Name: "LandCall", Subject: OfLandCall, Urgent: true})
 	LandingWork     = declare(WorkKind{Name: "Landing", Subject: OfLanding, Urgent: true})
 	PullRequestWork = declare(WorkKind{Name: "PullRequest", Subject: OfLanding, Urgent: true})
@@ -64,6 +65,7 @@ const (
 	OfLanding    Subject = "landing"
 	OfLease      Subject = "lease"
 	OfMessage    Subject = "message"
+	OfMove       Subject = "move"
 	OfNeed       Subject = "need"
 	OfNode       Subject = "node"
 	OfPeer       Subject = "peer"

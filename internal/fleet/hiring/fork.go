@@ -24,6 +24,19 @@ func checkFork(req schemas.HireRequest) (brief string, err error) {
 	return core.CleanBody("fork's brief", req.Brief)
 }
 
+func errUncommitted() error {
+	return schemas.InvalidArgument.Errorf("uncommitted files go only to a fork, in a worktree on its source's commit").
+		WithHint("Fork with no directory and no base, or leave uncommitted out.")
+}
+
+// CheckUncommitted refuses what a fork that takes uncommitted files cannot be asked besides.
+func CheckUncommitted(req schemas.HireRequest) error {
+	if req.Uncommitted && req.Base+req.WorkingDirectory != "" {
+		return errUncommitted()
+	}
+	return nil
+}
+
 // tellFork tells a fork where the copied conversation ends and its own begins. The notice starts no turn.
 func tellFork(tx *core.Tx, seat ledger.Seat, r Recruit) {
 	source := tx.Seat(r.Spec.Source.SeatID)

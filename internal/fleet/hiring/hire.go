@@ -36,6 +36,9 @@ func CheckHire(req schemas.HireRequest) (_ schemas.HireRequest, err error) {
 			return req, err
 		}
 	}
+	if req.Uncommitted && (req.Fork == "" || req.Worktree != nil && !*req.Worktree) {
+		return req, errUncommitted()
+	}
 	size := 0
 	for _, arg := range append([]string{req.WorkingDirectory, req.Model, req.Effort, req.Base}, req.Args...) {
 		if _, err := text.Clean(arg); err != nil {

@@ -34,7 +34,7 @@ const (
 // IsSpare reports whether the ledger shows a worker as idle, with no work, and able to be resumed by mail.
 func IsSpare(tx *core.Tx, l ledger.Launch) bool {
 	if !l.Live() || l.State != schemas.SeatIdle || l.Background || l.Failure != "" ||
-		l.Parked || !l.Wakeable || l.Route.V.NextTurn {
+		l.Parked || l.MoveID != "" || !l.Wakeable || l.Route.V.NextTurn {
 		return false
 	}
 	o := tx.Occupant(l.OccupantID)

@@ -33,7 +33,7 @@ func RetireIfIdle(ctx context.Context, f *core.Fleet, seatID string) (core.Progr
 		case seat.EndedAt != 0 && tx.EndedBy(seatID) != ledger.UsherID:
 			return progress(endedAnyway), nil
 		case seat.EndedAt != 0:
-		case l.Live():
+		case l.Live() || seat.PeerID != "":
 			return progress(inUse), nil
 		case left > 0:
 			return progress(core.Active).Awaiting("the seat to stay offline for "+text.Duration(after), left), nil

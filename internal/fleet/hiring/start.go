@@ -65,6 +65,7 @@ func AdvanceHire(ctx context.Context, f *core.Fleet, id string, to schemas.HireS
 		moveHire(tx, h, to, "", "")
 		if to == schemas.HireRunning {
 			briefProven(tx, *h)
+			noteCopied(tx, *h)
 			seats.NoteCutOff(tx, tx.Launch(h.LaunchID))
 		}
 	})
@@ -119,6 +120,7 @@ func MarkStopped(ctx context.Context, f *core.Fleet, id string) (HireStatus, err
 			})
 			next := tx.Launch(tx.Seat(h.SeatID).LaunchID).HireID
 			tx.Signal(core.HireWork, next, core.Signal("seat_cleared", h.SeatID, h.ID))
+			tx.Signal(core.MoveWork, tx.Launch(h.LaunchID).MoveID, core.Signal("seat_cleared", h.SeatID, h.ID))
 			gate.NoteStopped(tx, *h)
 			core.SignalPlan(tx, h.SeatID, "worker_stopped", h.ID)
 		}

@@ -132,7 +132,7 @@ func ReportSilence(ctx context.Context, f *core.Fleet, id string) (HireStatus, e
 }
 
 func stoppedSilently(tx *core.Tx, o ledger.Occupant, l ledger.Launch) bool {
-	return l.State == schemas.SeatIdle && o.OwesReport && !l.Background &&
+	return l.State == schemas.SeatIdle && o.OwesReport && !l.Background && !core.IsLeaving(l) &&
 		tx.Backlog(l.SeatID).FirstUrgent == 0 && len(tx.OpenAttempts(l.SeatID)) == 0 && !core.AwaitsLease(tx, l)
 }
 

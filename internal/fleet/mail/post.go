@@ -57,10 +57,11 @@ type Routing struct {
 func Address(tx *core.Tx, m ledger.Message, to ledger.Seat, how Routing) ledger.Delivery {
 	d := ledger.Delivery{Seq: m.Seq, SeatID: to.ID, MessageID: m.ID, State: schemas.DeliveryStored}
 	d.Urgent, d.PeerID = how.Wake || m.Priority <= to.Threshold, how.PeerID
-	if to.PeerID != "" {
-		sendToPeer(tx, m, to, how)
-	} else if how.OccupantOnly {
+	switch {
+	case to.PeerID == "" && how.OccupantOnly:
 		d.OccupantID = to.OccupantID
+	case to.PeerID != "" && to.PeerID != how.PeerID: // Mail that has crossed its reader's move does not go back.
+		sendToPeer(tx, m, to, how)
 	}
 	l := tx.Launch(to.LaunchID)
 	if !l.Live() {

@@ -225,6 +225,8 @@ func DescribeArrival(tx *core.Tx, to ledger.Seat, d ledger.Delivery) (schemas.Ar
 		limit = fmt.Sprintf(" It expires in %s, and you will be told if it does.", tx.Until(d.ExpiresAt))
 	}
 	switch {
+	case l.MoveID != "" && l.Parked:
+		return schemas.ArrivalHeld, to.Name + " is moving, and its mail follows it."
 	case to.PeerID != "":
 		return arrivalAt(tx.Peer(to.PeerID), to.Name)
 	case l.ID == "" && d.ExpiresAt != 0:

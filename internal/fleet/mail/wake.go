@@ -82,6 +82,9 @@ func nextWakeStep(tx *core.Tx, p core.Progress, seatID string, l ledger.Launch, 
 		if backlog.FirstUrgent == 0 {
 			return p
 		}
+		if l.MoveID != "" {
+			return p.Awaiting("its seat to move", 0)
+		}
 		if stop := spending.StopFor(tx, l, spending.All); stop.Holds() {
 			return stop.Await(p)
 		}

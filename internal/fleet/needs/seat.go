@@ -68,6 +68,9 @@ func (f seatFacts) judge(room seats.Room) Item {
 	switch {
 	case f.seat.ID == ledger.OwnerID:
 		return f.assignedToOwner()
+	case l.MoveID != "" && (!l.Live() || l.Parked || l.AtRest() && core.IsLeaving(l)),
+		f.seat.PeerID != "" && f.tx.OpenMove(f.seat.ID).Open():
+		return f.item.moving("is being moved") // Its move has an item of its own.
 	case f.seat.PeerID != "":
 		return f.onPeer()
 	case l.ID == "":

@@ -99,6 +99,7 @@ func Take(tx *core.Tx) *Survey {
 	s.findDeadEnds()
 	s.addLongHolds()
 	s.addPlans()
+	s.addMoves()
 	s.addFailures()
 	s.addPause()
 	s.addMissedDeadlines()

@@ -19,6 +19,8 @@ type Rules[Body any] struct {
 	Fill func(tx *core.Tx, to ledger.Peer, call ledger.PeerCall, body *Body)
 	// Take carries it out where it arrives. It is nil for a call that needs more than the ledger.
 	Take func(tx *core.Tx, from ledger.Peer, body Body) error
+	// Taken acts, where it was made, on the news that it has taken effect.
+	Taken func(tx *core.Tx, call ledger.PeerCall)
 	// Refused acts on a refusal where it was made. With the code OutcomeUnknown, it may have taken effect.
 	Refused func(tx *core.Tx, call ledger.PeerCall, refusal *schemas.Error)
 }
@@ -27,6 +29,7 @@ type Rules[Body any] struct {
 type rules struct {
 	fill    func(*core.Tx, ledger.Peer, ledger.PeerCall) json.RawMessage
 	take    func(*core.Tx, ledger.Peer, protocol.Call) error
+	taken   func(*core.Tx, ledger.PeerCall)
 	refused func(*core.Tx, ledger.PeerCall, *schemas.Error)
 }
 
@@ -34,7 +37,7 @@ var kinds = map[string]rules{}
 
 // Define gives a kind of call its rules. Each is defined once, as its package is loaded.
 func Define[Body any](kind protocol.Kind[Body], r Rules[Body]) {
-	defined := rules{refused: r.Refused}
+	defined := rules{taken: r.Taken, refused: r.Refused}
 	defined.fill = func(tx *core.Tx, to ledger.Peer, call ledger.PeerCall) json.RawMessage {
 		var body Body
 		if r.Fill == nil || json.Unmarshal(call.Body.V, &body) != nil {

@@ -27,7 +27,7 @@ func takeDismissal(tx *core.Tx, p ledger.Peer, in protocol.Ending) error {
 	if seat.ID == "" || seat.EndedAt != 0 {
 		return nil
 	}
-	if seat.Kind != schemas.SeatWorker || seat.PeerID == p.ID {
+	if seat.Kind != schemas.SeatWorker || seat.PeerID == p.ID && !tx.OpenMove(seat.ID).Open() {
 		return schemas.NotAllowed.Errorf("%s is not a worker there", seat.Name).WithHint("Dismiss it on its own machine.")
 	}
 	hiring.TakeDismissal(tx, p, seat, core.Headline(in.Why))

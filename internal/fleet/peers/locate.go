@@ -23,6 +23,10 @@ func Locate(ctx context.Context, f *core.Fleet, c core.Call, request any, seat *
 			if found, _ := core.FindSeat(tx, c.Caller, *seat); tx.Worktree(found.ID).OnPeer() { // Its work lands here.
 				return ledger.Peer{}, nil
 			}
+		case *schemas.MoveRequest: // A move is its old home's until the peer has the seat, and so is a resend.
+			if its, _ := core.FindSeat(tx, c.Caller, req.Seat); tx.Move(c.ID).ID+tx.OpenMove(its.ID).ID != "" {
+				return ledger.Peer{}, nil
+			}
 		case *schemas.AnswerRequest:
 			return locateAnswer(tx, c, req), nil
 		case *schemas.ListQuestionsRequest: // Only its own machine has all of a long one.

@@ -16,7 +16,7 @@ import (
 )
 
 func init() {
-	Define(protocol.Deliver, Rules[protocol.Mail]{Fill: fillMail, Take: takeMail, Refused: mailRefused})
+	Define(protocol.Deliver, Rules[protocol.Mail]{Fill: fillMail, Take: takeMailOrPast, Refused: mailRefused})
 }
 
 var (
@@ -176,7 +176,12 @@ func errIDInUse(id string) error {
 func takeNotice(
 	tx *core.Tx, p ledger.Peer, m ledger.Message, to ledger.Seat, how mail.Routing, invitedTo *protocol.Thread,
 ) error {
-	if m.Kind == schemas.KindAssignment || mail.DeliverAs(tx, to, m, how).ID == "" {
+	switch known := tx.Message(m.ID); {
+	case m.Kind == schemas.KindAssignment:
+		return errIDInUse(m.ID)
+	case tx.Seat(known.SenderID).PeerID == p.ID && len(tx.Deliveries(known)) == 0:
+		mail.Address(tx, known, to, how) // Its reader has moved away and back without being shown it.
+	case mail.DeliverAs(tx, to, m, how).ID == "":
 		return errIDInUse(m.ID)
 	}
 	if m.Kind == schemas.KindInvitation {
@@ -197,6 +202,9 @@ func oweAck(tx *core.Tx, m ledger.Message, seat ledger.Seat) {
 
 func mailRefused(tx *core.Tx, call ledger.PeerCall, refusal *schemas.Error) {
 	m, seat := tx.Message(call.Ref), tx.Seat(call.SeatID)
+	if seat.PeerID != call.PeerID { // The seat is here after all, and so is its mail.
+		return
+	}
 	if d := tx.Delivery(m, seat.ID); d.State == schemas.DeliveryStored {
 		giveUpMail(tx, d, refusal)
 	}

@@ -122,6 +122,9 @@ func Refuse(ctx context.Context, f *core.Fleet, peerID string, call protocol.Cal
 func settle(tx *core.Tx, call ledger.PeerCall, refusal *schemas.Error) {
 	tx.DeletePeerCall(call)
 	if refusal == nil {
+		if taken := kinds[call.Kind].taken; taken != nil {
+			taken(tx, call)
+		}
 		return
 	}
 	tx.Record(ledger.Event{

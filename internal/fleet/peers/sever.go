@@ -35,7 +35,7 @@ func sever(tx *core.Tx, p ledger.Peer, why string, forgotten bool) (lost string)
 			settle(tx, call, unsent)
 		}
 	}
-	for _, seat := range standIns {
+	for _, seat := range tx.StandIns(p.ID, 0) { // One whose move had never been sent is a seat again.
 		for _, d := range tx.Mailbox(seat.ID, schemas.DeliveryStored, 0, core.Everything) {
 			giveUpMail(tx, d, unknown)
 		}

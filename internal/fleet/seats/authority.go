@@ -40,8 +40,12 @@ func ModeOf(tx *core.Tx, c core.Caller) harness.Mode {
 
 // CheckMode refuses a worker whose permission mode is wider than its lead's, unless the owner's settings allow it.
 func CheckMode(tx *core.Tx, c core.Caller, spec ledger.LaunchSpec, agent bool) error {
-	own, limits := ModeOf(tx, c), tx.Settings().Limits
-	switch {
+	return CheckModeUnder(tx, ModeOf(tx, c), spec, agent)
+}
+
+// CheckModeUnder is CheckMode for a caller of whom only the mode is known.
+func CheckModeUnder(tx *core.Tx, own harness.Mode, spec ledger.LaunchSpec, agent bool) error {
+	switch limits := tx.Settings().Limits; {
 	case own == "" || !spec.Mode.Wider(own),
 		limits.WidestMode != "" && !spec.Mode.Wider(limits.WidestMode), !agent && limits.Commands:
 		return nil

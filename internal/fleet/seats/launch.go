@@ -32,6 +32,7 @@ func AddLaunch(tx *core.Tx, seat *ledger.Seat, l *ledger.Launch) {
 		superseded := core.Signal("superseded", seat.ID, l.ID)
 		core.QueueLocal(tx, core.HireWork, earlier.ID, tx.Launch(earlier.LaunchID), superseded)
 	}
+	tx.Signal(core.MoveWork, tx.Launch(seat.LaunchID).MoveID, core.Signal("launched", seat.ID, l.ID))
 	seat.LaunchID = l.ID
 	tx.SaveSeat(*seat)
 }
@@ -113,7 +114,9 @@ func EndLaunch(tx *core.Tx, launchID string, child proc.ID, status int, screen s
 	l.ExitStatus, l.LastScreen, l.EndedAt = status, text.Tail(screen, MaxScreenBytes), tx.Now()
 	l.MidTurn = l.State == schemas.SeatBusy || l.State == schemas.SeatBlocked && l.Bound != ""
 	how := core.ExitPhrase(status)
-	if l.Parked {
+	if l.Parked && l.MoveID != "" {
+		how = "stopped to move"
+	} else if l.Parked {
 		how = "parked"
 	}
 	SetState(tx, &l, schemas.SeatOffline, how)

@@ -112,7 +112,7 @@ func Rebind(
 		tx.SaveOccupant(o)
 		tx.PutLaunchSpec(o.ID, spec)
 		if req.Directory != "" && workspace != seat.Workspace {
-			if err := checkNameFree(tx, seat.Name, workspace); err != nil {
+			if err := CheckNameFree(tx, seat.Name, workspace); err != nil {
 				return view, "", err
 			}
 			seat.Workspace = workspace

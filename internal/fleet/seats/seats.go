@@ -53,7 +53,7 @@ func NewSeat(tx *core.Tx, seat ledger.Seat, otherWorkspaces ...string) (_ ledger
 		return seat, schemas.UnknownDirectory.Errorf("your working directory no longer exists").
 			WithHint("Change to one that does.")
 	}
-	if err := checkNameFree(tx, seat.Name, append(otherWorkspaces, seat.Workspace)...); err != nil {
+	if err := CheckNameFree(tx, seat.Name, append(otherWorkspaces, seat.Workspace)...); err != nil {
 		return seat, err
 	}
 	seat.ID, seat.Seq, seat.CreatedAt = cmp.Or(seat.ID, ids.New("seat")), tx.Next(), tx.Now()
@@ -143,8 +143,8 @@ func FreeName(tx *core.Tx, stem, suffix string) string {
 	return name
 }
 
-// checkNameFree refuses a name that is taken in any of these workspaces, or is reserved, like the owner's.
-func checkNameFree(tx *core.Tx, name string, workspaces ...string) error {
+// CheckNameFree refuses a name that is taken in any of these workspaces, or is reserved, like the owner's.
+func CheckNameFree(tx *core.Tx, name string, workspaces ...string) error {
 	for _, holder := range tx.OpenSeatsNamed(name) {
 		if holder.Workspace == "" {
 			return schemas.NameTaken.Errorf("the name %s is reserved", name).WithHint("Choose another name.")

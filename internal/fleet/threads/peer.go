@@ -9,8 +9,8 @@ import (
 	"github.com/usher-fleet/usher/internal/peer/protocol"
 )
 
-// maxCopiedPast is how many of a thread's messages a peer gets when its first seat is invited.
-const maxCopiedPast = 1000
+// MaxCopiedPast is how many of a thread's messages a peer gets when its first seat is invited.
+const MaxCopiedPast = 1000
 
 // saveMember stores a membership, and tells the thread's home of it, or else the peers that have a copy.
 func saveMember(tx *core.Tx, thread ledger.Thread, m ledger.Member) {
@@ -24,7 +24,7 @@ func saveMember(tx *core.Tx, thread ledger.Thread, m ledger.Member) {
 	default:
 		tellCopies(tx, thread)
 		if seat.PeerID != "" && !slices.Contains(had, seat.PeerID) {
-			for _, past := range tx.Messages(thread.ID, thread.LastSeq-maxCopiedPast, maxCopiedPast) {
+			for _, past := range tx.Messages(thread.ID, thread.LastSeq-MaxCopiedPast, MaxCopiedPast) {
 				mail.CopyTo(tx, seat.PeerID, past)
 			}
 		}

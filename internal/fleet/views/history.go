@@ -153,6 +153,9 @@ func findSubject(tx *core.Tx, id string) subject {
 	if p := tx.Plan(s.ref); p.ID != "" {
 		found(core.OfPlan, p.FromID)
 	}
+	if m := tx.Move(s.ref); m.ID != "" {
+		found(core.OfMove, m.SeatID, tx.Seat(m.SeatID).LeadID)
+	}
 	if tx.Forge(s.ref).ID != "" {
 		found(core.OfForge)
 	}
@@ -202,7 +205,7 @@ func readableSubject(tx *core.Tx, c core.Caller, of string) (s subject, err erro
 		if schemas.CodeOf(err) != schemas.UnknownSeat {
 			return subject{seat: seat, ids: map[core.Subject]string{
 				core.OfSeat: seat.ID, core.OfHire: tx.Launch(seat.LaunchID).HireID,
-				core.OfLanding: gate.Current(tx, seat.ID).ID,
+				core.OfLanding: gate.Current(tx, seat.ID).ID, core.OfMove: tx.OpenMove(seat.ID).ID,
 			}}, err
 		}
 		noSeat := schemas.AsError(err)

@@ -11,6 +11,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
 	"github.com/usher-fleet/usher/internal/fleet/landcall"
 	"github.com/usher-fleet/usher/internal/fleet/mail"
+	"github.com/usher-fleet/usher/internal/fleet/moves"
 	"github.com/usher-fleet/usher/internal/fleet/plans"
 	"github.com/usher-fleet/usher/internal/fleet/seats"
 	"github.com/usher-fleet/usher/internal/ids"
@@ -47,6 +48,7 @@ func Reconcile(
 func openWork(tx *core.Tx, call ledger.Call) (open ledger.Work) {
 	for _, w := range core.WorkAbout(map[core.Subject]string{
 		core.OfCall: call.ID, core.OfHandoff: call.ID, core.OfHire: call.ID, core.OfReminder: call.ID,
+		core.OfMove:     call.ID,
 		core.OfLandCall: call.ID, core.OfPlan: call.ID, core.OfMessage: call.Ref, core.OfInvitation: call.Ref,
 	}) {
 		open = cmp.Or(open, tx.Work(w.Kind, w.ID))
@@ -75,6 +77,10 @@ func callStatus(tx *core.Tx, call ledger.Call) schemas.Receipt {
 	}
 	if land := tx.LandCall(call.ID); land.ID != "" {
 		r.State, r.Reason, r.Guidance = landcall.Receipt(tx, land)
+	}
+	if m := tx.Move(call.ID); m.ID != "" {
+		res := moves.Result(tx, m)
+		r.State, r.Seat, r.Reason, r.Guidance = string(res.State), res.Seat, res.Reason, res.Guidance
 	}
 	if h := tx.Handoff(call.ID); h.ThreadID != "" {
 		view := hiring.HandoffView(tx, h)

@@ -70,3 +70,33 @@ ALTER TABLE deliveries ADD COLUMN peer_id TEXT NOT NULL DEFAULT '';
 -- A mirror of a peer's repository has the project file that is trusted there.
 ALTER TABLE projects ADD COLUMN mirrored TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE landings ADD COLUMN far TEXT NOT NULL DEFAULT '{}';
+
+-- A seat's move, at its old home.
+CREATE TABLE moves (
+    id          TEXT PRIMARY KEY,
+    seat_id     TEXT NOT NULL,
+    by_id       TEXT NOT NULL,
+    by_mode     TEXT NOT NULL,
+    launch_id   TEXT NOT NULL,
+    peer_id     TEXT NOT NULL,
+    directory   TEXT NOT NULL,
+    state       TEXT NOT NULL,
+    refusal     TEXT NOT NULL,
+    path        TEXT NOT NULL,
+    left_behind TEXT NOT NULL,
+    was_running BOOLEAN NOT NULL,
+    stopped_seq BIGINT NOT NULL,
+    asked_at    BIGINT NOT NULL,
+    stopped_at  BIGINT NOT NULL,
+    given_at    BIGINT NOT NULL,
+    ended_at    BIGINT NOT NULL
+);
+CREATE UNIQUE INDEX moves_open ON moves (seat_id) WHERE ended_at = 0;
+ALTER TABLE launches ADD COLUMN move_id TEXT NOT NULL DEFAULT '';
+
+-- What a peer has made ready for a seat that may be given to it.
+CREATE TABLE arrivals (
+    seat_id   TEXT PRIMARY KEY,
+    move_id   TEXT NOT NULL,
+    placement TEXT NOT NULL
+);

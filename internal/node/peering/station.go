@@ -14,6 +14,7 @@ import (
 	"github.com/usher-fleet/usher/internal/fleet/peers"
 	"github.com/usher-fleet/usher/internal/fleet/roster"
 	"github.com/usher-fleet/usher/internal/node/farcommand"
+	"github.com/usher-fleet/usher/internal/node/mover"
 	"github.com/usher-fleet/usher/internal/peer/link"
 	"github.com/usher-fleet/usher/internal/peer/protocol"
 	"github.com/usher-fleet/usher/internal/system/failpoint"
@@ -166,6 +167,7 @@ func (s *Station) handlers(peerID string) link.Handlers {
 	})
 	farcommand.Runner{Node: s.Node, PeerID: peerID}.Handle(h)
 	s.farWork().Handle(h, peerID)
+	mover.Host{Node: s.Node, PeerID: peerID}.Handle(h)
 	link.Handle(h, protocol.Leave, func(ctx context.Context, none struct{}) (struct{}, error) {
 		return none, peers.Left(ctx, s.Fleet, peerID)
 	})

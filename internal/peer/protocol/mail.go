@@ -47,6 +47,8 @@ type Mail struct {
 	Wake         bool `json:"wake,omitempty"`
 	// Ack says that the seat owes one. Its clock runs at the sender.
 	Ack bool `json:"ack,omitempty"`
+	// Shown says that the seat was shown it before it moved, and still owes an answer.
+	Shown bool `json:"shown,omitempty"`
 	// InvitedTo is set for an invitation.
 	InvitedTo *Thread `json:"invitedTo,omitempty"`
 }

@@ -49,11 +49,16 @@ func (r *Rig) AgentIn(seat string) Agent {
 }
 
 // Start takes the agent as far as its first turn, and returns what its first prompt's hook was given.
-func (a Agent) Start() string {
+func (a Agent) Start() string { return a.startAt(wire.Prompted) }
+
+// StartIdle resumes an agent that has nothing to do.
+func (a Agent) StartIdle() { a.startAt(wire.SessionStarted) }
+
+func (a Agent) startAt(moment wire.Moment) string {
 	r, ctx := a.rig, a.rig.T.Context()
 	require.True(r.T, Must(seats.Claim(ctx, r.Fleet, a.Launch, a.process("launcher"))))
 	require.NoError(r.T, seats.RecordStart(ctx, r.Fleet, a.Launch, a.process("launcher"), a.process("harness")))
-	shown := a.Hook(wire.Prompted)
+	shown := a.Hook(moment)
 	Must(hiring.AdvanceHire(ctx, r.Fleet, a.HireID, schemas.HireRunning))
 	return shown
 }

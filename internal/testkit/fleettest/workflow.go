@@ -17,6 +17,7 @@ import (
 	"github.com/usher-fleet/usher/activities"
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
+	"github.com/usher-fleet/usher/internal/fleet/moves"
 	"github.com/usher-fleet/usher/internal/ledger"
 	"github.com/usher-fleet/usher/internal/node"
 	"github.com/usher-fleet/usher/workflows"
@@ -108,6 +109,8 @@ func (s *shortRun) ExecuteActivity(ctx workflow.Context, step string, args ...an
 		result.Set(s.rig.stopAgent(id))
 	case "ParkWorker":
 		result.Set(hiring.Park(s.rig.T.Context(), s.rig.Fleet, id, s.rig.KeptFor))
+	case "StopToMove":
+		result.Set(moves.Stop(s.rig.T.Context(), s.rig.Fleet, id, s.rig.KeptFor == hiring.KeptForBackground))
 	case "StartTask":
 		result.Set(s.rig.startTask(id))
 	default:

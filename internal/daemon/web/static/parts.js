@@ -78,7 +78,7 @@ export const state = (name) => h("span.state", { class: `is-${name}` }, name);
 export const states = ["busy", "blocked", "limited", "starting", "idle", "offline"];
 
 /** @param {usher.TreeSeat[]} seats */
-export const countByState = (seats) => [...states, "unreachable"].map((name) => ({ name, n: seats.filter((seat) => seat.state === name).length }));
+export const countByState = (seats) => [...states, "unreachable", "moving"].map((name) => ({ name, n: seats.filter((seat) => seat.state === name).length }));
 
 /** @param {string} at */
 export const ago = (at) => h("time", { datetime: at, title: new Date(at).toLocaleString() }, since(at), " ago");
