@@ -11,13 +11,14 @@ import (
 )
 
 // untidyWorker is an idle worker "w" with a commit, and with a file in each state that git knows.
-func (w *world) untidyWorker(harness string) {
+func (w *world) untidyWorker(harness string, flags ...string) {
 	w.t.Helper()
 	w.repository()
+	w.write(w.Home().Config, "[worktree]\ncheck = 'test -e mine'\n")
 	w.model.Queue("w", model.Bash(commit("mine")+" && echo s > staged && git add staged && "+
 		"echo two >> README && echo u > untracked && echo i > set-up && echo OLD-$((6*7))"), model.Say("OLD-WORDS"))
-	w.usher("hire", "w", "--brief=THE-BRIEF", "--worktree", "--harness="+harness, "--permission-mode=manual",
-		"--", fixtureOf(w.t, harness).freeShell)
+	w.usher(append(append([]string{"hire", "w", "--brief=THE-BRIEF", "--worktree"}, flags...),
+		"--harness="+harness, "--permission-mode=manual", "--", fixtureOf(w.t, harness).freeShell)...)
 	w.untilLogged("w", "OLD-WORDS")
 	w.untilState("w", schemas.SeatIdle)
 }
@@ -90,15 +91,15 @@ func newMovingWorlds(t *testing.T, harness string, flags ...string) (laptop, box
 	t.Helper()
 	laptop, box = newWorld(t).withAgents(harness), newMachine(t).withAgents(harness)
 	laptop.Env = laptop.Env.With("ONLY_ON_THE_LAPTOP", "secret")
-	laptop.addPeer(box, flags...)
-	laptop.untidyWorker(harness)
+	laptop.addPeer(box)
+	laptop.untidyWorker(harness, flags...)
 	return laptop, box
 }
 
-func TestAnAgentMovesToAPeer(t *testing.T) {
+func TestAnAgentMovesToAPeerAndItsWorkLandsAtHome(t *testing.T) {
 	eachMover(t, func(t *testing.T, harness string) {
-		laptop, box := newMovingWorlds(t, harness)
-		box.model.Queue("w", model.Bash("env > "+box.Path("env")), report(schemas.ReportDone, "FROM-THE-BOX"))
+		laptop, box := newMovingWorlds(t, harness, "--land")
+		box.model.Queue("w", model.Bash("env > "+box.Path("env")))
 		laptop.usher("send", "--seat=w", "--priority=3", "--body=FOLLOWS-IT")
 		move := []string{"move", "w", "--to=box", "--call-id=the-one-move"}
 		res := get[schemas.MoveResult](laptop, move...)
@@ -106,8 +107,6 @@ func TestAnAgentMovesToAPeer(t *testing.T) {
 		require.Equal(t, res, get[schemas.MoveResult](laptop, move...))
 		box.trustIfAsked("w")
 		laptop.send("w", "SENT-AFTER")
-		require.Equal(t, "FROM-THE-BOX", get[schemas.Handoff](laptop, "wait", "w").Result)
-
 		box.shownOnce("w", "THE-BRIEF", "OLD-42", "You have been moved", "FOLLOWS-IT", "SENT-AFTER")
 		require.NotContains(t, laptop.seen("w"), "FOLLOWS-IT")
 		box.requireUntidyWork(res.Path)
@@ -115,6 +114,13 @@ func TestAnAgentMovesToAPeer(t *testing.T) {
 		require.NotContains(t, box.read(box.Path("env")), "ONLY_ON_THE_LAPTOP")
 		refusal := laptop.refused(schemas.NotAllowed, 1, "move", "w", "--to="+box.peer().Name)
 		require.Contains(t, refusal.Hint, "usher peer allow")
+		require.Contains(t, laptop.usher("diff", "w"), "untracked")
+
+		box.model.Queue("w", model.Bash("git add -A && git commit -qm rest"), report(schemas.ReportDone, "FROM-THE-BOX"))
+		laptop.send("w", "Finish.")
+		laptop.landed("w")
+		require.Equal(t, "mine\ns\nu\n", laptop.read("mine")+laptop.read("staged")+laptop.read("untracked"))
+		require.Contains(t, laptop.usher("tidy", "--dry-run"), "w-old")
 	})
 }
 

@@ -22,6 +22,8 @@ type Move struct {
 	// Path is where the seat works afterwards. LeftBehind is a sentence on what has not gone with it.
 	Path       string `db:"path"`
 	LeftBehind string `db:"left_behind"`
+	// Branch stands for its worktree on the peer, if that is in the mirror of a repository here.
+	Branch JSON[*Worktree] `db:"branch"`
 
 	// WasRunning says that the move has stopped the agent, and so must resume it if it fails.
 	WasRunning bool `db:"was_running"`
@@ -122,6 +124,9 @@ func (tx *Tx) DeleteObligation(o Obligation) {
 
 // DeleteHandoff forgets the worker's side of a handoff, once the worker is at the handoff's home.
 func (tx *Tx) DeleteHandoff(id string) { tx.exec(`DELETE FROM handoffs WHERE id = $1`, id) }
+
+// DeleteWorktree forgets that a seat has a worktree.
+func (tx *Tx) DeleteWorktree(seatID string) { tx.exec(`DELETE FROM worktrees WHERE id = $1`, seatID) }
 
 // DeleteRecord forgets a record of a seat's, since its next begins with a copy of it.
 func (tx *Tx) DeleteRecord(seatID, path string) {

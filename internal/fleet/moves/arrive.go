@@ -7,6 +7,7 @@ import (
 
 	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/gate"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
 	"github.com/usher-fleet/usher/internal/fleet/mail"
 	"github.com/usher-fleet/usher/internal/fleet/peers"
@@ -128,10 +129,26 @@ func takeGift(tx *core.Tx, p ledger.Peer, gift protocol.Gift) error {
 	install(tx, seat, to, req, hiring.Used{Time: max(gift.TimeUsed, 0), Tokens: max(gift.TokensUsed, 0)})
 	tx.DeleteRecord(seat.ID, tx.LastRecord(seat.ID).Path) // It was here before, and the copy begins with that.
 	tx.DeleteArrival(seat.ID)
+	if err := openToHandIn(tx, p, seat, gift.Landing); err != nil {
+		return err
+	}
 	tx.Record(ledger.Event{Kind: "arrived", Ref: gift.MoveID, SeatID: seat.ID, Detail: "from " + p.Name})
 	tellOfArrival(tx, seat.ID, gift.Continues, fmt.Sprintf("You have been moved to another machine, from %s on %s. "+
 		"%s The seats there are now named NAME@%[2]s.", core.Headline(gift.From), p.Name, whereNow(to, ledger.Worktree{})))
 	return nil
+}
+
+// openToHandIn gives work that has come with a seat, and is to land at its old home, its landing on this side.
+func openToHandIn(tx *core.Tx, p ledger.Peer, seat ledger.Seat, terms *protocol.Landing) error {
+	if terms == nil {
+		return nil
+	}
+	h := tx.Handoff(terms.ID)
+	if p.Dialled() || h.SeatID != seat.ID || tx.Seat(h.FromID).PeerID != p.ID || !tx.Worktree(seat.ID).InUse() {
+		return schemas.NotAllowed.Errorf("its work could not be handed in from there").
+			WithHint("Move it once that has landed.")
+	}
+	return gate.OpenToHandIn(tx, h, *terms, true)
 }
 
 // leadOf finds an arriving seat's lead. A peer cannot make a seat here the lead of one that it has not hired.

@@ -67,7 +67,8 @@ func checkMove(tx *core.Tx, m ledger.Move) error {
 	if !p.Open() {
 		return schemas.UnknownNode.Errorf("the peer %s has been removed", p.Name).WithHint("Add it again.")
 	}
-	return cmp.Or(checkLets(p, seat), peers.CheckKnows(p, protocol.GiveSeat.Name), checkTies(tx, p, seat))
+	return cmp.Or(checkLets(p, seat), peers.CheckKnows(p, protocol.GiveSeat.Name), checkTies(tx, p, seat),
+		checkLanding(tx, p, m))
 }
 
 // CheckPlace refuses a place on this machine in which a move's asker could not hire its seat.
@@ -91,6 +92,29 @@ func checkLets(p ledger.Peer, seat ledger.Seat) error {
 	return core.CheckLets(p, schemas.AllowHire, "move a worker there")
 }
 
+// checkLanding refuses open work that could not be handed in from a peer, to land here.
+func checkLanding(tx *core.Tx, p ledger.Peer, m ledger.Move) error {
+	l := openLanding(tx, m.SeatID)
+	h := tx.Handoff(l.ID)
+	var why string
+	switch {
+	case l.ID == "":
+		return nil
+	case !p.Dialled() || l.HandsIn():
+		why = "only a machine that is dialled from where it lands can hand that in"
+	case m.Directory != "":
+		why = "that is handed in only from the peer's mirror, and not from another directory"
+	case l.Remote != "":
+		why = "that goes by a push or a pull request"
+	case h.State != schemas.HandoffAssigned || tx.Obligation(schemas.OweReceipt, h.MessageID, h.SeatID).Pending():
+		why = "it has yet to begin on that"
+	default:
+		return nil
+	}
+	return schemas.NotAllowed.Errorf("%s has work open that is to land, and %s", tx.Seat(m.SeatID).Name, why).
+		WithHint("Move it once that has landed, or cancel the landing first.")
+}
+
 // checkTies refuses a seat that something keeps on this machine.
 func checkTies(tx *core.Tx, p ledger.Peer, seat ledger.Seat) error {
 	kept := func(by, hint string) error {
@@ -103,8 +127,6 @@ func checkTies(tx *core.Tx, p ledger.Peer, seat ledger.Seat) error {
 	case len(tx.LaunchSpec(seat.OccupantID).EnvNames) > 0:
 		return kept("its hire set variables, and no environment crosses to a peer",
 			"Set them on "+p.Name+", and hire a worker there.")
-	case slices.ContainsFunc(tx.LandingsOf(seat.ID), ledger.Landing.Open):
-		return kept("it has work open that is to land here", "Move it once that has landed, or cancel the landing first.")
 	case len(tx.Workers(seat.ID)) > 0:
 		return kept("it has workers", "Dismiss them, or give them another lead with `usher seat adopt`.")
 	case len(tx.OpenHandoffsFrom(seat.ID)) > 0 || tx.LatestPlan(seat.ID, "", "").Open():

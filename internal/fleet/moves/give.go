@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
+	"github.com/usher-fleet/usher/internal/fleet/gate"
 	"github.com/usher-fleet/usher/internal/fleet/mail"
 	"github.com/usher-fleet/usher/internal/fleet/peers"
 	"github.com/usher-fleet/usher/internal/fleet/seats"
@@ -29,12 +30,16 @@ func (d Details) Describe() protocol.Mover {
 	if req.Host = ""; d.Launch.Route.V.Driven {
 		req.Host = d.Launch.Host
 	}
+	if l := d.Landing; l.ID != "" {
+		req.Worktree, req.Land, req.Into = new(true), true, l.Into
+	}
 	if d.Spec.MaxTime > 0 {
 		req.TimeLimit = d.Spec.MaxTime.String()
 	}
 	out := protocol.Mover{
 		MoveID: d.Move.ID, Seat: core.SeatFor(d.Peer.ID, d.Seat), Lead: core.SeatFor(d.Peer.ID, d.Lead),
 		LeadDepth: d.LeadDepth, AskerMode: string(d.Move.ByMode), Standing: d.Spec.Standing,
+		LandingID: d.Landing.ID,
 	}
 	out.Request, _ = json.Marshal(req) // It was read from JSON.
 	return out
@@ -55,8 +60,11 @@ func AwaitLink(ctx context.Context, f *core.Fleet, m ledger.Move, within time.Du
 	})
 }
 
-// GiveAway is the one write of a move to a peer, which has staged it.
-func GiveAway(ctx context.Context, f *core.Fleet, id string, staged protocol.Staged) (Status, error) {
+// GiveAway is the one write of a move to a peer, which has staged it. branch stands for its worktree there,
+// and is nil unless that is in a mirror.
+func GiveAway(
+	ctx context.Context, f *core.Fleet, id string, staged protocol.Staged, branch *ledger.Worktree,
+) (Status, error) {
 	return step(ctx, f, id, CarryDue, func(tx *core.Tx, m ledger.Move) error {
 		p, s := tx.Peer(m.PeerID), core.ReadSeated(tx, tx.Launch(m.LaunchID))
 		switch {
@@ -69,7 +77,7 @@ func GiveAway(ctx context.Context, f *core.Fleet, id string, staged protocol.Sta
 		}
 		mail.Withdraw(tx, tx.Digest(m.SeatID, arrivalSubject).MessageID)
 		peers.GiveSeat(tx, p, s.Seat, giftOf(tx, m, s, staged))
-		m.GivenAt, m.Path = tx.Now(), core.Headline(staged.Path)
+		m.GivenAt, m.Path, m.Branch.V = tx.Now(), core.Headline(staged.Path), branch
 		m.LeftBehind = LeftBehind(s.Worktree, staged.HasWork)
 		tx.PutMove(m)
 		record(tx, m, "move_given", "to "+p.Name)
@@ -83,8 +91,13 @@ func GiveAway(ctx context.Context, f *core.Fleet, id string, staged protocol.Sta
 func giftOf(tx *core.Tx, m ledger.Move, s core.Seated, staged protocol.Staged) protocol.Gift {
 	used, spent, budget := usedBy(tx, m), core.SpentBy(tx, ledger.PerSeat, m.SeatID), s.Spec.MaxSpend
 	left := func(of, gone int64) int64 { return min(max(of-gone, 1), of) } // Zero would be no budget at all.
+	var terms *protocol.Landing
+	if l := openLanding(tx, m.SeatID); l.ID != "" {
+		terms = new(gate.TermsForPeer(l))
+		terms.ID = l.ID
+	}
 	return protocol.Gift{
-		MoveID: m.ID, SeatID: staged.SeatID, Lead: core.SeatFor(m.PeerID, s.Lead), LeadDepth: core.Depth(tx, s.Lead),
+		Landing: terms, MoveID: m.ID, SeatID: staged.SeatID, Lead: core.SeatFor(m.PeerID, s.Lead), LeadDepth: core.Depth(tx, s.Lead),
 		Threshold: s.Seat.Threshold, Brief: tx.Hire(s.Launch.HireID).Request.V.Brief,
 		From: s.Dir(), Continues: continues(tx, m), OwesReport: s.Occupant.OwesReport, LastReport: s.Occupant.LastReport,
 		TimeUsed: used.Time, TokensUsed: used.Tokens,
@@ -95,7 +108,7 @@ func giftOf(tx *core.Tx, m ledger.Move, s core.Seated, staged protocol.Staged) p
 func giftTaken(tx *core.Tx, call ledger.PeerCall) {
 	seat, far := tx.Seat(call.SeatID), tx.FarSeat(call.SeatID)
 	peers.LetGo(tx, seat)
-	seats.LeaveWorktree(tx, seat)
+	changeWorktree(tx, seat, tx.Move(call.Ref).Branch.V)
 	if known := &far.Known.V; known.View.State == "" {
 		known.View.State, known.View.Since, known.Running = schemas.SeatStarting, tx.Now().Time(), true
 		tx.PutFarSeat(far)

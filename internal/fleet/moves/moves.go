@@ -28,9 +28,9 @@ type Details struct {
 	// Record is the file of the seat's present conversation. It is empty if there is none.
 	Record    string
 	LeadDepth int
-	// Lands says that the seat has work open that is to land.
-	Lands  bool
-	Status Status
+	// Landing is that of the seat's open work, if that is to land.
+	Landing ledger.Landing
+	Status  Status
 }
 
 func detailsOf(tx *core.Tx, m ledger.Move) Details {
@@ -40,8 +40,17 @@ func detailsOf(tx *core.Tx, m ledger.Move) Details {
 	} else {
 		d.Record = last.Path
 	}
-	d.LeadDepth, d.Lands = core.Depth(tx, d.Lead), slices.ContainsFunc(tx.LandingsOf(m.SeatID), ledger.Landing.Open)
+	d.LeadDepth, d.Landing = core.Depth(tx, d.Lead), openLanding(tx, m.SeatID)
 	return d
+}
+
+// openLanding is the first of a seat's landings that is open.
+func openLanding(tx *core.Tx, seatID string) (none ledger.Landing) {
+	all := tx.LandingsOf(seatID)
+	if i := slices.IndexFunc(all, ledger.Landing.Open); i >= 0 {
+		return all[i]
+	}
+	return none
 }
 
 // Read reads a move.

@@ -149,11 +149,27 @@ func install(tx *core.Tx, seat ledger.Seat, to ledger.Placement, req schemas.Hir
 	tx.SaveOccupant(o)
 	to.Spec.Source.SeatID, to.Spec.Source.Pending = seat.ID, true
 	tx.PutLaunchSpec(o.ID, to.Spec)
-	if seats.LeaveWorktree(tx, seat); to.Worktree != nil {
-		to.Worktree.SeatID = seat.ID
-		tx.PutWorktree(*to.Worktree)
-	}
+	changeWorktree(tx, seat, to.Worktree)
 	hiring.Relaunch(tx, seat, to.Launch, req, used)
+}
+
+// changeWorktree gives a seat another worktree, or none. Since each belongs to one seat, its old one goes to
+// a seat that has ended, NAME-old, by which it can still be shown, landed and tidied.
+func changeWorktree(tx *core.Tx, seat ledger.Seat, next *ledger.Worktree) {
+	old := tx.Worktree(seat.ID)
+	if old.Made && old.RemovedAt == 0 && !old.OnPeer() && (next == nil || next.Tree.V.Path != old.Tree.V.Path) {
+		keeper := ledger.Seat{
+			ID: ids.New("seat"), Seq: tx.Next(), Name: seats.FreeName(tx, core.NameAtHome(seat), "-old"),
+			Kind: schemas.SeatWorker, Workspace: old.BaseDir, LeadID: seat.LeadID, CreatedAt: tx.Now(), EndedAt: tx.Now(),
+		}
+		tx.AddSeat(keeper)
+		old.SeatID = keeper.ID
+		tx.PutWorktree(old)
+	}
+	if tx.DeleteWorktree(seat.ID); next != nil {
+		next.SeatID = seat.ID
+		tx.PutWorktree(*next)
+	}
 }
 
 // LeftBehind is a sentence on the worktree that a seat leaves, if it has one. copied says that its work goes along.

@@ -84,6 +84,7 @@ CREATE TABLE moves (
     refusal     TEXT NOT NULL,
     path        TEXT NOT NULL,
     left_behind TEXT NOT NULL,
+    branch      TEXT NOT NULL,
     was_running BOOLEAN NOT NULL,
     stopped_seq BIGINT NOT NULL,
     asked_at    BIGINT NOT NULL,

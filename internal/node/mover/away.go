@@ -19,6 +19,8 @@ import (
 	"github.com/usher-fleet/usher/internal/peer/link"
 	"github.com/usher-fleet/usher/internal/peer/protocol"
 	"github.com/usher-fleet/usher/internal/system/failpoint"
+	"github.com/usher-fleet/usher/internal/worktree"
+	"github.com/usher-fleet/usher/internal/worktree/git"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -102,11 +104,25 @@ func (m Mover) carryToPeer(ctx context.Context, s seat) (status moves.Status, er
 		err = schemas.NodeUnreachable.Errorf("the link to %s was lost", s.Peer.Name).
 			WithHint("Move it again once `usher peer list` shows the link up.")
 	}
+	var branch *ledger.Worktree
+	if err == nil && staged.HasWork && s.Peer.Dialled() && s.Move.Directory == "" {
+		branch, err = m.branchFor(ctx, s)
+	}
 	if err != nil {
 		return status, err
 	}
 	defer failpoint.Around("move-write")()
-	return moves.GiveAway(ctx, m.Fleet, s.Move.ID, staged)
+	return moves.GiveAway(ctx, m.Fleet, s.Move.ID, staged, branch)
+}
+
+// branchFor chooses the branch here that will follow a seat's worktree in the mirror. The first fetch makes it.
+func (m Mover) branchFor(ctx context.Context, s seat) (w *ledger.Worktree, err error) {
+	w = &ledger.Worktree{BaseDir: s.Seat.Workspace, Made: true}
+	tree, err := worktree.Choose(ctx, s.env, s.checkout, m.Home.Worktrees(), s.Seat.Name, s.base(ctx))
+	if tree.From = s.Worktree.Tree.V.From; err == nil {
+		w.Tree.V, err = tree.OnPeer(ctx, s.env, s.Peer.Name)
+	}
+	return w, err
 }
 
 // stage gives the peer a seat's work and its conversation, and has it make all ready.
@@ -135,11 +151,13 @@ func (m Mover) sendWork(ctx context.Context, s seat, work *cargo) error {
 	if !s.Peer.Dialled() {
 		return nil
 	}
+	refs := map[string]string{mirrors.Refs + refOf(s.Seat.ID): work.Snapshot}
+	if target := git.Heads + s.Landing.Into; s.Landing.ID != "" {
+		refs[target] = target
+	}
 	mirror, err := mirrors.Of(m.Node, s.Peer, work.repo)
 	if err == nil {
-		_, err = mirror.Send(ctx, protocol.Shipment{
-			Refs: map[string]string{mirrors.Refs + refOf(s.Seat.ID): work.Snapshot}, Head: work.base, Subdir: s.checkout.Subdir,
-		})
+		_, err = mirror.Send(ctx, protocol.Shipment{Refs: refs, Head: work.base, Subdir: s.checkout.Subdir})
 	}
 	return err
 }

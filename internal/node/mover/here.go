@@ -68,7 +68,7 @@ func (m Mover) placeHere(ctx context.Context, s seat) (to ledger.Placement, _ er
 	case to.Dir() == s.Dir():
 		return to, schemas.InvalidArgument.Errorf("%s works in %s already", s.Seat.Name, dir).
 			WithHint("Choose another directory.")
-	case s.Lands && to.Worktree == nil:
+	case s.Landing.ID != "" && to.Worktree == nil:
 		return to, schemas.NotAllowed.Errorf("%s has work open that is to land in its present repository", s.Seat.Name).
 			WithHint("Move it once that has landed, or cancel the landing first.")
 	}

@@ -169,6 +169,11 @@ func (h Host) stage(ctx context.Context, in protocol.Mover) (staged protocol.Sta
 	if _, lacking := h.SavedEnv(seat.OccupantID); lacking != nil { // One that was here before still has its own.
 		err = home.WriteDurable(h.Home.Env(seat.OccupantID), g.env.Encode())
 	}
+	if in.LandingID != "" && !g.peer.Dialled() && err == nil {
+		if err = ids.CheckCall(in.LandingID); err == nil {
+			err = h.Lander().SaveEnv(in.LandingID, g.env)
+		}
+	}
 	failpoint.Reach("move-staged")
 	return protocol.Staged{SeatID: seat.ID, Path: to.Dir(), HasWork: to.Worktree != nil}, err
 }

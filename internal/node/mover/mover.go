@@ -177,11 +177,15 @@ func (s seat) pack(ctx context.Context) (*cargo, error) {
 		return nil, nil //nolint:nilnil // there is nothing to pack
 	}
 	work, err := worktree.TakeWork(ctx, s.env, s.checkout)
-	c := &cargo{repo: s.checkout.Repo, base: work.Head, Work: work}
-	if err == nil && s.Worktree.InUse() {
-		c.base = worktree.BaseOf(ctx, s.env, s.Worktree.Tree.V, work.Head)
+	return &cargo{repo: s.checkout.Repo, base: s.base(ctx), Work: work}, err
+}
+
+// base is the commit at which a seat's own work begins.
+func (s seat) base(ctx context.Context) string {
+	if !s.Worktree.InUse() {
+		return s.checkout.Head
 	}
-	return c, err
+	return worktree.BaseOf(ctx, s.env, s.Worktree.Tree.V, s.checkout.Head)
 }
 
 // worktreeFor chooses a new worktree that will start with a seat's work, and brings the commits for that.

@@ -31,6 +31,8 @@ type Mover struct {
 	// Request is a schemas.HireRequest, and is read strictly. Standing is its profile's instructions.
 	Request  json.RawMessage `json:"request"`
 	Standing string          `json:"standing,omitempty"`
+	// LandingID is set if it has work open that is to land at its old home.
+	LandingID string `json:"landingId,omitempty"`
 	// Work is set if its branch and its uncommitted files are to go with it.
 	Work *MovedWork `json:"work,omitempty"`
 }
@@ -83,6 +85,8 @@ type Gift struct {
 	MicrosLeft int64         `json:"microsLeft,omitempty"`
 	TokensLeft int64         `json:"tokensLeft,omitempty"`
 
+	// Landing is that of one of its handoffs, whose work is to be handed in.
+	Landing  *Landing      `json:"landing,omitempty"`
 	Handoffs []OpenHandoff `json:"handoffs,omitempty"`
 	Groups   []Group       `json:"groups,omitempty"`
 }

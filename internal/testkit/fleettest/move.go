@@ -46,5 +46,5 @@ func (r *Rig) Carry(id string, peer *Rig) moves.Status {
 	if err != nil {
 		return Must(moves.Fail(ctx, r.Fleet, id, err))
 	}
-	return Must(moves.GiveAway(ctx, r.Fleet, id, protocol.Staged{SeatID: standIn.ID, Path: to.Dir()}))
+	return Must(moves.GiveAway(ctx, r.Fleet, id, protocol.Staged{SeatID: standIn.ID, Path: to.Dir()}, nil))
 }
