@@ -130,7 +130,7 @@ func TestLongMoveWithADaemonKilledAtEachStep(t *testing.T) {
 	laptop, box := newMovingWorlds(t, "claude")
 	laptop.usher("peer", "allow", "box", "hire")
 	names := map[*world]string{laptop: box.peer().Name, box: "box"}
-	here, there := laptop, box
+	here, there, starts := laptop, box, map[*world]int{laptop: 1}
 	markers := []string{"THE-BRIEF", "OLD-42"}
 	for _, kill := range []struct {
 		step      string
@@ -151,7 +151,7 @@ func TestLongMoveWithADaemonKilledAtEachStep(t *testing.T) {
 		laptop.until("the link to be quiet", func() bool {
 			return laptop.peer().Waiting+box.peer().Waiting == 0 && here.peer().State == schemas.PeerUp
 		})
-		fired, launches := victim.arm(kill.step), len(there.events("w", "harness_started"))
+		fired := victim.arm(kill.step)
 		asking := here.Command("usher", "move", "w", "--to="+names[there], "--call-id=move-at-"+kill.step)
 		require.NoError(t, asking.Start())
 		here.until("the kill", fired)
@@ -159,7 +159,7 @@ func TestLongMoveWithADaemonKilledAtEachStep(t *testing.T) {
 		here.until("the agent to be in its new place", func() bool {
 			here.usher("peer", "list") // This starts the daemon again, and has the link dialled.
 			there.usher("peer", "list")
-			return there.seat("w").Peer == "" && there.seat("w").Harness != "" && there.seat("w").State != schemas.SeatMoving
+			return there.seat("w").SeatID != ""
 		})
 		for _, process := range old {
 			require.False(t, process.Alive(), "it runs in both places")
@@ -170,7 +170,8 @@ func TestLongMoveWithADaemonKilledAtEachStep(t *testing.T) {
 		here.untilCallState("move-at-"+kill.step, string(schemas.MoveDone))
 		require.NoError(t, asking.Wait())
 		require.Equal(t, names[there], here.seat("w@"+names[there]).Peer)
-		require.Less(t, launches, len(there.events("w", "harness_started")))
+		starts[there]++
+		require.Len(t, there.events("w", "harness_started"), starts[there])
 		here, there = there, here
 	}
 	here.shownOnce("w", markers...)
