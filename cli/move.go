@@ -26,7 +26,8 @@ func (a *app) moveCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&req.To, "to", "", "the `peer` to take it to")
-	cmd.Flags().StringVar(&req.Directory, "dir", "", "the `directory` to work in: on that peer, or else on its own machine")
+	cmd.Flags().StringVar(&req.Directory, "dir", "",
+		"the `directory` to work in: on that peer, or else on its own machine")
 	cmd.Flags().BoolVar(&req.Cancel, "cancel", false, "call off its move, unless it has been given away")
 	return a.changing(cmd)
 }

@@ -116,7 +116,8 @@ func TestAnAgentMovesToAPeerAndItsWorkLandsAtHome(t *testing.T) {
 		require.Contains(t, refusal.Hint, "usher peer allow")
 		require.Contains(t, laptop.usher("diff", "w"), "untracked")
 
-		box.model.Queue("w", model.Bash("git add -A && git commit -qm rest"), report(schemas.ReportDone, "FROM-THE-BOX"))
+		box.model.Queue("w", model.Bash("git add -A && git commit -qm rest"),
+			report(schemas.ReportDone, "FROM-THE-BOX"))
 		laptop.send("w", "Finish.")
 		laptop.landed("w")
 		require.Equal(t, "mine\ns\nu\n", laptop.read("mine")+laptop.read("staged")+laptop.read("untracked"))

@@ -5,7 +5,9 @@ import "github.com/usher-fleet/usher/internal/wire/trait"
 // Move takes an agent, at the end of a turn, to another directory or to a peer.
 var Move = Op[MoveRequest, MoveResult]{
 	Name: "move", Changes: true,
-	Traits: trait.Set{NeedsEnv: true, Forwarded: true, WaitsFor: "the agent to end its turn, and start in its new place"},
+	Traits: trait.Set{
+		NeedsEnv: true, Forwarded: true, WaitsFor: "the agent to end its turn, and start in its new place",
+	},
 }
 
 // SeatMoving is the state of a seat whose agent has been stopped for a move, until its new place has it.

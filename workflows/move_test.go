@@ -20,9 +20,10 @@ func TestMoveWaitsForTheTurnAndForProofOfExit(t *testing.T) {
 	s := newSkipping(t)
 	w := s.Worker("lead", "w")
 	id := Must(s.Move("lead", schemas.MoveRequest{Seat: "w", Directory: "/elsewhere"}))
-	s.env.OnActivity(steps.StopToMove, mock.Anything, id).Return(func(ctx context.Context, id string) (moves.Status, error) {
-		return moves.Stop(ctx, s.Fleet, id, false)
-	}).Once()
+	s.env.OnActivity(steps.StopToMove, mock.Anything, id).
+		Return(func(ctx context.Context, id string) (moves.Status, error) {
+			return moves.Stop(ctx, s.Fleet, id, false)
+		}).Once()
 	s.env.OnActivity(steps.CarrySeat, mock.Anything, id).Return(func(context.Context, string) (moves.Status, error) {
 		return s.Carry(id, nil), nil
 	}).Once()

@@ -31,7 +31,9 @@ type Migrant struct {
 // Place refuses a conversation that could not be resumed in its spec's directory, as a hire there would be
 // refused. It changes nothing.
 func (n *Node) Place(ctx context.Context, m Migrant) (to ledger.Placement, err error) {
-	to = ledger.Placement{Spec: m.Spec, Launch: newLaunch(m.Spec.Harness), Workspace: home.Workspace(m.Spec.WorkingDirectory)}
+	to = ledger.Placement{
+		Spec: m.Spec, Launch: newLaunch(m.Spec.Harness), Workspace: home.Workspace(m.Spec.WorkingDirectory),
+	}
 	if err := n.SeeProject(ctx, to.Workspace); err != nil {
 		return to, err
 	}
@@ -43,8 +45,9 @@ func (n *Node) Place(ctx context.Context, m Migrant) (to ledger.Placement, err e
 		return to, err
 	}
 	if plan.Untrusted && m.ByAgent { // in a pane, the owner would be asked
-		return to, schemas.TrustRequired.Errorf("the owner has not trusted %s, and an agent with no terminal cannot ask",
-			m.Spec.WorkingDirectory).WithHint("Ask the owner to run %s there once, or to move it.", m.Spec.Harness)
+		return to, schemas.TrustRequired.Errorf(
+			"the owner has not trusted %s, and an agent with no terminal cannot ask", m.Spec.WorkingDirectory).
+			WithHint("Ask the owner to run %s there once, or to move it.", m.Spec.Harness)
 	}
 	to.Launch.ConfigDir, to.Spec.Mode = plan.ConfigDir, plan.PermissionMode
 	if m.Last.HireID != "" {

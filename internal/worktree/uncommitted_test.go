@@ -34,7 +34,8 @@ func TestWorkGoesToAnotherCloneAsItStoodAndItsSourceIsUntouched(t *testing.T) {
 		git add .; git commit -qm first; git clone -q . ../clone; echo 1 > mine; git add mine; git commit -qm mine
 		echo 2 | tee both staged > /dev/null; git add both staged; rm gone; mkdir sub
 		echo 3 | tee both unstaged 'sub/un tracked' ignored > /dev/null; chmod +x unstaged; ln -s both link`)
-	const state = `git rev-parse HEAD; git --no-optional-locks status --porcelain -uall; git diff --cached; cat both sub/*`
+	const state = `git rev-parse HEAD; git --no-optional-locks status --porcelain -uall
+		git diff --cached; cat both sub/*`
 	source, clone := inspect("source"), inspect("clone")
 	before := sh(source.Top, state+"; cksum .git/index; git for-each-ref")
 

@@ -81,7 +81,9 @@ func Stage(
 			return seat, schemas.NotAllowed.Errorf("only an agent's seat moves").WithHint("Name a worker or a lead.")
 		}
 		to.Spec.MayHire = in.Lead.ID == "" || max(in.LeadDepth, 0)+1 < tx.Settings().Limits.Depth
-		tx.PutArrival(ledger.Arrival{SeatID: seat.ID, MoveID: in.MoveID, Placement: ledger.JSON[ledger.Placement]{V: to}})
+		arrival := ledger.Arrival{SeatID: seat.ID, MoveID: in.MoveID}
+		arrival.Placement.V = to
+		tx.PutArrival(arrival)
 		tx.Record(ledger.Event{Kind: "move_staged", Ref: in.MoveID, SeatID: seat.ID, Detail: "in " + to.Dir()})
 		return seat, nil
 	})
@@ -134,7 +136,8 @@ func takeGift(tx *core.Tx, p ledger.Peer, gift protocol.Gift) error {
 	}
 	tx.Record(ledger.Event{Kind: "arrived", Ref: gift.MoveID, SeatID: seat.ID, Detail: "from " + p.Name})
 	tellOfArrival(tx, seat.ID, gift.Continues, fmt.Sprintf("You have been moved to another machine, from %s on %s. "+
-		"%s The seats there are now named NAME@%[2]s.", core.Headline(gift.From), p.Name, whereNow(to, ledger.Worktree{})))
+		"%s The seats there are now named NAME@%[2]s.",
+		core.Headline(gift.From), p.Name, whereNow(to, ledger.Worktree{})))
 	return nil
 }
 

@@ -97,9 +97,11 @@ func giftOf(tx *core.Tx, m ledger.Move, s core.Seated, staged protocol.Staged) p
 		terms.ID = l.ID
 	}
 	return protocol.Gift{
-		Landing: terms, MoveID: m.ID, SeatID: staged.SeatID, Lead: core.SeatFor(m.PeerID, s.Lead), LeadDepth: core.Depth(tx, s.Lead),
+		MoveID: m.ID, SeatID: staged.SeatID, Landing: terms,
+		Lead: core.SeatFor(m.PeerID, s.Lead), LeadDepth: core.Depth(tx, s.Lead),
 		Threshold: s.Seat.Threshold, Brief: tx.Hire(s.Launch.HireID).Request.V.Brief,
-		From: s.Dir(), Continues: continues(tx, m), OwesReport: s.Occupant.OwesReport, LastReport: s.Occupant.LastReport,
+		From: s.Dir(), Continues: continues(tx, m),
+		OwesReport: s.Occupant.OwesReport, LastReport: s.Occupant.LastReport,
 		TimeUsed: used.Time, TokensUsed: used.Tokens,
 		MicrosLeft: left(int64(budget.Micros), int64(spent.Micros)), TokensLeft: left(budget.Tokens, spent.Total()),
 	}

@@ -107,7 +107,8 @@ func movable(tx *core.Tx, c core.Caller, ref string) (ledger.Seat, error) {
 		seat, err = core.OpenSeat(tx, c, seat.ID)
 	}
 	if err == nil && tx.OpenMove(seat.ID).GivenAt != 0 {
-		err = schemas.AlreadySettled.Errorf("%s has been given to %s", core.NameAtHome(seat), tx.Peer(seat.PeerID).Name).
+		err = schemas.AlreadySettled.Errorf("%s has been given to %s",
+			core.NameAtHome(seat), tx.Peer(seat.PeerID).Name).
 			WithHint("It runs there once that has taken it, and can then be moved again.")
 	}
 	return seat, cmp.Or(err, core.CheckOwnSeat(tx, seat))
@@ -204,7 +205,8 @@ func Result(tx *core.Tx, m ledger.Move) schemas.MoveResult {
 		res.Next = hindrance(tx, m, seat)
 	case m.State == schemas.MoveUnknown:
 		res.Reason = refusal.Code
-		res.Summary = fmt.Sprintf("%s was given to %s, which may or may not have it: %s.", name, res.Peer, refusal.Message)
+		res.Summary = fmt.Sprintf("%s was given to %s, which may or may not have it: %s.",
+			name, res.Peer, refusal.Message)
 		res.Next = "Usher does not start it here again. Look for it there."
 	default:
 		res.Summary = fmt.Sprintf("%s has not moved to %s, and stays where it was: %s.", name, to, refusal.Message)

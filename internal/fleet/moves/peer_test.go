@@ -90,7 +90,8 @@ func TestASeatGoesWithItsWorkItsThreadsAndItsMailInOrder(t *testing.T) {
 	moved.Hook(wire.ToolsRan)
 	Do(p.Box, "w", threads.Accept, Ref("docs"))
 	Say(p.Box, "w", "FROM-THE-BOX")
-	Do(p.Box, "w", hiring.MessageLead, schemas.MessageLeadRequest{Status: schemas.ReportDone, Message: "B", Handoff: second})
+	Do(p.Box, "w", hiring.MessageLead,
+		schemas.MessageLeadRequest{Status: schemas.ReportDone, Message: "B", Handoff: second})
 	ReportAs(p.Box, "w", schemas.ReportDone, "A")
 	p.Sync()
 	require.Equal(t, schemas.ObligationAcknowledged, Receipt(r, asked).State)

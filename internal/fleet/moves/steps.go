@@ -59,7 +59,8 @@ func statusOf(tx *core.Tx, id string) Status {
 		s.WaitingFor = "the end of its work in the background"
 	case l.KeptFor != "":
 		recheck := min(max(l.KeptAt.Sub(m.AskedAt)/4, minRecheck), maxRecheck)
-		s.Progress = s.AwaitingTime(l.KeptFor, max(l.KeptAt.Add(recheck), l.Since.Add(restGrace)).Sub(tx.Now()), StopDue)
+		due := max(l.KeptAt.Add(recheck), l.Since.Add(restGrace))
+		s.Progress = s.AwaitingTime(l.KeptFor, due.Sub(tx.Now()), StopDue)
 	default:
 		s.Progress = s.AwaitingTime("its turn to be written down", l.Since.Add(restGrace).Sub(tx.Now()), StopDue)
 	}
@@ -160,7 +161,8 @@ func changeWorktree(tx *core.Tx, seat ledger.Seat, next *ledger.Worktree) {
 	if old.Made && old.RemovedAt == 0 && !old.OnPeer() && (next == nil || next.Tree.V.Path != old.Tree.V.Path) {
 		keeper := ledger.Seat{
 			ID: ids.New("seat"), Seq: tx.Next(), Name: seats.FreeName(tx, core.NameAtHome(seat), "-old"),
-			Kind: schemas.SeatWorker, Workspace: old.BaseDir, LeadID: seat.LeadID, CreatedAt: tx.Now(), EndedAt: tx.Now(),
+			Kind: schemas.SeatWorker, Workspace: old.BaseDir, LeadID: seat.LeadID,
+			CreatedAt: tx.Now(), EndedAt: tx.Now(),
 		}
 		tx.AddSeat(keeper)
 		old.SeatID = keeper.ID

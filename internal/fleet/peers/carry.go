@@ -167,7 +167,9 @@ func TakeWork(tx *core.Tx, p ledger.Peer, seat ledger.Seat, gift protocol.Gift) 
 		if tx.Handoff(in.ID).ID != "" {
 			return errIDInUse(in.ID)
 		}
-		h := ledger.Handoff{ID: in.ID, Seq: tx.Next(), FromID: giver.ID, SeatID: seat.ID, State: schemas.HandoffAssigned}
+		h := ledger.Handoff{
+			ID: in.ID, Seq: tx.Next(), FromID: giver.ID, SeatID: seat.ID, State: schemas.HandoffAssigned,
+		}
 		if h.Assignment, err = core.CleanText("assignment", in.Assignment, schemas.MaxBriefBytes); err != nil {
 			return err
 		}
