@@ -32,14 +32,22 @@ func ReadMover(p ledger.Peer, in protocol.Mover) (schemas.HireRequest, error) {
 	return hiring.CheckHire(req)
 }
 
-// WorkspaceOf is where a peer's seat was hired from, or worked before it left. It is empty if that was not here.
-func WorkspaceOf(ctx context.Context, f *core.Fleet, p ledger.Peer, far protocol.Seat) (string, error) {
-	return core.Read(ctx, f, func(tx *core.Tx) (string, error) {
+// Past is what this machine has of a peer's seat from before.
+type Past struct {
+	OccupantID string
+	// Dir is where it was hired from, or worked before it left. It is empty if that was not here.
+	Dir string
+}
+
+// ReadPast reads that of a seat which may come here.
+func ReadPast(ctx context.Context, f *core.Fleet, p ledger.Peer, far protocol.Seat) (Past, error) {
+	return core.Read(ctx, f, func(tx *core.Tx) (Past, error) {
 		seat := tx.StandIn(p.ID, far.ID)
-		if dir := tx.LaunchSpec(seat.OccupantID).WorkingDirectory; dir != "" || seat.LeadID == "" {
-			return dir, nil
+		past := Past{OccupantID: seat.OccupantID, Dir: tx.LaunchSpec(seat.OccupantID).WorkingDirectory}
+		if past.Dir == "" && seat.LeadID != "" {
+			past.Dir = seat.Workspace
 		}
-		return seat.Workspace, nil
+		return past, nil
 	})
 }
 

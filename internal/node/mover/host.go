@@ -48,8 +48,9 @@ type guest struct {
 	protocol.Mover
 	peer ledger.Peer
 	// req has the directory here, as far as that is known.
-	req schemas.HireRequest
-	// env is this machine's own.
+	req  schemas.HireRequest
+	past moves.Past
+	// env is the one that it had here before, or else this machine's own.
 	env environ.Env
 	// repo is the repository here that has its commits, or will. It is empty if its work stays behind.
 	repo string
@@ -65,6 +66,12 @@ func (h Host) admit(ctx context.Context, in protocol.Mover) (g guest, err error)
 	}
 	if _, err := readerOf(g.req.Harness); err != nil {
 		return g, err
+	}
+	if g.past, err = moves.ReadPast(ctx, h.Fleet, g.peer, in.Seat); err != nil {
+		return g, err
+	}
+	if own, lacking := h.SavedEnv(g.past.OccupantID); lacking == nil {
+		g.env = own
 	}
 	dir, named := g.req.WorkingDirectory, g.req.WorkingDirectory != ""
 	switch w := in.Work; {
@@ -93,14 +100,8 @@ func errMalformed() error {
 }
 
 // findOrigin finds, on the dialler, the repository in whose mirror a seat works.
-func (h Host) findOrigin(ctx context.Context, g *guest) (err error) {
-	dir := g.req.WorkingDirectory
-	if dir == "" {
-		if dir, err = moves.WorkspaceOf(ctx, h.Fleet, g.peer, g.Seat); err != nil {
-			return err
-		}
-	}
-	dir, err = node.ResolveDir(dir, cmp.Or(g.env.Get("HOME"), "/"), g.env)
+func (h Host) findOrigin(ctx context.Context, g *guest) error {
+	dir, err := node.ResolveDir(cmp.Or(g.req.WorkingDirectory, g.past.Dir), cmp.Or(g.env.Get("HOME"), "/"), g.env)
 	origin, notCheckout := worktree.Inspect(ctx, g.env, dir)
 	isOrigin := err == nil && notCheckout == nil && mirrors.NameOf(h.Fleet.Node, origin.Repo) == g.Work.Mirror
 	switch named := g.req.WorkingDirectory != ""; {
@@ -166,9 +167,7 @@ func (h Host) stage(ctx context.Context, in protocol.Mover) (staged protocol.Sta
 	if err != nil {
 		return staged, err
 	}
-	if _, lacking := h.SavedEnv(seat.OccupantID); lacking != nil { // One that was here before still has its own.
-		err = home.WriteDurable(h.Home.Env(seat.OccupantID), g.env.Encode())
-	}
+	err = home.WriteDurable(h.Home.Env(seat.OccupantID), g.env.Encode())
 	if in.LandingID != "" && !g.peer.Dialled() && err == nil {
 		if err = ids.CheckCall(in.LandingID); err == nil {
 			err = h.Lander().SaveEnv(in.LandingID, g.env)
