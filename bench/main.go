@@ -32,6 +32,7 @@ var timed = []benchmark{
 	{"landing", landingSpeed},
 	{"plan", planSpeed},
 	{"large-plan", onLinux(largePlan)},
+	{"peers", acrossALink},
 	{"pages", largePages},
 	{"muster", againstMuster},
 	{"scale", atScale},

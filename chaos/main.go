@@ -26,15 +26,15 @@ import (
 const faultsInRound = 100
 
 func main() {
-	o := chaos.Options{Crew: chaos.Everyone, Forge: true}
+	o := chaos.Options{Crew: chaos.Everyone}
 	flag.Uint64Var(&o.Seed, "seed", rand.Uint64N(1e6), "the first round's `seed`; each round after it takes the next")
 	flag.IntVar(&o.Faults, "faults", 1000, "how many faults must hit in each mode")
 	flag.DurationVar(&o.Time, "time", time.Hour, "when to stop a mode, however few have")
 	flag.StringVar(&o.Favour, "favour", "", "make the acts whose names have these `words` far likelier")
-	modes := []string{"embedded", "cluster"}
-	flag.Func("mode", "embedded or cluster (default: one, then the other)", func(mode string) error {
+	modes := []string{"embedded", "cluster", "peers"}
+	flag.Func("mode", "embedded, cluster or peers (default: each in turn)", func(mode string) error {
 		if !slices.Contains(modes, mode) {
-			return errors.New("choose embedded or cluster")
+			return errors.New("choose embedded, cluster or peers")
 		}
 		modes = []string{mode}
 		return nil
@@ -45,7 +45,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	var err error
 	for _, mode := range modes {
-		if o.Cluster = mode == "cluster"; ctx.Err() == nil {
+		if o.Cluster, o.Peers, o.Forge = mode == "cluster", mode == "peers", mode != "peers"; ctx.Err() == nil {
 			fmt.Printf("==> %s, from the seed %d\n", mode, o.Seed)
 			err = errors.Join(err, run(ctx, o))
 		}

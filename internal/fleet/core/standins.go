@@ -123,8 +123,9 @@ func standInView(tx *Tx, seat ledger.Seat) schemas.Seat {
 	view.Node, view.Peer, view.KnownAt = p.Name, p.Name, p.HeardAt.Time()
 	view.Waiting, view.Mail = max(view.Waiting, tx.Backlog(seat.ID).Count), cmp.Or(view.Mail, schemas.MailUnverified)
 	view.Cost = SpentBy(tx, ledger.PerSeat, seat.ID).View()
-	if view.State == "" { // Its machine has yet to tell of it.
+	if view.State == "" { // Its machine has yet to tell of it, or it has only written in a shared thread.
 		view.State, view.Since = schemas.SeatOffline, seat.CreatedAt.Time()
+		view.Detail = p.Name + " has not said how it stands"
 		if view.HireID = far.HireID; far.HireID != "" {
 			view.State, view.Detail = schemas.SeatStarting, "queued for "+p.Name
 		}

@@ -134,7 +134,12 @@ func (r *round) seatOf(agent int) string { return r.Crew[agent].seat() }
 // machineOf is where one of the crew runs.
 func (r *round) machineOf(agent int) *machine { return r.machines[(agent+agent/2)%len(r.machines)] }
 
-func (r *round) clientsMachine(s step) *machine { return r.machines[s.machine%len(r.machines)] }
+func (r *round) clientsMachine(s step) *machine {
+	if r.Peers {
+		return r.machines[0]
+	}
+	return r.machines[s.machine%len(r.machines)]
+}
 
 // lead makes a call for a step. Its id is the step's token, with a suffix.
 func (r *round) lead(s step, suffix string) caller {
@@ -156,7 +161,7 @@ func (r *round) told(c caller, err error, messageID string, to ...string) bool {
 		}
 	}
 	for _, seat := range to {
-		r.record.sent(checker.Sent{To: seat, Token: c.id, MessageID: messageID, Refused: err != nil})
+		r.record.sent(checker.Sent{To: bare(seat), Token: c.id, MessageID: messageID, Refused: err != nil})
 	}
 	return err == nil
 }
@@ -233,7 +238,7 @@ func (r *round) relay(ctx context.Context, s step) {
 	if s.other == s.agent {
 		to = peer
 	}
-	r.order(ctx, s, pass, to, s.token+reply)
+	r.order(ctx, s, pass, r.nameFor(s.agent, to), s.token+reply)
 }
 
 func (r *round) askAgent(ctx context.Context, s step) { r.askForAck(ctx, s, r.seatOf(s.agent)) }
@@ -256,21 +261,27 @@ func (s step) deadline() string { return fmt.Sprint(1+s.variant%4, "s") }
 // askSilent sets a deadline that must be missed: for an ACK, an invitation or a handoff.
 func (r *round) askSilent(ctx context.Context, s step) {
 	c, d := r.lead(s, ""), checker.Deadline{Ref: checker.Ref{Seat: silent + s.token}, Asker: lead, Silent: true}
-	_, err := persist[schemas.Seat](ctx,
-		caller{machine: c.machine, as: owner, id: s.token + "-seat"}, "seat create", d.Seat)
+	its, to := c.machine, d.Seat
+	if r.onBox(s.agent) {
+		its, to = r.machineOf(s.agent), d.Seat+"@"+box
+	}
+	_, err := persist[schemas.Seat](ctx, caller{machine: its, as: owner, id: s.token + "-seat"}, "seat create", d.Seat)
+	if err == nil && its != c.machine && !r.isKnown(ctx, d.Seat) {
+		return
+	}
 	switch {
 	case err != nil:
 	case s.variant%3 == 0:
 		var res schemas.SendResult
-		res, err = call[schemas.SendResult](ctx, c, "send", "--seat", d.Seat,
-			"--body", "Well?", "--require-ack", d.Seat, "--deadline", s.deadline())
+		res, err = call[schemas.SendResult](ctx, c, "send", "--seat", to,
+			"--body", "Well?", "--require-ack", to, "--deadline", s.deadline())
 		d.ID = res.MessageID
 	case s.variant%3 == 1:
 		var res schemas.InviteResult
-		res, err = call[schemas.InviteResult](ctx, c, "invite", everyone, d.Seat, "--deadline", s.deadline())
+		res, err = call[schemas.InviteResult](ctx, c, "invite", everyone, to, "--deadline", s.deadline())
 		d.ID = res.InvitationID
 	default:
-		_, err = call[schemas.Handoff](ctx, c, "handoff", "--seat", d.Seat,
+		_, err = call[schemas.Handoff](ctx, c, "handoff", "--seat", to,
 			"--brief", "Well?", "--due", "in "+s.deadline(), "--deadline=1h")
 		d.ID = c.id
 	}

@@ -29,7 +29,7 @@ const (
 const reply = "-reply"
 
 // accepted finds the results of an agent's own sends.
-var accepted = regexp.MustCompile(`\{[^{}]*"messageId":"(msg_\w+)"[^{}]*"seat":"([\w-]+)"`)
+var accepted = regexp.MustCompile(`\{[^{}]*"messageId":"(msg_\w+)"[^{}]*"seat":"([\w-]+)[@"]`)
 
 // scriptedModel plays the model of one seat, and records what its harness shows it.
 type scriptedModel struct {
@@ -79,9 +79,12 @@ func (m *scriptedModel) first(name string) bool {
 }
 
 // launches counts the seat's launches so far.
-func (m *scriptedModel) launches() int {
-	starts := slices.DeleteFunc(m.machine.starts(), func(s checker.Start) bool { return s.Seat != m.seat })
-	return len(slices.CompactFunc(starts, func(a, b checker.Start) bool { return a.Launch == b.Launch }))
+func (m *scriptedModel) launches() (count int) {
+	for _, machine := range m.round.machines {
+		starts := slices.DeleteFunc(machine.starts(), func(s checker.Start) bool { return s.Seat != m.seat })
+		count += len(slices.CompactFunc(starts, func(a, b checker.Start) bool { return a.Launch == b.Launch }))
+	}
+	return count
 }
 
 func (m *scriptedModel) obey(order []string) model.Reply {

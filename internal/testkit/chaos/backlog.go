@@ -19,7 +19,7 @@ var landJobDefaults = []string{"--harness=command", "--host=process", "--", "lan
 
 // planner is the owner, in the repository of a step's machine, with a file of tasks.
 func (r *round) planner(s step, name, content string) (c caller, file string, _ error) {
-	m := r.machineOf(s.agent)
+	m := r.landsOn(s)
 	file = m.Path(s.token + name)
 	return caller{machine: m, as: owner, id: s.token, reconciles: s.reconciles, dir: m.repository()}, file,
 		home.WriteFile(file, []byte(content))
@@ -27,7 +27,11 @@ func (r *round) planner(s step, name, content string) (c caller, file string, _ 
 
 // runPlan runs two tasks, and a third after both. Nothing is done for them but by the plan.
 func (r *round) runPlan(ctx context.Context, s step) {
-	c, file, err := r.planner(s, ".toml", fmt.Sprintf(`
+	var spread string
+	if r.Peers {
+		spread = fmt.Sprintf("[defaults]\nnode = ['here', '%s']", box)
+	}
+	c, file, err := r.planner(s, ".toml", spread+fmt.Sprintf(`
 		[[tasks]]
 		name = "%[1]s-{item}"
 		each = ["a", "b"]

@@ -34,6 +34,8 @@ type Options struct {
 	Bin string
 	// Cluster plays on two nodes, with PostgreSQL and a Temporal server of their own.
 	Cluster bool
+	// Peers plays on a laptop and a box that it dials, through a real sshd.
+	Peers bool
 	// Forge adds the acts that land on a real Gitea. The caller stops that, with gitea.Stop.
 	Forge bool
 	// Favour makes each act whose name has these words far likelier.
@@ -65,6 +67,7 @@ type round struct {
 	machines []*machine
 	servers  servers
 	hosting  hosting
+	link     link
 	// abort ends a round that cannot go on.
 	abort  context.CancelCauseFunc
 	model  *model.Server
@@ -143,6 +146,9 @@ func (r *round) take(ctx context.Context, s step, blows []blow) {
 func (r *round) close(result *Result) (err error) {
 	defer r.servers.close()
 	defer r.hosting.Close()
+	if r.link.sshd != nil { // First, or the laptop would start the box's daemon again.
+		r.link.sshd.Close()
+	}
 	for _, m := range r.machines {
 		if m.unplug(); len(result.Violations) == 0 {
 			err = errors.Join(err, m.Close())

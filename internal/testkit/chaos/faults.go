@@ -28,12 +28,16 @@ func (o Options) faults() []fault {
 	if o.Cluster {
 		return slices.Concat(machineFaults, clusterFaults)
 	}
-	return slices.Concat(machineFaults, []fault{
+	own := slices.Concat(machineFaults, []fault{
 		{"kill the daemon, and delete Temporal's store", 1, loseStore},
 		// A kill just after the loss of the ledger or its log does lose calls. The log's index is
 		// rebuilt, and its loss takes the daemon through the same rescue.
 		{"delete the index of the ledger's log", 2, remove("ledger.db-shm")},
 	})
+	if o.Peers {
+		return slices.Concat(own, linkFaults)
+	}
+	return own
 }
 
 var machineFaults = []fault{

@@ -82,14 +82,26 @@ func (r *round) hasStopped(ctx context.Context, s step) bool {
 
 func (r *round) hireLandJob(ctx context.Context, s step, how, firstTry string) (accepted bool) {
 	c, m := r.lead(s, ""), r.machineOf(s.agent)
+	where := append(m.place(), "--dir="+m.repository())
+	if r.onBox(s.agent) { // The laptop's code goes there, and the work comes back.
+		c.dir, where = c.repository(), []string{"--node=" + box}
+	}
 	r.record.granted(setupOf + s.token)
 	_, err := call[schemas.HireResult](ctx, c, "hire", slices.Concat(
 		[]string{s.token, "--queue", how, "--harness=command", "--host=process"},
-		m.place(), []string{"--dir=" + m.repository(), "--", "land-job", firstTry})...)
+		where, []string{"--", "land-job", firstTry})...)
 	if accepted = r.told(c, err, ""); accepted {
 		r.record.granted(s.token)
 	}
 	return accepted
+}
+
+// landsOn is the machine whose repository gets a step's work.
+func (r *round) landsOn(s step) *machine {
+	if r.Peers {
+		return r.machines[0]
+	}
+	return r.machineOf(s.agent)
 }
 
 // landByHand runs `usher land` on a worker that has finished, and notes what it is told.
@@ -101,7 +113,7 @@ func (r *round) landByHand(ctx context.Context, s step) {
 		h, err := look(ctx, r.machines[0], schemas.ShowHandoff, schemas.HandoffRef{Handoff: s.token})
 		return err == nil && h.State == schemas.HandoffDone
 	})
-	m := r.machineOf(s.agent)
+	m := r.landsOn(s)
 	c := caller{machine: m, as: owner, id: s.token + "-land", reconciles: s.reconciles, dir: m.repository()}
 	res, err := call[schemas.LandResult](ctx, c, "land", s.token)
 	r.log.Printf("land %s: %s %v", s.token, res.Summary, err)

@@ -66,10 +66,12 @@ const noteStart = `#!/bin/sh
 records=$HOME/records server=false beside=false
 if [ -n "$USHER_LAUNCH" ]; then
 	[ "$1" = app-server ] && server=true
-	[ -e "$records/starts" ] && while read -r seat launch pid rest; do
-		[ "$seat" = "$USHER_SEAT" ] && [ "$launch" != "$USHER_LAUNCH" ] && [ -e "/proc/$pid" ] &&
-			grep -qsz "^USHER_LAUNCH=$launch" "/proc/$pid/environ" && beside=true
-	done <"$records/starts"
+	for starts in "$records"/*starts; do
+		[ -e "$starts" ] && while read -r seat launch pid rest; do
+			[ "$seat" = "$USHER_SEAT" ] && [ "$launch" != "$USHER_LAUNCH" ] && [ -e "/proc/$pid" ] &&
+				grep -qsz "^USHER_LAUNCH=$launch" "/proc/$pid/environ" && beside=true
+		done <"$starts"
+	done
 	echo "$USHER_SEAT $USHER_LAUNCH $$ $server $beside" >>"$records/starts"
 fi
 `
@@ -90,6 +92,8 @@ type machine struct {
 	// In a cluster, it has a name and its own ways to the servers.
 	node                   string
 	toDatabase, toTemporal *cable.Cable
+	// Between peers, the box has a name too, and both have the one way between them.
+	toBox *cable.Cable
 }
 
 func newMachine(bin, modelURL, moreSettings string, crew []Agent) (*machine, error) {
@@ -130,6 +134,11 @@ func (m *machine) makeRepository() error {
 
 // records is a file that the workers write.
 func (m *machine) records(name string) string { return m.Path("home", "records", name) }
+
+// seeStartsOf lets a harness that starts here notice one of its seat that still runs on another machine.
+func (m *machine) seeStartsOf(other *machine) error {
+	return os.Symlink(other.records("starts"), m.records("other-starts"))
+}
 
 func (m *machine) read(name string) string {
 	data, _ := os.ReadFile(m.records(name)) // it is missing until a worker writes it

@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,8 +18,8 @@ import (
 
 const tendEvery = 400 * time.Millisecond
 
-func (r *round) addMachine() (*machine, error) {
-	m, err := newMachine(r.Bin, r.model.URL(), r.phone.TOML(), r.Crew)
+func (r *round) addMachine(moreSettings string) (*machine, error) {
+	m, err := newMachine(r.Bin, r.model.URL(), moreSettings, r.Crew)
 	if m != nil {
 		r.machines, err = append(r.machines, m), errors.Join(err, r.hosting.clone(m))
 	}
@@ -26,15 +27,18 @@ func (r *round) addMachine() (*machine, error) {
 }
 
 func (r *round) addMachines(ctx context.Context) error {
+	if r.Peers {
+		return r.addPeers(ctx)
+	}
 	if !r.Cluster {
-		_, err := r.addMachine()
+		_, err := r.addMachine(r.phone.TOML())
 		return err
 	}
 	err := r.servers.start()
 	for _, name := range []string{"a", "b"} {
 		var m *machine
 		if err == nil {
-			m, err = r.addMachine()
+			m, err = r.addMachine(r.phone.TOML())
 		}
 		if err == nil {
 			err = m.join(ctx, name, &r.servers)
@@ -65,10 +69,19 @@ func (r *round) setUp(ctx context.Context) error {
 	for i, agent := range r.Crew {
 		r.script(r.machineOf(i), agent.seat(), "")
 		r.record.granted(agent.seat())
-		do(r.machineOf(i), lead, "hire", append(agent.flags(), agent.seat())...)
+		if r.onBox(i) {
+			do(m, lead, "hire", slices.Concat(agent.flags(), r.machineOf(i).place(), []string{agent.seat()})...)
+			err = cmp.Or(err, r.joinFromBox(ctx, agent.seat()))
+		} else {
+			do(r.machineOf(i), lead, "hire", append(agent.flags(), agent.seat())...)
+			do(m, agent.seat(), "join", everyone)
+		}
 	}
-	for _, seat := range r.members() {
-		do(m, seat, "join", everyone)
+	do(m, peer, "join", everyone)
+	if r.Peers {
+		r.script(m, rover, "")
+		r.record.granted(rover)
+		do(m, lead, "hire", append(Agent{"claude", "process"}.flags(), rover)...)
 	}
 	idle := func() bool {
 		seats, err := m.seats(ctx)
@@ -107,11 +120,11 @@ func (r *round) tend(ctx context.Context, clients *sync.WaitGroup) {
 			continue
 		}
 		for _, seat := range seats {
-			agent := slices.IndexFunc(r.Crew, func(a Agent) bool { return a.seat() == seat.Name })
+			lasts := seat.Name == rover || slices.ContainsFunc(r.Crew, func(a Agent) bool { return a.seat() == seat.Name })
 			switch {
-			case agent >= 0 && seat.State == schemas.SeatOffline && !seat.Parked:
-				chore("resume "+seat.Name, func() { r.resume(ctx, agent) })
-			case seat.Waiting > 0 && (seat.Name == lead || seat.Name == peer):
+			case lasts && seat.State == schemas.SeatOffline && !seat.Parked:
+				chore("resume "+seat.Name, func() { r.resume(ctx, seat.Name) })
+			case seat.Waiting > 0 && (seat.Name == lead || seat.Name == peer || seat.Name == afar):
 				chore("read "+seat.Name, func() { r.read(ctx, m.caller(seat.Name)) })
 			}
 		}
@@ -152,12 +165,12 @@ func (r *round) race(do func(m *machine, second bool)) {
 	both.Wait()
 }
 
-func (r *round) resume(ctx context.Context, agent int) {
+func (r *round) resume(ctx context.Context, seat string) {
 	r.race(func(m *machine, _ bool) {
-		res, err := call[schemas.ResumeResult](ctx, m.caller(owner), "resume", r.seatOf(agent))
-		r.log.Printf("resume %s: %v %v", r.seatOf(agent), res.Summary, err)
+		res, err := call[schemas.ResumeResult](ctx, m.caller(owner), "resume", seat)
+		r.log.Printf("resume %s: %v %v", seat, res.Summary, err)
 		if err == nil && res.Items[0].HireID != "" {
-			r.record.granted(r.seatOf(agent))
+			r.record.granted(seat)
 		}
 	})
 }
@@ -188,11 +201,12 @@ func (r *round) read(ctx context.Context, c caller) {
 // answer sends an allow and a deny at once, of which Usher must accept only one.
 func (r *round) answer(ctx context.Context, q schemas.Question) {
 	if q.Kind == schemas.PromptDialog {
-		r.log.Printf("press Esc for %s: %v", q.Seat, r.escape(ctx, q.Seat))
+		r.log.Printf("press Esc for %s: %v", q.Seat, r.escape(ctx, bare(q.Seat)))
 		pause(ctx, 2*time.Second) // for its question to close
 		return
 	}
-	if isForThePhone(q) {
+	onBox := r.onBox(slices.IndexFunc(r.Crew, func(a Agent) bool { return a.seat() == bare(q.Seat) }))
+	if isForThePhone(q) && !onBox { // A peer's question is pushed with no buttons.
 		r.answerByPhone(ctx, q)
 		return
 	}

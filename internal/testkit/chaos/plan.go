@@ -57,7 +57,9 @@ const favourBy = 30
 // acts lists those that a round has, with their weights in it.
 func (o Options) acts() []act {
 	all := slices.Clone(acts)
-	if o.Forge {
+	if o.Peers {
+		all = o.actsBetweenPeers()
+	} else if o.Forge {
 		for _, a := range forgeActs {
 			all = append(all, a.act)
 		}

@@ -28,7 +28,14 @@ func (r *round) settle(ctx context.Context) (checker.Evidence, error) {
 
 // gather asks the ledger first, so that the workers' records are not behind it.
 func (r *round) gather(ctx context.Context) (e checker.Evidence, err error) {
-	ledger, err := r.audit(ctx)
+	ledger, err := r.machines[0].audit(ctx)
+	if err == nil && r.Peers {
+		var far checker.Evidence
+		far, err = r.machines[1].audit(ctx)
+		ledger.Delivered, ledger.Warned = append(ledger.Delivered, far.Delivered...), append(ledger.Warned, far.Warned...)
+		ledger.Open, ledger.Granted = append(ledger.Open, far.Open...), append(ledger.Granted, far.Granted...)
+		ledger.Unparked = append(ledger.Unparked, far.Unparked...)
+	}
 	if err != nil {
 		return e, fmt.Errorf("read the ledger: %w", err)
 	}
@@ -74,6 +81,12 @@ func (m *machine) openWork(ctx context.Context) (handoffs []schemas.Handoff, wor
 			return schemas.ListNeedsRequest{All: true, Paging: p}
 		})
 	}
+	for i := range handoffs {
+		handoffs[i].Seat = bare(handoffs[i].Seat)
+	}
+	for i := range work {
+		work[i].Seat = bare(work[i].Seat)
+	}
 	return handoffs, work, err
 }
 
@@ -97,8 +110,10 @@ func (m *machine) leftovers(ctx context.Context) (open []string) {
 func isShortJob(seat string) bool { return strings.HasPrefix(seat, "chaos-") }
 
 // audit reads the part of the evidence that is Usher's own word.
-func (r *round) audit(ctx context.Context) (e checker.Evidence, err error) {
-	m := r.machines[0]
+func (m *machine) audit(ctx context.Context) (e checker.Evidence, err error) {
+	if e.Open, err = m.linkLeftovers(ctx); err != nil {
+		return e, err
+	}
 	open := map[checker.Ref]string{}
 	for req := (schemas.EventsRequest{Limit: 200}); ; {
 		events, err := look(ctx, m, schemas.Events, req)
@@ -106,7 +121,10 @@ func (r *round) audit(ctx context.Context) (e checker.Evidence, err error) {
 			return e, err
 		}
 		for _, event := range events.Items {
-			switch ref := (checker.Ref{Seat: event.Seat, ID: event.ID}); event.Kind {
+			if event.Kind == "hired" && event.Seat != bare(event.Seat) { // Its own machine has the rest.
+				continue
+			}
+			switch ref := (checker.Ref{Seat: bare(event.Seat), ID: event.ID}); event.Kind {
 			case "stored", "offered", "offer_lost", "uncertain",
 				"expired", "skipped", "hired", "resumed", "hire_blocked":
 				if open[ref] = event.Kind; event.Kind == "resumed" && event.Peer == "usher" {
@@ -145,7 +163,7 @@ func (r *round) audit(ctx context.Context) (e checker.Evidence, err error) {
 	for _, l := range landings {
 		switch l.State {
 		case schemas.StageLanded, schemas.StageGaveUp, schemas.StageCancelled:
-			landed[l.Seat] = landed[l.Seat] || l.State == schemas.StageLanded
+			landed[bare(l.Seat)] = landed[bare(l.Seat)] || l.State == schemas.StageLanded
 		default:
 			e.Open = append(e.Open, l.Summary)
 		}
@@ -162,7 +180,7 @@ func (r *round) audit(ctx context.Context) (e checker.Evidence, err error) {
 	for _, seat := range seats {
 		atRest := seat.State == schemas.SeatIdle || seat.State == schemas.SeatEnded || seat.Parked ||
 			seat.State == schemas.SeatOffline && strings.HasPrefix(seat.Name, failing)
-		if seat.Kind == schemas.SeatWorker && !atRest {
+		if seat.Kind == schemas.SeatWorker && seat.Peer == "" && !atRest {
 			e.Open = append(e.Open, fmt.Sprintf("%s is %s", seat.Name, seat.State))
 		}
 	}

@@ -19,6 +19,7 @@ const (
 	DoubleLaunch Kind = "double launch"
 	Lost         Kind = "message lost"
 	ShownTwice   Kind = "message shown twice"
+	OutOfOrder   Kind = "messages out of order"
 	Phantom      Kind = "refused call took effect"
 	Groundless   Kind = "good call refused"
 	Unwarned     Kind = "miss without a warning"
@@ -55,6 +56,7 @@ func (e Evidence) Violations() []Violation {
 	e.checkLaunches(&v)
 	e.checkLosses(&v)
 	e.checkRepeats(&v)
+	e.checkOrder(&v)
 	e.checkDeadlines(&v)
 	e.checkAnswers(&v)
 	e.checkLandings(&v)
@@ -129,6 +131,20 @@ func (e Evidence) checkRepeats(v *verdict) {
 	for m, shown := range e.byMessage() {
 		if repeated(shown) {
 			v.add(ShownTwice, "%s to %s", m.ID, m.Seat)
+		}
+	}
+}
+
+func (e Evidence) checkOrder(v *verdict) {
+	for _, sent := range e.Sequences {
+		var places []int
+		for _, s := range e.Shown {
+			if place := slices.Index(sent, s.Token); place >= 0 {
+				places = append(places, place)
+			}
+		}
+		if !slices.IsSorted(places) {
+			v.add(OutOfOrder, "%v were shown in the order %v", sent, places)
 		}
 	}
 }

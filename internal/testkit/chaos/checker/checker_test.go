@@ -33,6 +33,7 @@ func honest() Evidence {
 				Body: "It missed 1 deadline:\n- to acknowledge msg_4 (unseen)",
 			},
 		},
+		Sequences: [][]string{{"chaos-1", "chaos-2"}},
 		Deadlines: []Deadline{
 			{Ref: Ref{"w", "msg_1"}, Asker: "lead", DueAt: noon.Add(time.Minute)},
 			{Ref: Ref{"silent", "msg_4"}, Asker: "lead", DueAt: noon, Silent: true},
@@ -88,6 +89,9 @@ func TestEachViolationIsCaught(t *testing.T) {
 		},
 		"again after a resume that kept it": {
 			ShownTwice, show(Showing{Seat: "w", Token: "chaos-1", MessageID: "msg_1", Life: 2, Again: true}),
+		},
+		"a later message overtakes": {
+			OutOfOrder, func(e *Evidence) { e.Sequences = [][]string{{"chaos-2", "chaos-1"}} },
 		},
 		"one call is stored twice": {
 			ShownTwice, show(Showing{Seat: "w", Token: "chaos-1", MessageID: "msg_9", Life: 2}),

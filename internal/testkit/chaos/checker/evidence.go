@@ -22,8 +22,12 @@ type Evidence struct {
 
 	// What the senders, askers and answerers were told.
 	// Granted has a seat's name for each hire or resume that was accepted.
-	Granted   []string
-	Sent      []Sent
+	Granted []string
+	Sent    []Sent
+	// Sequences has the tokens of messages that one script sent to another, each after the last was accepted.
+	Sequences [][]string
+	// Moved counts the moves of an agent between peers.
+	Moved     int
 	Deadlines []Deadline
 	Acks      []Ack
 	Answers   []Answer
@@ -115,6 +119,7 @@ func (e Evidence) Counts() map[string]int {
 		"answers accepted":             len(e.Answers),
 		"messages pushed":              len(e.Pushes),
 		"commands run with an answer":  len(e.Runs),
+		"moves between peers":          e.Moved,
 	}
 	e.Forge.addCounts(counts)
 	for _, m := range e.Sent {

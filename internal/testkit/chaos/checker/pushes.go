@@ -25,7 +25,8 @@ func (e Evidence) checkPushes(v *verdict) {
 	}
 	for _, w := range e.Work {
 		names := func(p Push) bool {
-			return slices.Contains(strings.Fields(p.Text), w.Seat) || strings.Contains(p.Text, " more: usher needs")
+			words := strings.Fields(strings.ReplaceAll(p.Text, "@", " ")) // The seat may be on a peer.
+			return slices.Contains(words, w.Seat) || strings.Contains(p.Text, " more: usher needs")
 		}
 		if w.Need != nil && w.Need.Kind == schemas.NeedFailed && !slices.ContainsFunc(e.Pushes, names) {
 			v.add(Mispushed, "the phone was not told that %s of %s failed", w.ID, w.Seat)

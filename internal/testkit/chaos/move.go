@@ -1,0 +1,58 @@
+package chaos
+
+import (
+	"context"
+	"slices"
+
+	"github.com/usher-fleet/usher/internal/testkit/chaos/checker"
+	"github.com/usher-fleet/usher/schemas"
+)
+
+// rover is an agent that lasts for a whole round between peers, and is moved from one to the other.
+const rover = "rover"
+
+var moving = slices.Concat(
+	around("move"), aroundStep("move-stop"), aroundStep("move-write"),
+	[]string{"move-stored", "move-sent", "move-received", "move-staged", "fork-copied"},
+)
+
+// moveRover moves it to the machine that it is not on, and writes to it before, during and after the move.
+func (r *round) moveRover(ctx context.Context, s step) {
+	write := func(when string) {
+		c := r.lead(s, "-"+when)
+		r.send(ctx, c, rover, []string{note, think}[s.variant%2]+" "+c.id)
+	}
+	write("before")
+	release, ok := r.claim("move")
+	if !ok {
+		return
+	}
+	defer release()
+	r.race(func(_ *machine, second bool) {
+		if second {
+			pause(ctx, leadTime)
+			write("during")
+		} else {
+			r.move(ctx, s)
+		}
+	})
+	write("after")
+	r.awaitShown(ctx, s.token+"-after")
+}
+
+func (r *round) move(ctx context.Context, s step) {
+	seats, _ := r.machines[0].seats(ctx) // After a failure it is sent to the box, which may be refused.
+	to, name := r.machines[1], box
+	if slices.ContainsFunc(seats, func(seat schemas.Seat) bool { return seat.Name == rover+"@"+box }) {
+		to, name = r.machines[0], r.link.laptop
+	}
+	c := caller{machine: r.machines[0], as: owner, id: s.token, reconciles: s.reconciles}
+	res, err := call[schemas.MoveResult](ctx, c, "move", rover, "--to="+name, "--dir="+to.Work)
+	r.log.Printf("move to %s: %s %v", name, res.Summary, err)
+	if schemas.CodeOf(err) != schemas.CallSealed { // A move that fails may start it again where it was.
+		r.record.granted(rover)
+	}
+	if res.State == schemas.MoveDone {
+		r.record.with(func(e *checker.Evidence) { e.Moved++ })
+	}
+}
