@@ -51,7 +51,7 @@ lint: lint-tools
 	$(USHER_TOOLS)/bin/golangci-lint run ./...
 	$(USHER_TOOLS)/bin/workflowcheck -config tools/workflowcheck.yaml ./workflows
 	$(USHER_TOOLS)/bin/actionlint -shellcheck= -pyflakes= .github/workflows/*.yml
-	if [ -x $(TSC) ]; then $(TSC) -p internal/daemon/web; fi
+	if [ -x $(TSC) ]; then $(TSC) -p internal/daemon/web && $(TSC) -p internal/agent/harness/opencode/plugin; fi
 
 cross: lint-tools
 	@echo "==> Vetting for the other platforms"

@@ -1,6 +1,8 @@
 package bridge
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -34,9 +36,20 @@ func readMeta(meta *mcp.Meta) (own *seatCall, call harnesses.ToolCall, err error
 	return own, call, err
 }
 
+// takeSubagent returns a call's own arguments, and the value of harness.SubagentArgument if it has that.
+func takeSubagent(arguments json.RawMessage) (_ json.RawMessage, subagent string) {
+	var fields harness.Fields
+	if !bytes.Contains(arguments, []byte(harness.SubagentArgument)) || json.Unmarshal(arguments, &fields) != nil {
+		return arguments, ""
+	}
+	subagent = harness.Field[string](fields, harness.SubagentArgument)
+	delete(fields, harness.SubagentArgument)
+	return fields.Line(), subagent
+}
+
 // identify marks a subagent's request, and gives a request its call id. That is the client's own if
 // it sent one, else one derived from the harness's id for the tool call, else a new one.
-func (b *bridge) identify(ctx context.Context, req *wire.Request, raw *mcp.Meta) error {
+func (b *bridge) identify(ctx context.Context, req *wire.Request, raw *mcp.Meta, subagent string) error {
 	own, call, err := readMeta(raw)
 	if err != nil {
 		return schemas.InvalidArgument.Errorf("cannot read _meta: %v", err).
@@ -48,7 +61,8 @@ func (b *bridge) identify(ctx context.Context, req *wire.Request, raw *mcp.Meta)
 			return err
 		}
 	}
-	if origin.SubagentID = harness.SubagentOf(b.daemon.Home.Launch(origin.Launch), call.ID); call.Subagent {
+	origin.SubagentID = cmp.Or(subagent, harness.SubagentOf(b.daemon.Home.Launch(origin.Launch), call.ID))
+	if call.Subagent {
 		origin.SubagentID = call.Thread
 	}
 	origin.Subagent = call.Subagent || origin.SubagentID != ""

@@ -32,9 +32,10 @@ func (b *bridge) serve(
 	return server.ServerTool{
 		Tool: annotate(mcp.NewToolWithRawSchema(name, description, encoded)),
 		Handler: func(ctx context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			op, err := read(b.daemon, call.Params.RawArguments)
+			arguments, subagent := takeSubagent(call.Params.RawArguments)
+			op, err := read(b.daemon, arguments)
 			if err == nil {
-				err = b.identify(ctx, &op.request, call.Params.Meta)
+				err = b.identify(ctx, &op.request, call.Params.Meta, subagent)
 			}
 			if err != nil {
 				return failure(err), nil

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-fleet/usher/internal/testbed/model"
+	"github.com/usher-fleet/usher/internal/testkit/sandbox"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -114,7 +115,10 @@ func (p pane) enter(s string) {
 
 func (p pane) await(s string) {
 	p.w.t.Helper()
-	p.w.until("the screen to show "+s, func() bool { return strings.Contains(p.screen(), s) })
+	shows := func() bool { return strings.Contains(p.screen(), s) }
+	if err := sandbox.Await("the screen to show "+s, shows); err != nil {
+		p.w.t.Fatalf("%v:\n%s", err, p.screen())
+	}
 }
 
 // seen is all that a seat's model was told in its latest request, which holds the whole conversation.

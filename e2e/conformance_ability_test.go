@@ -196,7 +196,10 @@ func handStartedAgentLeadsAfterSetup(_ *testing.T, w harnessWorld) {
 	w.Env = w.Env.With("ENABLE_TOOL_SEARCH", "false") // a script cannot search for its tools
 	w.usher("setup", w.harness, "--yes")
 	p := w.shell()
-	p.enter(w.agent.ProgramName() + " " + w.fixture.mayEdit)
+	if w.fixture.mayEditByDefault {
+		w.fixture.mayEdit = ""
+	}
+	p.enter(strings.TrimSpace(w.agent.ProgramName() + " " + w.fixture.mayEdit))
 	p.await(w.fixture.ready)
 	p.untilOffered(w.fixture.guestTools + "__hire_agent")
 	p.hiresAndIsWoken(w.harness, w.harness, w.fixture.guestTools+"__hire_agent")

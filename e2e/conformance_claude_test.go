@@ -10,6 +10,8 @@ var claudeFixture = fixture{
 	freeShell:           "--allowedTools=Bash",
 	mayEdit:             "--permission-mode=acceptEdits",
 	ready:               "accept edits",
+	allowChoice:         "1. Yes",
+	subagentDone:        "notification>",
 	guestTools:          claude.PluginTools,
 	sandboxNeeds:        []string{"bwrap", "socat"},
 	compacted:           "Compacted",

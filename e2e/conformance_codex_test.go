@@ -9,6 +9,8 @@ var codexFixture = fixture{
 	freeShell:      "--sandbox=danger-full-access",
 	mayEdit:        "--sandbox=workspace-write",
 	ready:          "Ask Codex",
+	allowChoice:    "1. Yes",
+	subagentDone:   "notification>",
 	guestTools:     "mcp__usher",
 	compacted:      "ontext compacted",
 	tellsResetTime: true,

@@ -37,6 +37,7 @@ type bareLaunch struct {
 func (w harnessWorld) plan(l harness.Launch) (harness.Launch, harness.Plan, error) {
 	l.Seat, l.Lead, l.Env, l.Files = "w", "lead", w.Env, w.Home().Launch(ids.New("launch"))
 	l.Socket = filepath.Join(l.Files, "sock")
+	l.OwnRecord = w.Home().Record("occupant")
 	l.Usher = filepath.Join(bin, "usher")
 	l.Bridge = filepath.Join(bin, "usher-mcp")
 	l.Dir = w.inWork(l.Dir)

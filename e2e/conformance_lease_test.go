@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"cmp"
+	"fmt"
 	"runtime"
 	"strings"
 	"syscall"
@@ -36,7 +38,8 @@ func TestAnAgentsHeavyCommandWaitsItsTurnUnasked(t *testing.T) {
 			model.Bash("usher heavy -- work c"), model.Bash("work d"))
 		p := w.worker("w", "Test it.", w.freeShell...)
 		w.untilLeases("heavy", isHeld, isWaiting)
-		require.Equal(t, "cd . && X=1 work b | cat", w.resource("heavy").Queue[0].Command)
+		require.Equal(t, fmt.Sprintf(cmp.Or(w.fixture.inBackground, "%s"), "cd . && X=1 work b | cat"),
+			w.resource("heavy").Queue[0].Command)
 		p.await("waiting for a permit")
 		w.kill(w.daemon())
 		time.Sleep(6 * time.Second) // longer than any other hook may take, and than a stall
@@ -61,7 +64,7 @@ func TestAnAgentsHeavyCommandWaitsItsTurnUnasked(t *testing.T) {
 		w.model.Queue("w", model.Bash("work e"))
 		w.send("w", "Again.")
 		w.untilLeases("heavy", isHeld, isWaiting)
-		p.press("Escape")
+		w.interrupt(p)
 		w.untilLeases("heavy", isHeld)
 		require.False(t, w.exists("e.pid"))
 

@@ -158,7 +158,7 @@ func TestMailTakenAsThePersonPressesEscapeComesLater(t *testing.T) {
 					return len(w.events(sent.MessageID, "offered")) > 0 && !w.exists("slow")
 				})
 
-				p.press("Escape")
+				w.interrupt(p)
 				w.shownOnce("w", "INTERRUPTED")
 			}, harness.RunsInPane)
 		})

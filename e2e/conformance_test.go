@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -25,6 +26,20 @@ type fixture struct {
 	freeShell string
 	// mayEdit is the argument that lets a lead edit its folder, and ready is then on its screen once it has started.
 	mayEdit, ready string
+	// mayEditByDefault says that one which is started by hand needs no such argument, and takes none.
+	mayEditByDefault bool
+	// prepare, if it is set, gives the agent what the suite's scripts assume and its defaults lack.
+	prepare func(w *world)
+	// allowChoice is on its screen while it asks for a permission.
+	allowChoice string
+	// escapesToInterrupt is how often Esc must be pressed to end a turn, if more than once.
+	escapesToInterrupt int
+	// inBackground is the line with which it runs %s in the background, if it has no way but the shell's.
+	inBackground string
+	// subagentDone is in what it is told when a subagent in the background has finished.
+	subagentDone string
+	// unknownFlag is what it prints for a flag that it does not know, if it does not name that.
+	unknownFlag string
 	// guestTools begins the names of Usher's tools in an agent that was started by hand.
 	guestTools string
 	// sandboxNeeds are the programs without which its sandbox does not run on Linux.
@@ -49,8 +64,9 @@ type mcpServer struct{ name, program, arg string }
 
 // fixtures has one for each tested agent in the registry.
 var fixtures = map[string]fixture{
-	"claude": claudeFixture,
-	"codex":  codexFixture,
+	"claude":   claudeFixture,
+	"codex":    codexFixture,
+	"opencode": openCodeFixture,
 }
 
 func fixtureOf(t *testing.T, name string) fixture {
@@ -95,6 +111,9 @@ func (w *world) withAgents(names ...string) *world {
 		if d := describe(w.t, name); !w.exists(w.Path("bin", d.ProgramName())) {
 			need.Program(w.t, d.Title, need.Harness(d.ProgramName()))
 			require.NoError(w.t, w.Install(name, w.model.URL()))
+			if prepare := fixtureOf(w.t, name).prepare; prepare != nil {
+				prepare(w)
+			}
 		}
 	}
 	return w
@@ -173,6 +192,15 @@ func (w harnessWorld) idleWorker(name string, flags ...string) pane {
 	w.untilShown(name, "Wait for mail.")
 	w.untilState(name, schemas.SeatIdle)
 	return p
+}
+
+// interrupt ends a turn from the keyboard.
+func (w harnessWorld) interrupt(p pane) {
+	p.press("Escape")
+	for range w.fixture.escapesToInterrupt - 1 {
+		time.Sleep(500 * time.Millisecond) // two in a row would be read as one key
+		p.press("Escape")
+	}
 }
 
 // userHook adds a hook of the user's own, which they have reviewed.

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
@@ -84,7 +85,7 @@ func TestHireThatExitsEarlyShowsItsLastScreen(t *testing.T) {
 			w.harness, "--brief", "Do it.", "--", "--no-such-flag")
 		require.Equal(t, schemas.HireFailed, hire.State)
 		require.Equal(t, schemas.ExitedEarly, hire.Reason)
-		require.Contains(t, hire.LastScreen, "--no-such-flag")
+		require.Contains(t, hire.LastScreen, cmp.Or(w.fixture.unknownFlag, "--no-such-flag"))
 		w.worker("w", "The name is free again.")
 	})
 }
@@ -150,7 +151,7 @@ func TestEscapeLeavesAWorkerIdleAndWakeable(t *testing.T) {
 		w.untilRequests("w", 2)
 		w.untilState("w", schemas.SeatBusy)
 
-		p.press("Escape")
+		w.interrupt(p)
 		w.untilState("w", schemas.SeatIdle)
 		w.send("w", "AFTER-ESCAPE")
 		w.shownOnce("w", "AFTER-ESCAPE")

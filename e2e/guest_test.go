@@ -152,7 +152,7 @@ func (p pane) untilOffered(tool string) {
 	p.w.t.Helper()
 	p.w.until("the model to have "+tool, func() bool {
 		asked := len(p.w.model.Requests(byHand))
-		p.enter("Hello " + strings.Repeat("!", asked+1))
+		p.enter("Hello" + strings.Repeat("o", asked+1))
 		p.w.untilRequests(byHand, asked+1)
 		return slices.Contains(p.w.model.Requests(byHand)[asked].Tools, tool)
 	})

@@ -197,8 +197,11 @@ func TestAfterInitALeadInItsDefaultModeAsksNobody(t *testing.T) {
 
 		// Claude Code's mode is named, since with no mode it would need the real service's classifier.
 		flags, ready := " -- --permission-mode=default", "for shortcuts"
-		if w.harness == "codex" {
-			flags, ready = "", "Ask Codex"
+		switch {
+		case w.fixture.mayEditByDefault: // and may run any command, so that nothing would be asked
+			ready = w.fixture.ready
+		case w.harness == "codex":
+			flags, ready = "", w.fixture.ready
 		}
 		lead := w.shell()
 		lead.enter("clear; usher " + w.harness + flags)

@@ -129,7 +129,7 @@ func TestAnAnswerInThePaneClosesTheQuestion(t *testing.T) {
 		_, release := w.stall("dialog-watching")
 		p := w.worker("w", "Go.")
 		q := w.question("w", "touch started")
-		p.await("1. Yes")
+		p.await(w.fixture.allowChoice)
 		p.press("Enter")
 		w.until("the command to start", func() bool { return w.exists("started") })
 		w.untilState("w", schemas.SeatBusy)
@@ -141,10 +141,10 @@ func TestAnAnswerInThePaneClosesTheQuestion(t *testing.T) {
 		// Also while no daemon runs.
 		w.write("go", "")
 		q = w.question("w", "touch refused")
-		p.await("1. Yes")
+		p.await(w.fixture.allowChoice)
 		w.usher("daemon", "stop")
 		p.press("Escape")
-		w.until("the dialog to go", func() bool { return !strings.Contains(p.screen(), "1. Yes") })
+		w.until("the dialog to go", func() bool { return !strings.Contains(p.screen(), w.fixture.allowChoice) })
 		w.untilQuestion(q, schemas.QuestionClosed)
 		require.False(t, w.exists("refused"))
 	}, harness.RunsInPane, harness.Questions)
@@ -302,7 +302,7 @@ func TestAQuestionThatNobodyAnswersAllowsNothing(t *testing.T) {
 			true: schemas.QuestionAllowed, false: schemas.QuestionExpired,
 		}[refusal == nil])
 		if refusal != nil && host == "tmux" {
-			w.paneOf("w").await("1. Yes")
+			w.paneOf("w").await(w.fixture.allowChoice)
 			w.paneOf("w").press("Escape")
 			w.untilState("w", schemas.SeatIdle)
 			w.send("w", "Go on.")
@@ -320,7 +320,7 @@ func TestAQuestionThatNobodyAnswersAllowsNothing(t *testing.T) {
 			return
 		}
 		w.paneOf("w").await("touch expired")
-		w.paneOf("w").await("1. Yes")
+		w.paneOf("w").await(w.fixture.allowChoice)
 		w.paneOf("w").press("Enter")
 		w.until("the person's own answer to count", func() bool { return w.exists("expired") })
 	}, harness.Questions)

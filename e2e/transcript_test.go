@@ -35,7 +35,10 @@ func (w *world) untilLogged(seat, marker string) {
 // The hook that says idle runs before the turn is over, and until then it would be refused.
 func (p pane) command(s string) {
 	p.w.t.Helper()
-	p.w.until("the turn to be over", func() bool { return !strings.Contains(p.screen(), "to interrupt") })
+	p.w.until("the turn to be over", func() bool {
+		screen := p.screen()
+		return !strings.Contains(screen, "to interrupt") && !strings.Contains(screen, "esc interrupt")
+	})
 	p.enter(s)
 }
 
@@ -62,7 +65,7 @@ func TestLogTellsEachThingOnceWhateverBecomesOfTheSeat(t *testing.T) {
 		follower := w.follow("log", "w", "--follow", "--json")
 
 		w.untilLogged("w", "FIRST-REPLY")
-		w.untilLogged("w", "notification>")
+		w.untilLogged("w", w.fixture.subagentDone)
 		w.untilCallState(w.send("w", "FIRST-MAIL").DeliveryID, "delivered")
 		w.untilState("w", schemas.SeatIdle)
 		p.command("/compact")

@@ -13,8 +13,12 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
-// trustFolder answers either harness's dialog with yes.
+// trustFolder answers a harness's dialog, or Usher's own, with yes.
 func (p pane) trustFolder() {
+	if strings.Contains(p.screen(), harness.TrustQuestion+" [y/N]") {
+		p.press("y", "Enter")
+		return
+	}
 	p.w.until("the choice to move", func() bool {
 		if strings.Contains(p.screen(), "❯ No") {
 			p.press("Down")

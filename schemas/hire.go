@@ -8,7 +8,7 @@ type HireRequest struct {
 	Brief            string   `json:"brief" jsonschema:"the whole task; it sees nothing else"`
 	Issue            string   `json:"issue,omitempty" jsonschema:"number or URL to resolve"`
 	Role             string   `json:"role,omitempty"`
-	Harness          string   `json:"harness,omitempty" jsonschema:"claude (default), codex, or command to run args"`
+	Harness          string   `json:"harness,omitempty" jsonschema:"claude (default), codex, opencode, or command to run args"`
 	Host             string   `json:"host,omitempty" jsonschema:"tmux, herdr, or process for no terminal (default: yours)"`
 	Node             string   `json:"node,omitempty" jsonschema:"a cluster's machine"`
 	WorkingDirectory string   `json:"workingDirectory,omitempty" jsonschema:"default: yours"`

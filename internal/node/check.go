@@ -108,6 +108,7 @@ func (n *Node) check(ctx context.Context, l ledger.Launch) error {
 		return nil // the launcher died between starting the harness and saying so
 	default:
 		exit.Status = ledger.ExitUnknown
+		launcher.EndCommands(ctx, n.Home.Launch(l.ID))
 	}
 	// The launch's last hook events may still be in the spool.
 	if err := errors.Join(n.drainSpool(ctx), n.countTokens(ctx, l)); err != nil {

@@ -27,6 +27,7 @@ func (n *Node) plan(l ledger.Launch, run harness.Launch) (harness.Plan, error) {
 	}
 	run.Files, run.Usher, run.Bridge, run.Secret = n.Home.Launch(l.ID), n.Usher, n.Bridge, l.Secret
 	run.Socket, run.Driven, run.OwnRecord = n.socket(l), driven(l), n.Home.Record(l.OccupantID)
+	run.ProtectedNames, _ = harnesses.Protected()
 	if run.BriefDir, err = n.Home.PlainPath(n.Home.Brief(l.OccupantID)); err != nil {
 		return harness.Plan{}, err
 	}
@@ -58,7 +59,7 @@ func (n *Node) writeLaunch(
 		Home: n.Home, Program: plan.Program, Argv: plan.Argv, Dir: run.Dir, Occupant: l.OccupantID,
 		Env:  set.Merge(plan.Env).With(environ.Launch, l.ID).With(environ.Seat, run.Seat).With("PWD", run.Dir),
 		Host: l.Host, Pane: n.pane(l, run.Seat), Server: plan.Server, Socket: n.socket(l),
-		Input: plan.Input, Unset: append(unset, plan.Unset...),
+		Input: plan.Input, CommandMark: plan.CommandMark, Unset: append(unset, plan.Unset...),
 	}
 	if driven(l) {
 		spec.Driver = l.Harness

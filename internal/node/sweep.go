@@ -42,7 +42,11 @@ func (n *Node) sweepRecords(ctx context.Context) {
 		occupantID, _, _ := strings.Cut(entry.Name(), ".")
 		o, err := seats.ReadOccupant(ctx, n.Fleet, occupantID)
 		old := o.EndedAt != 0 && n.Fleet.Ledger.Now().Sub(o.EndedAt.Time()) > keepRecords
-		if err == nil && (old || o.ID == "" && entry.IsOrphan()) {
+		unknown := o.ID == "" && entry.IsOrphan()
+		if n.Home.Record(occupantID) == n.Home.GuestRecord() {
+			unknown = entry.OlderThan(keepRecords)
+		}
+		if err == nil && (old || unknown) {
 			_ = os.RemoveAll(n.Home.Path("records", entry.Name()))
 		}
 	}

@@ -145,4 +145,6 @@ type Limit struct {
 type HookReply struct {
 	Context string `json:"context,omitempty"` // text to show the model
 	Drop    bool   `json:"drop,omitempty"`    // drop the wake-up, which is no longer needed
+	// Unseated is the hook's own note that a hand-started agent has no seat, so that the daemon was not asked.
+	Unseated bool `json:"-"`
 }

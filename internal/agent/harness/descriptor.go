@@ -66,11 +66,17 @@ type ConfigDirRule struct {
 	Variable string
 	// Default is the folder's path from the user's home, when Variable is not set.
 	Default string
+	// Base, if the harness has one, is the variable that moves the folder in which Default lies.
+	Base string
 }
 
 // Find returns the config dir of a harness that starts in dir with env.
 func (r ConfigDirRule) Find(env environ.Env, dir string) string {
-	return Absolute(cmp.Or(env.Get(r.Variable), filepath.Join(env.Get("HOME"), r.Default)), dir)
+	standard := filepath.Join(env.Get("HOME"), r.Default)
+	if base := env.Get(r.Base); base != "" {
+		standard = filepath.Join(base, filepath.Base(r.Default))
+	}
+	return Absolute(cmp.Or(env.Get(r.Variable), standard), dir)
 }
 
 // IdentityVariables names the environment variables that a harness sets for the commands it runs.

@@ -81,6 +81,8 @@ type Launch struct {
 	MayHire bool
 	// Writable lists directories besides Dir in which the harness's sandbox lets commands write.
 	Writable []string
+	// ProtectedNames are those of every harness's Descriptor, for one whose edits Usher allows by itself.
+	ProtectedNames []string
 	// MCPServers names the servers to load besides Usher's. Nil means all for a lead, and the project's for a worker.
 	MCPServers []string
 	// Driven says that it has no terminal, so that its launcher speaks to it over its standard streams.
@@ -129,6 +131,9 @@ type Plan struct {
 	// Server, when set, is the arguments of a second run of Program. That one starts first, listens on
 	// Launch.Socket, and ends with the other.
 	Server []string
+	// CommandMark is for a harness whose commands would outlive it. It is a NAME=value that it gives
+	// them, by which they are ended when it has exited.
+	CommandMark string
 	// PermissionMode is the narrowest mode that covers all that the launch may do unasked, its Args included.
 	// It is for comparing: given to a new launch, it could allow more than this one had.
 	PermissionMode Mode

@@ -10,6 +10,10 @@ import (
 	"github.com/usher-fleet/usher/internal/system/home"
 )
 
+// SubagentArgument names the subagent that calls one of Usher's tools, for a harness that sends its
+// MCP servers nothing but the arguments. The bridge takes it out.
+const SubagentArgument = "_subagent"
+
 // MarkSubagent tells a launch's bridge which subagent makes a tool call, where only a hook can know that.
 func MarkSubagent(files, toolCall, subagent string) error {
 	return home.WriteFile(subagentMark(files, "call", toolCall), []byte(subagent))

@@ -81,7 +81,7 @@ type guestHook struct {
 func (h guestHook) report(event wire.HookEvent) wire.HookReply {
 	event.Address = h.input.Address
 	if !h.book.Seated(h.guest) && !h.register(event) {
-		return wire.HookReply{}
+		return wire.HookReply{Unseated: true}
 	}
 	return report(h.daemon, event)
 }

@@ -81,6 +81,7 @@ func (l launcher) runHarness(ctx context.Context, env environ.Env) Exit {
 	} else {
 		exit = l.run(ctx, env, signals, os.Stdout, os.Stderr)
 	}
+	l.spec.endCommands(ctx)
 	if exit.Child != "" {
 		exit.Screen = l.lastScreen(ctx)
 	}

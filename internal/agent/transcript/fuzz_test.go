@@ -86,6 +86,7 @@ func FuzzACopyIsWholeLinesThatCostNothing(f *testing.F) {
 		require.NoError(t, home.WriteFile(record, []byte(content+"\n")))
 		fork := harness.Fork{
 			Record: record, Length: s.agent.WholeTurns(record), Session: "copy", ConfigDir: dir, Dir: "/work",
+			OwnRecord: dir + "/own.jsonl",
 		}
 		path, copied := s.copy(fork)
 		for line := range bytes.Lines(copied) {
@@ -117,7 +118,7 @@ func FuzzNoRecordProvesWhatItDoesNotContain(f *testing.F) {
 		require.Equal(t, harness.Absent, s.agent.CheckDelivery(record, 0, absent))
 		require.False(t, s.agent.HasBrief(session, absent))
 		if s.agent.CheckDelivery(record, 0, "mail") == harness.Shown {
-			require.Regexp(t, `assistant|reasoning|_call|\\u`, content)
+			require.Regexp(t, `assistant|reasoning|_call|answered|\\u`, content)
 		}
 		status, known := s.agent.Observe(session)
 		require.True(t, !known || status.State != "")

@@ -16,6 +16,7 @@ import (
 	"github.com/usher-fleet/usher/internal/agent/harness/claude"
 	"github.com/usher-fleet/usher/internal/agent/harness/codex"
 	"github.com/usher-fleet/usher/internal/agent/harness/harnesses"
+	"github.com/usher-fleet/usher/internal/agent/harness/opencode"
 	"github.com/usher-fleet/usher/internal/system/home"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -61,6 +62,18 @@ var samples = []sample{{
 	copied: []string{
 		"prompt Begin.", "context The brief.", "thinking Hm.", `call multi_agent_v1__spawn_agent{"message":"Help."}`,
 		"failed result Process exited with code 2\nNo.", "note " + harness.Compacted, "reply Done.",
+	},
+}, {
+	agent: opencode.Harness{}, record: "opencode/o.ses_main.jsonl",
+	told: []string{
+		"prompt Begin.", "context The brief.", "thinking Hm.", `call task{"prompt":"Help."}`,
+		"1 helper call-1: prompt Help.", "1 helper call-1: reply Helped.",
+		"failed result No.", "note " + harness.Compacted, "reply Done.", "context Small mail.",
+		"prompt Go on.", `call bash{"command":"make"}`, "result Made.",
+	},
+	copied: []string{
+		"prompt Begin.", "context The brief.", "thinking Hm.", `call task{"prompt":"Help."}`,
+		"failed result No.", "note " + harness.Compacted, "reply Done.",
 	},
 }}
 
@@ -144,7 +157,7 @@ func TestACopyHasTheWholeTurnsAndNothingElseOfItsSource(t *testing.T) {
 		record := s.in("testdata")[0].Record
 		path, content := s.copy(harness.Fork{
 			Record: record, Length: s.agent.WholeTurns(record),
-			Session: "copy", ConfigDir: t.TempDir(), Dir: "/its-own",
+			Session: "copy", ConfigDir: t.TempDir(), Dir: "/its-own", OwnRecord: t.TempDir() + "/own.jsonl",
 		})
 		require.NoError(t, home.WriteFile(path, content))
 

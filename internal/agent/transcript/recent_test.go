@@ -54,7 +54,8 @@ func (s sample) grown(t *testing.T, megabytes int) []Part {
 	require.NoError(t, err)
 	var grown strings.Builder
 	for line := range strings.Lines(string(whole)) {
-		if strings.Contains(line, `"assistant"`) && strings.Contains(line, "Done.") {
+		isReply := strings.Contains(line, `"assistant"`) || strings.Contains(line, `"reply"`)
+		if isReply && strings.Contains(line, "Done.") {
 			long := strings.Replace(line, "Done.", strings.Repeat(".", 1<<20/16), 1)
 			grown.WriteString(strings.Repeat(long, 16*megabytes))
 		}

@@ -26,12 +26,13 @@ func List(folder string, l *ledger.Ledger) (entries []Entry) {
 }
 
 // IsOrphan reports whether a file that the ledger does not know is too old to belong to a call that has yet to commit.
-func (e Entry) IsOrphan() bool { return e.olderThan(time.Minute) }
+func (e Entry) IsOrphan() bool { return e.OlderThan(time.Minute) }
 
 // IsOldLog reports whether the last screen and log of something that has ended have been kept long enough.
-func (e Entry) IsOldLog() bool { return e.olderThan(7 * 24 * time.Hour) }
+func (e Entry) IsOldLog() bool { return e.OlderThan(7 * 24 * time.Hour) }
 
-func (e Entry) olderThan(age time.Duration) bool {
+// OlderThan reports whether nothing has been written to it for this long.
+func (e Entry) OlderThan(age time.Duration) bool {
 	info, err := e.Info()
 	return err == nil && time.Since(info.ModTime()) > age
 }

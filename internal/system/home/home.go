@@ -95,6 +95,9 @@ func (h Home) Brief(occupantID string) string { return h.Path("occupants", occup
 // that Usher can read.
 func (h Home) Record(occupantID string) string { return h.Path("records", occupantID+".jsonl") }
 
+// GuestRecord is Record for hand-started agents, which have no occupant when their conversations begin.
+func (h Home) GuestRecord() string { return h.Record("guest") }
+
 // SameFile reports whether two paths lead to one file.
 func SameFile(a, b string) bool {
 	first, errA := os.Stat(a)

@@ -36,7 +36,7 @@ func (s *Server) serveChat(w http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprintf(w, `{"id":"chat_%s","object":"chat.completion","model":%q,"choices":[{"index":0,`+
 			`"message":{"role":"assistant","content":"scripted"},"finish_reason":"stop"}],%s}`,
 			rand.Text(), body.Model, chatUsage)
-	case len(offered) == 0: // a request for a title or the like
+	case len(offered) == 0 && !seatInInstructions.MatchString(body.request().System): // for a title or the like
 		Say("scripted").chat(w, body, func() bool { return true })
 	default:
 		if reply, ok := s.answer(r, body.request(), r.Header.Get("X-Parent-Session-Id") != ""); ok {
@@ -54,7 +54,10 @@ func (b chatBody) tools() (names []string) {
 
 func (b chatBody) request() Request {
 	r := Request{Model: b.Model, Effort: b.Effort, Tools: commonNames(b.tools())}
-	for _, m := range b.Messages {
+	for i, m := range b.Messages {
+		if i > 0 && b.Messages[i-1].Content == "What did we do so far?" {
+			m.Role = "user" // OpenCode gives a summary as the model's answer, where the others tell it one.
+		}
 		if m.Role == "system" || m.Role == "developer" {
 			r.System += string(m.Content) + "\n"
 		} else {

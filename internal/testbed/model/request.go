@@ -73,7 +73,7 @@ func isInstructions(text string) bool {
 // instructions, for an agent that can be given them in no other way.
 func (r Request) withPromptedInstructions() Request {
 	at := slices.IndexFunc(r.Messages, func(m Message) bool {
-		return m.Role == "user" && seatInInstructions.MatchString(m.Text)
+		return m.Role == "user" && isInstructions(m.Text)
 	})
 	if at >= 0 && !seatInInstructions.MatchString(r.System) {
 		r.System += r.Messages[at].Text

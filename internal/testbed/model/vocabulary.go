@@ -9,7 +9,12 @@ import (
 // that speak the chat-completions API or Gemini's. A call goes to the first that its request offers.
 var counterparts = map[string][]counterpart{
 	"Bash": {
-		{"bash", func(in arguments) any { return fields{"command": in.Command, "description": "scripted"} }},
+		{"bash", func(in arguments) any {
+			if in.InBackground { // it has no way but the shell's
+				in.Command = "(" + in.Command + ") >/dev/null 2>&1 &"
+			}
+			return fields{"command": in.Command, "description": "scripted"}
+		}},
 		{"run_shell_command", func(in arguments) any {
 			return fields{"command": in.Command, "is_background": in.InBackground}
 		}},
@@ -21,7 +26,7 @@ var counterparts = map[string][]counterpart{
 	},
 	"Agent": {
 		{"task", func(in arguments) any {
-			return fields{"description": "help", "prompt": in.Prompt, "subagent_type": "general"}
+			return fields{"description": "help", "prompt": in.Prompt, "subagent_type": "general", "background": true}
 		}},
 		{"agent", func(in arguments) any {
 			return fields{"description": "help", "prompt": in.Prompt, "subagent_type": "general-purpose"}

@@ -10,6 +10,7 @@ import (
 	"github.com/usher-fleet/usher/internal/agent/harness/codex"
 	"github.com/usher-fleet/usher/internal/agent/harness/command"
 	"github.com/usher-fleet/usher/internal/agent/harness/drive"
+	"github.com/usher-fleet/usher/internal/agent/harness/opencode"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -21,6 +22,7 @@ const Default = claude.Name
 var registry = []harness.Harness{
 	claude.Harness{},
 	codex.Harness{},
+	opencode.Harness{},
 	command.Harness{},
 }
 

@@ -33,6 +33,9 @@ var hookInputs = []string{
 	`"hook_event_name":"StopFailure","error":"rate_limit","last_assistant_message":"resets Feb 31, 13:99pm (../x)"`,
 	`"hook_event_name":"FileChanged","file_path":"bell"`,
 	`"hook_event_name":"SessionEnd","reason":"other"`,
+	`"moment":"prompted","session":"ses_1","prompt":"[Usher ring ring_abc] Mail."`,
+	`"moment":"turn_failed","lastWords":"Slow down.","limit":{"resetsAt":"2027-01-01T00:00:00Z"}`,
+	`"step":"subagent_ended","subagent":"../ses_2"`,
 }
 
 func hookInput(fields string) []byte {

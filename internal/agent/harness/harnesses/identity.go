@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"strconv"
 
 	"github.com/usher-fleet/usher/internal/system/environ"
+	"github.com/usher-fleet/usher/internal/system/proc"
 )
 
 // Identity is what a command's environment says about the harness that ran it.
@@ -21,13 +23,25 @@ func Identify(env environ.Env) Identity {
 	for _, h := range registry {
 		names := h.Describe().Identity
 		session := env.Get(names.Session)
-		id.PID = cmp.Or(id.PID, env.Get(names.PID))
+		id.PID = nearer(id.PID, env.Get(names.PID))
 		id.Session = cmp.Or(id.Session, session)
 		if session != "" && names.Thread != "" && env.Get(names.Thread) != session {
 			id.Subagent = cmp.Or(env.Get(names.Thread), "unnamed")
 		}
 	}
 	return id
+}
+
+// nearer chooses between the process ids of two harnesses, where one was started by the other.
+func nearer(a, b string) string {
+	if a != "" && b != "" {
+		for ancestor := range proc.Self().Ancestors() {
+			if pid := strconv.Itoa(ancestor.PID()); pid == a || pid == b {
+				return pid
+			}
+		}
+	}
+	return cmp.Or(a, b)
 }
 
 // Anonymous drops the variables that name a seat or any harness's session, so that a program

@@ -42,6 +42,8 @@ type Line struct {
 
 	// Title is the agent's name for the conversation.
 	Title string `json:"title,omitempty"`
+	// Subagent names the record, in this one's folder, of the subagent that Call has started.
+	Subagent string `json:"subagent,omitempty"`
 }
 
 // Event is something that became known about the conversation.

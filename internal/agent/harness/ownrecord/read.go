@@ -3,6 +3,8 @@ package ownrecord
 import (
 	"cmp"
 	"iter"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -82,6 +84,9 @@ func passages(lines iter.Seq2[Line, int64]) iter.Seq[harness.Passage] {
 	return func(yield func(harness.Passage) bool) {
 		for line, end := range lines {
 			p := harness.Passage{At: line.At, End: end}
+			if line.Subagent != "" {
+				p.Spawns = []harness.Spawn{{Ref: line.Subagent, ToolUseID: line.Call}}
+			}
 			switch line.Kind {
 			case "":
 			case schemas.LogPrompt, schemas.LogContext:
@@ -98,8 +103,13 @@ func passages(lines iter.Seq2[Line, int64]) iter.Seq[harness.Passage] {
 	}
 }
 
-// Subagent implements harness.TranscriptReader. A record holds none.
-func (Reader) Subagent(string, string) (harness.Subagent, bool) { return harness.Subagent{}, false }
+// Subagent implements harness.TranscriptReader. Its id is its record's name.
+func (r Reader) Subagent(record, ref string) (harness.Subagent, bool) {
+	id := strings.TrimSuffix(filepath.Base(ref), ".jsonl")
+	own := filepath.Join(filepath.Dir(record), id+".jsonl")
+	_, err := os.Stat(own)
+	return harness.Subagent{ID: id, Name: r.Title(own), Record: own}, err == nil
+}
 
 // Title implements harness.TranscriptReader.
 func (Reader) Title(record string) string {
