@@ -48,8 +48,21 @@ export class Conversation {
 
   /** @param {Session} info */
   describe(info) {
-    if (info.title !== this.info?.title && !/^New session - /.test(info.title)) this.write({ title: info.title });
+    const renamed = info.title !== this.info?.title;
     this.info = info;
+    if (renamed && this.#title) this.write({ title: this.#title });
+  }
+
+  get #title() {
+    return this.info?.title.startsWith("New session - ") ? undefined : this.info?.title;
+  }
+
+  /**
+   * A fork is cut at this line. It repeats the title, so that a reader need not search a long record for that.
+   * @param {boolean} failed
+   */
+  turnEnded(failed) {
+    this.write({ event: "turn_ended", failed, id: this.reply?.id, session: this.id, title: this.#title });
   }
 
   /**

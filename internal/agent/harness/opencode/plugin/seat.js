@@ -254,7 +254,7 @@ export class Seat {
     if (last?.summary && last.time.created >= turn.since && !turn.cut) turn.error ??= last.error?.data?.message;
     const { cut, error, limit, lastWords } = turn;
     const failed = Boolean(cut || error);
-    conversation.write({ event: "turn_ended", failed, id: conversation.reply?.id, session: conversation.id });
+    conversation.turnEnded(failed);
     if (!conversation.parent) conversation.note(["The turn ended", error ?? cut].filter(Boolean).join(": "));
     await this.#inOrder(async () => {
       /** @type {Partial<HookOutput>} */
