@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -410,4 +411,111 @@ func TestLongOpenCodeResumedByHandHasItsSeatBack(t *testing.T) {
 	for _, name := range []string{"usher", "plugins", "skills", "tui.json"} {
 		require.False(t, w.exists(w.Path("opencode", name)), name)
 	}
+}
+
+func TestLongSeveralOpenCodesStartAtOnceInANewHome(t *testing.T) {
+	w := longOpenCodeWorld(t)
+	names := []string{"a", "b", "c", "d"}
+	var hires []*exec.Cmd
+	for _, name := range names {
+		w.model.Queue(name, report(schemas.ReportDone, "FROM-"+name))
+		hires = append(hires, w.Command("usher", "hire", name, "--harness", w.harness, "--host=process", "--brief=Go."))
+		require.NoError(t, hires[len(hires)-1].Start())
+	}
+	for i, name := range names {
+		require.NoError(t, hires[i].Wait(), name)
+		require.Equal(t, "FROM-"+name, get[schemas.Handoff](w.world, "wait", name).Result)
+	}
+}
+
+func TestLongMailIsShownOnceWhateverEndsOpenCodesTurn(t *testing.T) {
+	w := longOpenCodeWorld(t)
+	w.model.Queue("w", model.Bash("echo $OPENCODE_PID >opencode.pid"))
+	p := w.idleWorker("w", w.freeShell...)
+	unanswered := func(marker string) {
+		w.untilState("w", schemas.SeatIdle)
+		w.model.Queue("w", thinkForEver())
+		sent := w.send("w", marker)
+		w.untilShown("w", marker)
+		require.Empty(t, w.events(sent.MessageID, "delivered"))
+	}
+
+	// This signal has OpenCode reload its settings.
+	unanswered("BEFORE-THE-RELOAD")
+	w.pidIn("opencode.pid").Signal(syscall.SIGUSR2)
+	w.shownOnce("w", "BEFORE-THE-RELOAD")
+	w.takeTurn("w", report(schemas.ReportProgress, "TOOLS-STILL-WORK"))
+	require.Contains(t, w.usher("inbox"), "TOOLS-STILL-WORK")
+
+	// /undo takes the mail out of the conversation, so it must come again.
+	w.untilState("w", schemas.SeatIdle)
+	w.model.Queue("w", model.Reply{Status: 400})
+	undone := w.send("w", "BEFORE-THE-UNDO")
+	p.await("scripted failure")
+	w.untilState("w", schemas.SeatIdle)
+	_, release := w.stall("wake-up-claimed")
+	p.command("/undo")
+	p.await("reverted")
+	p.press("C-u")
+	release()
+	w.send("w", "AFTER-THE-UNDO")
+	w.shownOnce("w", "BEFORE-THE-UNDO", "AFTER-THE-UNDO")
+	require.Len(t, w.events(undone.MessageID, "offer_lost"), 1)
+
+	unanswered("BEFORE-THE-KILL")
+	w.kill(w.pidIn("opencode.pid"))
+	w.untilState("w", schemas.SeatOffline)
+	w.usher("resume", "w")
+	w.shownOnce("w", "BEFORE-THE-KILL")
+}
+
+func TestLongOpenCodeIsBriefedAfterCompactingByItselfAndBillsAtItsOwnPrices(t *testing.T) {
+	w := longOpenCodeWorld(t)
+	// Each scripted request takes 105 tokens, which fills this model's context.
+	w.write(w.Path("home", ".config", "opencode", "opencode.jsonc"), `{"provider":{"scripted":{"models":{
+		"small":{"limit":{"context":110,"output":10},"cost":{"input":1000,"output":0}}}}}}`)
+	thinking := make(chan struct{})
+	w.model.Queue("w", model.Bash("true").When(thinking), model.Say("THE-SUMMARY"), thinkForEver())
+	w.driven("w", "Work.", "--model=small")
+	w.untilRequests("w", 1)
+	sent := w.send("w", "BEFORE-COMPACTING")
+	close(thinking)
+	w.untilShown("w", "THE-SUMMARY")
+	w.untilRequests("w", 3)
+	require.Contains(t, w.seen("w"), "where things stand now")
+	w.until("both requests to be billed", func() bool { return strings.Contains(w.usher("seats"), "$0.20") })
+	// Only the summary's writer saw the mail, so it comes again.
+	require.Equal(t, 1, strings.Count(w.seen("w"), "BEFORE-COMPACTING"))
+	require.Len(t, w.events(sent.MessageID, "offer_lost"), 1)
+}
+
+func TestLongOpenCodesPatchesAreAskedAboutWhereverTheyMoveAFile(t *testing.T) {
+	w := longOpenCodeWorld(t)
+	w.write(w.Path("home", ".config", "opencode", "opencode.jsonc"),
+		`{"provider":{"scripted":{"models":{"gpt-5":{}}}}}`)
+	w.write("notes", "a\n")
+	patch := func(lines string) model.Reply {
+		return model.Use("apply_patch", map[string]string{"patchText": "*** Begin Patch\n" + lines + "\n*** End Patch"})
+	}
+	w.model.Queue("w", patch("*** Update File: notes\n@@\n-a\n+b"),
+		patch("*** Update File: notes\n*** Move to: .claude/settings.json\n@@\n-b\n+c"))
+	w.driven("w", "Edit.", "--model=gpt-5", "--permission-mode=acceptEdits")
+	q := w.question("w", "notes")
+	require.Equal(t, "b\n", w.read("notes"))
+	require.Equal(t, schemas.ProtectedEdit, q.Category)
+	require.Contains(t, q.Detail, "-b\n+c\n")
+}
+
+func TestLongAnOpenCodeLeadPassesOnTheModeOfItsOwnRulesAndANestedOneHasNoSeat(t *testing.T) {
+	w := longOpenCodeWorld(t)
+	w.configureOpenCode(`"permission":{"bash":{"*":"ask","opencode *":"allow","usher *":"allow"}}`)
+	w.model.Queue("lead",
+		use("hire_agent", schemas.HireRequest{Name: "w", Brief: "Go.", PermissionMode: "bypassPermissions"}),
+		model.Bash("opencode run hello"), model.Bash("usher send --seat owner --body FROM-THE-LEAD"))
+	w.model.Queue("", model.Bash("usher send --seat owner --body FROM-THE-NESTED"))
+	w.shell().enter("usher opencode -- --prompt Go.")
+	w.untilShown("lead", "wider than your own, acceptEdits")
+	w.untilShown("", "started inside a seat, and has none of its own")
+	require.NotContains(t, w.model.Requests("")[0].Tools, "mcp__usher__inbox")
+	require.Equal(t, "FROM-THE-LEAD", w.mail(1)[0].Body)
 }

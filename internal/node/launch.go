@@ -59,7 +59,8 @@ func (n *Node) writeLaunch(
 		Home: n.Home, Program: plan.Program, Argv: plan.Argv, Dir: run.Dir, Occupant: l.OccupantID,
 		Env:  set.Merge(plan.Env).With(environ.Launch, l.ID).With(environ.Seat, run.Seat).With("PWD", run.Dir),
 		Host: l.Host, Pane: n.pane(l, run.Seat), Server: plan.Server, Socket: n.socket(l),
-		Input: plan.Input, CommandMark: plan.CommandMark, Unset: append(unset, plan.Unset...),
+		Input: plan.Input, CommandMark: plan.CommandMark, StartsAlone: plan.StartsAlone,
+		Unset: append(unset, plan.Unset...),
 	}
 	if driven(l) {
 		spec.Driver = l.Harness

@@ -131,6 +131,9 @@ type Plan struct {
 	// Server, when set, is the arguments of a second run of Program. That one starts first, listens on
 	// Launch.Socket, and ends with the other.
 	Server []string
+	// StartsAlone is for a harness that may fail if another starts at the same moment. It names a file
+	// in the launch's folder that appears once the next may start.
+	StartsAlone string
 	// CommandMark is for a harness whose commands would outlive it. It is a NAME=value that it gives
 	// them, by which they are ended when it has exited.
 	CommandMark string

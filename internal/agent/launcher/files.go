@@ -33,6 +33,8 @@ type Spec struct {
 	Socket string   `json:"socket,omitempty"`
 	// Driver, when set, names the harness, which has no terminal. The launcher then takes orders for it on Socket.
 	Driver string `json:"driver,omitempty"`
+	// StartsAlone, when set, keeps other such launches from starting until this file is in the launch's folder.
+	StartsAlone string `json:"startsAlone,omitempty"`
 	// CommandMark, when set, is a NAME=value whose bearers end with the harness.
 	CommandMark string `json:"commandMark,omitempty"`
 	// Occupant names the environment to inherit, without those in Unset. Env is added to it.

@@ -69,6 +69,7 @@ func Run(ctx context.Context, dir string) (int, error) {
 
 // runHarness gives the harness the pane's terminal, or a capped log where there is none.
 func (l launcher) runHarness(ctx context.Context, env environ.Env) Exit {
+	defer l.spec.takeTurn(ctx)()
 	signals := catchSignals()
 	var exit Exit
 	if l.spec.Host == hosts.Process {

@@ -53,7 +53,8 @@ func (Harness) Plan(l harness.Launch) (plan harness.Plan, err error) {
 		return plan, err
 	}
 	s.remember(persons, plan)
-	plan.CommandMark = commandMark(s.Socket)
+	// Two that make or migrate OpenCode's database at once collide. By the plugin's first act, that is over.
+	plan.CommandMark, plan.StartsAlone = commandMark(s.Socket), claimFile
 	// The person's own server's password is no business of the agent's.
 	plan.Unset = append(plan.Unset, "OPENCODE_SERVER_PASSWORD", "OPENCODE_SERVER_USERNAME")
 	files := s.files()

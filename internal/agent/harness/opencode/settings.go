@@ -17,6 +17,8 @@ const (
 	// says whose command it is. OpenCode's MCP servers have neither.
 	callVariable    = "USHER_TOOL_CALL"
 	commandVariable = "USHER_COMMAND_OF"
+	// claimFile is where the plugin writes OpenCode's process id, in the launch's folder.
+	claimFile = "pid"
 )
 
 // pluginSettings is all that the plugin is told. plugin/types.d.ts has the same fields.

@@ -120,7 +120,11 @@ export class Conversation {
   }
 
   compacted() {
-    if (this.#unanswered && !(this.#kept && this.#kept <= this.#unanswered)) this.#settle("doubted");
+    if (!this.#isNew(`${this.reply?.id} compacted`)) return;
+    // What only the summary's writer saw must come again, unless some of it was kept or has been put back.
+    const mixed = this.#kept || this.#lastPrompt !== this.reply?.parentID;
+    const allKept = this.#kept && this.#kept <= this.#unanswered;
+    if (this.#unanswered && !allKept) this.#settle(mixed ? "doubted" : "dropped");
     this.write({ kind: "note", text: settings.compacted });
     this.briefed = false;
   }

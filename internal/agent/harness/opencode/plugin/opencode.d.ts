@@ -128,6 +128,7 @@ type Plugin = (input: { client: Client; directory: string }) => Promise<{
   "chat.message"?(input: object, prompt: { message: Message; parts: Part[] }): Promise<void>;
   "chat.params"?(request: { sessionID: string; agent: string }): Promise<void>;
   "experimental.chat.system.transform"?(input: { sessionID?: string }, output: { system: string[] }): Promise<void>;
+  "experimental.compaction.autocontinue"?(input: { sessionID: string }): Promise<void>;
   "tool.execute.before"?(call: ToolCall, output: { args: Arguments }): Promise<void>;
   "tool.execute.after"?(call: ToolCall, result?: ToolResult): Promise<void>;
   "shell.env"?(input: { sessionID?: string; callID?: string }, output: { env: Environment }): Promise<void>;

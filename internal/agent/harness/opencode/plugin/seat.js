@@ -1,4 +1,5 @@
 import { tmpdir } from "node:os";
+import { checkModel, choiceOf, combine } from "./choice.js";
 import { Conversation } from "./conversation.js";
 import { fork } from "./fork.js";
 import { Modes } from "./modes.js";
@@ -32,8 +33,6 @@ export class Seat {
   #api = () => Promise.reject(new Error("OpenCode has not started"));
   #dir = "";
   #socket = settings.socket ?? `${tmpdir()}/usher-${crypto.randomUUID().slice(0, 13)}.sock`;
-  /** Only the launcher is told this, so the agent cannot give itself orders. */
-  #key = crypto.randomUUID();
   #seated = false;
   /** @type {{since: number, cut?: Cut}} */
   #rest = { since: Date.now() };
@@ -61,7 +60,7 @@ export class Seat {
 
   /** @param {Config} config */
   async #launch(config) {
-    await this.#checkModel(settings.model ?? parseModel(config.model));
+    await checkModel(this.#api, config);
     if (settings.resume) {
       if (settings.fork) await fork(settings.resume, settings.fork);
       const resumed = await this.#enter(settings.resume);
@@ -74,25 +73,7 @@ export class Seat {
       this.#submit(conversation, settings.brief.prompt, settings.brief.text);
     }
     await this.#api("get", "/mcp"); // This starts the MCP servers.
-    listen(this.#socket, (order) => this.#carryOut(order));
-    if (settings.driven) process.stdout.write(`${JSON.stringify({ key: this.#key })}\n`);
-  }
-
-  /**
-   * OpenCode would fail each turn for an unknown model, and ignore an unknown effort.
-   * @param {Choice["model"]} model
-   */
-  async #checkModel(model) {
-    if (!model || !(settings.model || settings.effort)) return;
-    /** @type {{providers: {id: string, models: Record<string, {variants?: object}>}[]}} */
-    const { providers } = await this.#api("get", "/config/providers");
-    const found = providers.find((provider) => provider.id === model.providerID)?.models[model.modelID];
-    const name = `${model.providerID}/${model.modelID}`;
-    if (!found) throw new Error(`OpenCode has no model ${name}. \`usher models opencode\` lists them.`);
-    const efforts = Object.keys(found.variants ?? {});
-    if (settings.effort && !efforts.includes(settings.effort)) {
-      throw new Error(`${name} has no effort ${settings.effort}. It has: ${efforts.join(", ") || "none"}.`);
-    }
+    listen(this.#socket, this);
   }
 
   /** @param {string} dir is a folder whose turns OpenCode has dropped, to reload its settings or to exit */
@@ -136,15 +117,9 @@ export class Seat {
   async #enter(id) {
     const conversation = await this.#load((await this.#load(id)).root.id);
     if (conversation !== this.#current) {
-      const { agent, model } = conversation.info ?? {};
-      const variant = model?.variant === "default" ? undefined : model?.variant;
-      const own = { agent, model: model && { providerID: model.providerID, modelID: model.id }, variant };
-      const [first, second] = this.#current ? [own, this.#choice] : [this.#choice, own];
-      this.#choice = {
-        agent: first.agent ?? second.agent,
-        model: first.model ?? second.model,
-        variant: first.variant ?? (first.model ? undefined : second.variant),
-      };
+      // The launch's choice is for the conversation that it resumes. Another keeps its own.
+      const own = choiceOf(conversation.info);
+      this.#choice = this.#current ? combine(own, this.#choice) : combine(this.#choice, own);
     }
     return (this.#current = conversation);
   }
@@ -177,7 +152,7 @@ export class Seat {
     const reply = await hook({ ...input, session, record: record.path, address: this.#socket, dir: this.#dir, mode });
     if (reply.seated && !this.#seated) {
       this.#seated = true;
-      listen(this.#socket, (order) => this.#carryOut(order));
+      listen(this.#socket, this);
     }
     if (reply.context) conversation.context += `${conversation.context && "\n\n"}${reply.context}`;
     return reply;
@@ -283,17 +258,6 @@ export class Seat {
   async #abort(conversation, why) {
     if (conversation.turn) conversation.turn.cut = why;
     await this.#api("post", `/session/${conversation.id}/abort`);
-  }
-
-  /** @param {Conversation} conversation */
-  async #interrupt(conversation) {
-    const turn = conversation.turn;
-    // A turn whose prompt is still being stored has nothing to abort yet.
-    do {
-      await this.#abort(conversation, "interrupted");
-      await Promise.race([turn?.ended, new Promise((resolve) => setTimeout(resolve, 200))]);
-    } while (turn && !turn.over.signal.aborted);
-    await turn?.ended;
   }
 
   /**
@@ -416,14 +380,23 @@ export class Seat {
     this.#tools.beforeCommand(this.conversation(session), callID, env);
   }
 
-  /**
-   * Stores waiting mail as a prompt, which the next request takes along.
-   * @param {ToolCall} call
-   * @param {ToolResult} [result]
-   */
-  async afterTool(call, result) {
+  /** @param {ToolCall} call @param {ToolResult} [result] */
+  afterTool(call, result) {
     uncutMail(result);
-    const conversation = this.conversation(call.sessionID);
+    return this.#joinTurn(this.conversation(call.sessionID));
+  }
+
+  /** @param {string} session is about to go on with its turn, and must be told again where things stand */
+  compactedInTurn(session) {
+    this.conversation(session).compacted();
+    return this.#joinTurn(this.conversation(session));
+  }
+
+  /**
+   * Stores what waits as a prompt, which the turn's next request takes along.
+   * @param {Conversation} conversation
+   */
+  async #joinTurn(conversation) {
     const turn = conversation.turn;
     if (conversation !== this.#current || !turn) return;
     await this.#inOrder(async () => {
@@ -442,49 +415,66 @@ export class Seat {
     if (!drop) this.#submit(conversation, text);
   }
 
-  /** @param {Order} order */
-  async #carryOut({ verb, key, text = "", mode = "", command = "" }) {
+  /** @param {string} text */
+  ring(text) {
+    this.#inOrder(() => this.#wake(text)).catch(() => {}); // The daemon rings again.
+  }
+
+  status() {
     const conversation = this.#current;
-    const turn = conversation?.turn;
-    if (verb === "status") {
-      const busySince = turn?.since ?? (Date.now() - this.#promptedAt < startMs ? this.#promptedAt : 0);
-      const rest = busySince ? { busy: true, since: busySince } : this.#rest;
-      const where = { session: conversation?.id, record: conversation?.record.path };
-      return { ...rest, ...where, waitingFor: this.#prompts.waitingFor(), delegates: this.#delegates() };
-    }
-    if (verb === "ring") return void this.#inOrder(() => this.#wake(text)).catch(() => {}); // It is rung again.
-    if (key !== this.#key || !conversation) throw new Error("only the launcher gives orders");
-    switch (verb) {
-      case "interrupt":
-        await this.#interrupt(conversation);
-        return { busy: Boolean(turn) };
-      case "set_mode":
-        if (mode === "plan") this.#choice.agent = "plan";
-        else if (this.#choice.agent === "plan") this.#choice.agent = undefined;
-        return void (this.#modes.mode = mode);
-      case "commands":
-        return { commands: await this.#api("get", "/command") };
-      case "run": {
-        const ran = await this.#runTurn(conversation, () => this.#run(conversation, command, text));
-        await ran.ended;
-        return { output: ran.error ?? ran.lastWords };
-      }
-    }
-    throw new Error(`there is no order ${verb}`);
+    const busySince = conversation?.turn?.since ?? (Date.now() - this.#promptedAt < startMs ? this.#promptedAt : 0);
+    return {
+      ...(busySince ? { busy: true, since: busySince } : this.#rest),
+      session: conversation?.id,
+      record: conversation?.record.path,
+      waitingFor: this.#prompts.waitingFor(),
+      delegates: this.#delegates(),
+    };
+  }
+
+  /** Returns once the turn has ended, and says whether there was one. */
+  async interrupt() {
+    const conversation = this.#driven;
+    const turn = conversation.turn;
+    // A turn whose prompt is still being stored has nothing to abort yet.
+    do {
+      await this.#abort(conversation, "interrupted");
+      await Promise.race([turn?.ended, new Promise((resolve) => setTimeout(resolve, 200))]);
+    } while (turn && !turn.over.signal.aborted);
+    await turn?.ended;
+    return Boolean(turn);
+  }
+
+  /** @param {string} mode */
+  setMode(mode) {
+    if (mode === "plan") this.#choice.agent = "plan";
+    else if (this.#choice.agent === "plan") this.#choice.agent = undefined;
+    this.#modes.mode = mode;
+  }
+
+  commands() {
+    return this.#api("get", "/command");
   }
 
   /**
-   * @param {Conversation} conversation
+   * Runs one of OpenCode's commands in a turn of its own, and returns what came of it.
    * @param {string} command
    * @param {string} words
    */
-  async #run({ id, info }, command, words) {
-    if (command === "compact") {
-      const model = this.#choice.model ?? { providerID: info?.model?.providerID, modelID: info?.model?.id };
-      return this.#api("post", `/session/${id}/summarize`, model);
-    }
-    const { agent, variant } = this.#choice;
-    return this.#api("post", `/session/${id}/command`, { command, arguments: words, agent, variant });
+  async run(command, words) {
+    const conversation = this.#driven;
+    const { agent, variant, model = choiceOf(conversation.info).model } = this.#choice;
+    const [route, body] =
+      command === "compact" ? ["summarize", model] : ["command", { command, arguments: words, agent, variant }];
+    const url = `/session/${conversation.id}/${route}`;
+    const turn = await this.#runTurn(conversation, () => this.#api("post", url, body));
+    await turn.ended;
+    return turn.error ?? turn.lastWords;
+  }
+
+  /** A driven worker has its one conversation before it takes orders. */
+  get #driven() {
+    return /** @type {Conversation} */ (this.#current);
   }
 }
 
@@ -497,10 +487,4 @@ function noteError(turn, error) {
   if (error.name === "MessageAbortedError") turn.cut ??= "interrupted";
   else turn.error ??= error.data?.message ?? error.name;
   if (error.data?.statusCode === 429) turn.limit ??= {};
-}
-
-/** @param {string} [name] */
-function parseModel(name) {
-  const [providerID, ...rest] = name?.split("/") ?? [];
-  return providerID ? { providerID, modelID: rest.join("/") } : undefined;
 }

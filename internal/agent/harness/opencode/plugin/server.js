@@ -41,6 +41,7 @@ async function server({ client, directory }) {
         system.push(settings.instructions);
       }
     },
+    "experimental.compaction.autocontinue": ({ sessionID }) => seat.compactedInTurn(sessionID),
     "tool.execute.before": (call, { args }) => seat.beforeTool(call, args),
     "tool.execute.after": (call, result) => seat.afterTool(call, result),
     async "shell.env"({ sessionID, callID }, { env }) {

@@ -39,6 +39,7 @@ interface Settings {
 }
 
 type Conversation = import("./conversation.js").Conversation;
+type Seat = import("./seat.js").Seat;
 type API = <Result>(method: "get" | "post", url: string, body?: object) => Promise<Result>;
 
 /** Why a turn was cut short. */
