@@ -17,6 +17,7 @@ import (
 	"github.com/usher-fleet/usher/internal/system/build"
 	"github.com/usher-fleet/usher/internal/system/environ"
 	"github.com/usher-fleet/usher/internal/system/failpoint"
+	"github.com/usher-fleet/usher/internal/system/proc"
 	"github.com/usher-fleet/usher/internal/wire"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -70,6 +71,7 @@ func overStdio(daemon *client.Client) *bridge {
 func serveSeat(ctx context.Context, daemon *client.Client, seat string, guest, worker, mayHire bool) error {
 	b := overStdio(daemon)
 	var hooks server.Hooks
+	var instructions []byte
 	switch {
 	case guest && (daemon.Origin.Launch != "" || !daemon.Home.HasStarted()):
 		return b.listen(ctx, nil) // a launch has a bridge of its own
@@ -86,15 +88,18 @@ func serveSeat(ctx context.Context, daemon *client.Client, seat string, guest, w
 	case ids.Plain(daemon.Origin.Launch):
 		// The daemon is not asked anything yet: a slow start would miss the agent's first request.
 		daemon.Origin.Bridge, daemon.Origin.Secret = true, daemon.Env.Get(environ.Secret)
+		files := daemon.Home.Launch(daemon.Origin.Launch)
+		instructions, _ = os.ReadFile(filepath.Join(files, harness.InstructionsFile)) // most launches have none
 		hooks.AddAfterListTools(func(context.Context, any, *mcp.ListToolsRequest, *mcp.ListToolsResult) {
-			_ = os.WriteFile(filepath.Join(daemon.Home.Launch(daemon.Origin.Launch), harness.ListedFile), nil, 0o600)
+			_ = os.WriteFile(filepath.Join(files, harness.ListedFile), []byte(proc.Find(os.Getppid())), 0o600)
 		})
 	default:
 		return schemas.Usage.Errorf("this MCP server has no seat to act for").
 			WithHint("Start the agent with `usher claude`. For another client: " +
 				"`usher seat create NAME`, then `usher mcp --seat NAME`.")
 	}
-	return b.listen(ctx, b.tools(worker, mayHire), server.WithHooks(&hooks))
+	return b.listen(ctx, b.tools(worker, mayHire), server.WithHooks(&hooks),
+		server.WithInstructions(string(instructions)))
 }
 
 func newServer(tools []server.ServerTool, options ...server.ServerOption) *server.MCPServer {

@@ -11,6 +11,7 @@ import (
 	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/agent/harness/harnesses"
 	"github.com/usher-fleet/usher/internal/agent/host/hosts"
+	"github.com/usher-fleet/usher/internal/config"
 	"github.com/usher-fleet/usher/internal/terminal/paint"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
@@ -25,8 +26,14 @@ func (a *app) adaptersCommand() *cobra.Command {
 	}
 }
 
+// harnesses lists Usher's own, and those that the settings add.
+func (a *app) harnesses() harnesses.List {
+	settings, _ := config.Load(a.daemon.Home.Config) // every command warns of a bad file
+	return settings.Harnesses.All()
+}
+
 func (a *app) adapters() (page schemas.Page[schemas.Adapter]) {
-	all := harnesses.All()
+	all := a.harnesses()
 	page.Items = make([]schemas.Adapter, len(all))
 	var asking sync.WaitGroup // some take seconds to say their version
 	for i, h := range all {

@@ -40,6 +40,9 @@ func (a *app) doctorCommand() *cobra.Command {
 }
 
 func (a *app) tryHarness(name string) error {
+	if _, err := a.harnesses().Triable(strings.ToLower(strings.TrimSpace(name))); err != nil {
+		return err
+	}
 	ctx, stop := signal.NotifyContext(a.ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	diagnosis, err := doctor.Try(ctx, name, func(f schemas.Finding) {

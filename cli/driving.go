@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/usher-fleet/usher/internal/agent/harness"
+	"github.com/usher-fleet/usher/internal/agent/harness/drive"
 	"github.com/usher-fleet/usher/internal/agent/harness/harnesses"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
@@ -79,18 +80,11 @@ func (a *app) modelsCommand() *cobra.Command {
 		Short: "List the models and efforts that each harness offers, without calling a model",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			names := slices.DeleteFunc(harnesses.Names(), func(name string) bool {
-				_, drivable := harnesses.Drivable(name)
-				return !drivable
-			})
-			if asked := strings.Join(args, ""); asked != "" {
-				name, err := harness.OneOf("harness with models named", asked, names)
-				if err != nil {
-					return err
-				}
-				names = []string{name}
+			chosen, err := a.withModels(strings.Join(args, ""))
+			if err != nil {
+				return err
 			}
-			res, err := a.models(names)
+			res, err := a.models(chosen)
 			if err != nil {
 				return err
 			}
@@ -99,13 +93,32 @@ func (a *app) modelsCommand() *cobra.Command {
 	}
 }
 
+// withModels finds the harness that was asked for. If none was, it lists those that can lead, and
+// any other that is installed.
+func (a *app) withModels(asked string) (harnesses.List, error) {
+	all := slices.DeleteFunc(a.harnesses(), func(h harness.Harness) bool {
+		_, drivable := h.(drive.Harness)
+		return !drivable
+	})
+	name, err := harness.OneOf("harness with models named", asked, all.Names())
+	return slices.DeleteFunc(all, func(h harness.Harness) bool {
+		d := h.Describe()
+		if name != "" {
+			return d.Name != name
+		}
+		_, missing := a.daemon.Env.LookPath(a.daemon.Env.Expand(d.ProgramName()), "/")
+		return missing != nil && !d.Has(harness.Leads)
+	}), err
+}
+
 // models asks the harnesses for their models. It does so in this process, so that each runs with
 // the caller's own login. It fails only if none answers.
-func (a *app) models(names []string) (res schemas.Models, err error) {
+func (a *app) models(chosen harnesses.List) (res schemas.Models, err error) {
+	names := chosen.Names()
 	offered, failures := make([][]schemas.Model, len(names)), make([]error, len(names))
 	var asking sync.WaitGroup
-	for i, name := range names {
-		h, _ := harnesses.Drivable(name)
+	for i := range chosen {
+		h := chosen[i].(drive.Harness)
 		asking.Go(func() { offered[i], failures[i] = h.Models(a.ctx, harnesses.Anonymous(a.daemon.Env)) })
 	}
 	asking.Wait()

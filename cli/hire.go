@@ -154,5 +154,5 @@ func agentChoices() string {
 		}
 		names = append(names, name)
 	}
-	return strings.Join(names, ", ")
+	return strings.Join(names, ", ") + ", one that the settings add"
 }

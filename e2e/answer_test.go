@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -32,7 +33,8 @@ func anAnswerAtTheTerminalReachesTheAgentAsGiven(t *testing.T, w harnessWorld) {
 	owner.press("Enter")
 	owner.await("enter answer")
 	owner.press("Enter", `"2"`, "Enter")
-	w.untilShown("w", `"2"`)
+	asGiven := regexp.MustCompile(`"2"|: 2\b`) // not every agent quotes an answer
+	w.until("the model to be shown the answer", func() bool { return asGiven.MatchString(w.seen("w")) })
 	require.NotContains(t, w.seen("w"), "plenty")
 }
 

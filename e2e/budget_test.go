@@ -26,7 +26,7 @@ func TestAWorkerIsParkedAtItsBudgetAndGoesOnWithMore(t *testing.T) {
 			thinkForEver(),
 			report(schemas.ReportDone, "FINISHED"),
 		)
-		w.worker("w", "Work.", "--budget=$0.25")
+		w.worker("w", "Work.", append([]string{"--budget=$0.25"}, w.freeShell...)...)
 		untilAllFired()
 		w.untilParked("w")
 		need := w.need("w", schemas.NeedBudget)

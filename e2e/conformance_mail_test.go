@@ -14,7 +14,7 @@ import (
 )
 
 func busyAgentGetsMailAtItsNextTool(t *testing.T, w harnessWorld) {
-	w.idleWorker("w")
+	w.idleWorker("w", w.freeShell...)
 	thinking := make(chan struct{})
 	w.model.Queue("w", model.Bash("true").When(thinking))
 
@@ -186,7 +186,7 @@ func requireWhole(t *testing.T, seen string, pieces []string) {
 
 func TestLargeMessagesAreShownWholeAndInOrder(t *testing.T) {
 	onEachHarness(t, func(t *testing.T, w harnessWorld) {
-		w.idleWorker("w")
+		w.idleWorker("w", w.freeShell...)
 		whenIdle, idleLines := numbered("idle line %05d, which has forty bytes.\n", 1500)
 		whenBusy, busyLines := numbered("busy line %05d, which has forty bytes.\n", 1500)
 		thinking := make(chan struct{})

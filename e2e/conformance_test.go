@@ -57,6 +57,8 @@ type fixture struct {
 	tellsResetTime bool
 	// countsByTurn says that it tells what it has used only when a turn ends.
 	countsByTurn bool
+	// stopsLoops says that it ends a turn by itself if the model keeps making one call.
+	stopsLoops bool
 }
 
 // mcpServer is an MCP server that takes one argument.
@@ -67,6 +69,9 @@ var fixtures = map[string]fixture{
 	"claude":   claudeFixture,
 	"codex":    codexFixture,
 	"opencode": openCodeFixture,
+	"gemini":   geminiFixture,
+	"qwen":     qwenFixture,
+	"copilot":  copilotFixture,
 }
 
 func fixtureOf(t *testing.T, name string) fixture {

@@ -116,11 +116,15 @@ func TestAWorkerThatHangsOrRepeatsAFailingCallGoesToItsLeadAndThenTheOwner(t *te
 			w.worker(name, "Work.", "--as=lead", "--permission-mode=acceptEdits")
 		}
 		w.untilShown("lead", "hangs is in a turn, and shows no sign of life")
-		w.untilShown("lead", "loops keeps repeating a call that fails")
 		w.announced("hangs (stalled)")
-		w.until("the owner to have the loop", func() bool {
-			return strings.Contains(w.need("loops", schemas.NeedStalled).About, "fail.sh")
-		})
+		if w.fixture.stopsLoops {
+			w.untilShown("lead", "going in circles")
+		} else {
+			w.untilShown("lead", "loops keeps repeating a call that fails")
+			w.until("the owner to have the loop", func() bool {
+				return strings.Contains(w.need("loops", schemas.NeedStalled).About, "fail.sh")
+			})
+		}
 		w.usher("dismiss", "--all")
 		w.untilNothingIsNeeded()
 	}, harness.KeepsLog, harness.Questions)

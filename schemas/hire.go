@@ -8,14 +8,14 @@ type HireRequest struct {
 	Brief            string   `json:"brief" jsonschema:"the whole task; it sees nothing else"`
 	Issue            string   `json:"issue,omitempty" jsonschema:"number or URL to resolve"`
 	Role             string   `json:"role,omitempty"`
-	Harness          string   `json:"harness,omitempty" jsonschema:"claude (default), codex, opencode, or command to run args"`
-	Host             string   `json:"host,omitempty" jsonschema:"tmux, herdr, or process for no terminal (default: yours)"`
+	Harness          string   `json:"harness,omitempty" jsonschema:"claude (default), codex, opencode, gemini, qwen, copilot or command"`
+	Host             string   `json:"host,omitempty" jsonschema:"tmux, herdr or process (no terminal); default: yours"`
 	Node             string   `json:"node,omitempty" jsonschema:"a cluster's machine"`
 	WorkingDirectory string   `json:"workingDirectory,omitempty" jsonschema:"default: yours"`
 	Model            string   `json:"model,omitempty"`
 	Effort           string   `json:"effort,omitempty"`
 	PermissionMode   string   `json:"permissionMode,omitempty" jsonschema:"default: yours; never wider"`
-	Args             []string `json:"args,omitempty" jsonschema:"for the harness; for command, the whole argv"`
+	Args             []string `json:"args,omitempty" jsonschema:"the harness's; for command, its argv"`
 	Profile          string   `json:"profile,omitempty" jsonschema:"the owner's preset"`
 	MCPServers       []string `json:"mcpServers,omitzero" jsonschema:"besides Usher's (default: the project's)"`
 	Worktree         *bool    `json:"worktree,omitempty" jsonschema:"its own, with a branch"`
@@ -31,7 +31,7 @@ type HireRequest struct {
 	Tab              string   `json:"tab,omitempty" jsonschema:"or window"`
 	Space            string   `json:"space,omitempty" jsonschema:"Herdr workspace or tmux session"`
 
-	MaxTurns         int             `json:"maxTurns,omitempty" jsonschema:"per prompt; needs the host process"`
+	MaxTurns         int             `json:"maxTurns,omitempty" jsonschema:"per prompt; only on process"`
 	ExtraDirectories []string        `json:"extraDirectories,omitempty"`
 	Isolated         bool            `json:"isolated,omitempty" jsonschema:"load no hooks, plugins or MCP servers"`
 	Sandbox          bool            `json:"sandbox,omitempty" jsonschema:"run its commands in one, or fail"`

@@ -77,6 +77,18 @@ npm_packages() {
 	)
 }
 
+# Qwen Code needs Node.js 22. If the machine's is older, the tests get one of their own.
+get_node_for_agents() {
+	node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' 2>/dev/null && return
+	[ -x "$USHER_TOOLS/node/bin/node" ] && return
+	if has micromamba; then
+		echo "==> Installing Node.js 24 with micromamba"
+		micromamba create -q -y -p "$USHER_TOOLS/node" --override-channels -c conda-forge 'nodejs>=24,<25'
+	else
+		has brew && brew install node@24 && ln -sfn "$(brew --prefix node@24)" "$USHER_TOOLS/node"
+	fi
+}
+
 get_goreleaser() { has goreleaser || package - goreleaser 'goreleaser>=2.11,<3'; }
 
 for_lint() {
@@ -129,7 +141,9 @@ for_test() {
 	get_goreleaser ||
 		skip "the test of the archives" GoReleaser
 	npm_packages harness ||
-		skip "the tests with real agents" "Claude Code and Codex, which need npm and Node.js 18"
+		skip "the tests with real agents" "those, which need npm and Node.js 18"
+	get_node_for_agents ||
+		skip "the tests with Gemini CLI and Qwen Code" "Node.js 22"
 }
 
 # Building GoReleaser takes many minutes, which is worth it for a release but not for one test.

@@ -18,6 +18,7 @@ func TestUsherLinksNothingHeavy(t *testing.T) {
 	require.Contains(t, string(out), "spf13/cobra")
 	for _, heavy := range []string{
 		"go.temporal.io", "mcp-go", "database/sql", "pgx", "sqlite", "bubbletea", "prometheus", "go-qr", "goldmark",
+		"acp-go-sdk",
 	} {
 		require.NotContains(t, string(out), heavy)
 	}

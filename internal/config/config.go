@@ -78,6 +78,7 @@ type Config struct {
 	Retention Retention          `toml:"retention"`
 	Limits    Limits             `toml:"limits"`
 	Profiles  map[string]Profile `toml:"profiles"`
+	Harnesses Harnesses          `toml:"harnesses"`
 	Prices    money.Prices       `toml:"prices"`
 	Metrics   Listener           `toml:"metrics"`
 	Webhooks  Listener           `toml:"webhooks"`
@@ -184,7 +185,7 @@ func (c *Config) check() (err error) {
 	if err := cmp.Or(c.Landing.check(), c.Forge.check(), c.Notify.Ntfy.check(), c.checkResources()); err != nil {
 		return err
 	}
-	if err := c.checkPorts(); err != nil {
+	if err := cmp.Or(c.checkPorts(), c.Harnesses.check()); err != nil {
 		return err
 	}
 	seen := map[string]bool{}

@@ -118,18 +118,19 @@ func likelyKeys(key []string) (likely []string) {
 	return likely
 }
 
-// knownKeys has the type of each table and setting, with those of the profile or the price that key is in.
+// knownKeys has the type of each table and setting, with those of the profile, price or harness that key is in.
 func knownKeys(key []string) map[string]reflect.Type {
-	profile, model := "NAME", "MODEL"
-	if len(key) > 1 && strings.EqualFold(key[0], "profiles") {
-		profile = strings.ToLower(key[1])
-	} else if len(key) > 1 && strings.EqualFold(key[0], "prices") {
-		model = strings.ToLower(key[1])
+	nameIn := func(table, placeholder string) string {
+		if len(key) > 1 && strings.EqualFold(key[0], table) {
+			return strings.ToLower(key[1])
+		}
+		return placeholder
 	}
+	profile, model, added := nameIn("profiles", "NAME"), nameIn("prices", "MODEL"), nameIn("harnesses", "NAME")
 	known := map[string]reflect.Type{}
 	sample := Config{
 		Profiles: map[string]Profile{profile: {}}, Prices: money.Prices{model: {}},
-		Temporal: Temporal{TLS: &TemporalTLS{}},
+		Harnesses: Harnesses{added: {}}, Temporal: Temporal{TLS: &TemporalTLS{}},
 	}
 	walk("", reflect.ValueOf(sample), func(key string, v reflect.Value) { known[key] = v.Type() })
 	return known

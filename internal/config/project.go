@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -31,6 +32,9 @@ func ParseProject(source string) (Project, error) {
 	c := Default()
 	if err := c.decode(source); err != nil {
 		return Project{}, err
+	}
+	if c.given["harnesses"] { // even with nothing in it
+		return Project{}, errors.New("harnesses are each person's own to add; move them to config.toml")
 	}
 	for _, s := range c.List() {
 		if c.given[strings.ToLower(s.Key)] && !sharable(s.Key) {

@@ -16,6 +16,8 @@ type LaunchSpec struct {
 	Standing string `json:"standing,omitempty"`
 	Account  string `json:"account,omitempty"`
 	MayHire  bool   `json:"mayHire,omitempty"`
+	// Command is an added agent's at the hire. It is run if the settings no longer have that agent.
+	Command []string `json:"command,omitempty"`
 	// Check is the project's at the hire, to tell a worker whose work is to land.
 	Check string `json:"check,omitempty"`
 	// Destination is fixed at the hire too.

@@ -28,6 +28,9 @@ func (n *Node) Hook(ctx context.Context, peer core.Peer, e wire.HookEvent) (wire
 	if err := errors.Join(n.drainSpool(ctx), n.reportLostCalls(ctx, e.Launch)); err != nil {
 		return wire.HookReply{}, err
 	}
+	if e.Relayed {
+		return sessions.Hook(ctx, n.Fleet, e, peer.Process)
+	}
 	return sessions.Hook(ctx, n.Fleet, e, peer.Process.Parent())
 }
 

@@ -174,6 +174,10 @@ func (n *Node) acceptMove(ctx context.Context, c core.Call, seat string) error {
 	if err != nil {
 		return err
 	}
+	if !can(s.Launch.Harness, harness.RunsInPane) {
+		return schemas.Unsupported.Errorf("%s runs only with no terminal", s.Launch.Harness).
+			WithHint("`usher log %s --follow` shows its conversation, and `usher send` writes to it.", s.Seat.Name)
+	}
 	if status, _ := drive.Observe(n.Session(s.Launch)); status.State == schemas.SeatIdle && status.Background {
 		return schemas.NotIdle.Errorf("%s has a subagent or a command running in the background", s.Seat.Name).
 			WithHint("The move would end that. Wait for it, or tell %s to stop it.", s.Seat.Name)

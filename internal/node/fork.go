@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/hiring"
 	"github.com/usher-fleet/usher/internal/fleet/views"
@@ -41,6 +42,10 @@ func (n *Node) prepareFork(
 		return r, schemas.InvalidArgument.Errorf("the conversation of %s is %s's, and %.40s cannot go on with it",
 			conv.Seat.Name, conv.Launch.Harness, req.Harness).
 			WithHint("Leave the harness out.")
+	}
+	if conv.Launch.Wakeable && !can(conv.Launch.Harness, harness.Forks) {
+		return r, schemas.Unsupported.Errorf("a conversation of %s cannot be forked", conv.Launch.Harness).
+			WithHint("Hire a worker with a brief instead.")
 	}
 	source, err := sourceOf(conv, n.Fleet.Ledger.Now())
 	if err != nil {

@@ -179,9 +179,7 @@ func (n *Node) prepareLaunch(
 		return r, err
 	}
 	if plan.Untrusted && c.Launch.ID != "" { // in a pane, the owner would be asked
-		return r, schemas.TrustRequired.Errorf("the owner has not trusted %s, and a worker with no terminal cannot ask",
-			r.Spec.WorkingDirectory).
-			WithHint("Hire it in a pane, or ask the owner to run `usher %s` there once.", r.Spec.Harness)
+		return r, errUntrusted(r.Spec, plan)
 	}
 	r.Launch.ConfigDir, r.Spec.Mode = plan.ConfigDir, plan.PermissionMode
 	err = n.place(ctx, &r.Launch, r.Spec.HireRequest, c.Peer.Environment())

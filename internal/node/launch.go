@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -20,18 +21,14 @@ import (
 	"github.com/usher-fleet/usher/schemas"
 )
 
-func (n *Node) plan(l ledger.Launch, run harness.Launch) (harness.Plan, error) {
-	h, err := harnesses.Named(l.Harness)
-	if err != nil {
-		return harness.Plan{}, err
-	}
+func (n *Node) plan(l ledger.Launch, run harness.Launch) (_ harness.Plan, err error) {
 	run.Files, run.Usher, run.Bridge, run.Secret = n.Home.Launch(l.ID), n.Usher, n.Bridge, l.Secret
 	run.Socket, run.Driven, run.OwnRecord = n.socket(l), driven(l), n.Home.Record(l.OccupantID)
 	run.ProtectedNames, _ = harnesses.Protected()
 	if run.BriefDir, err = n.Home.PlainPath(n.Home.Brief(l.OccupantID)); err != nil {
 		return harness.Plan{}, err
 	}
-	return h.Plan(run)
+	return harnesses.Of(l.Harness, run.Command).Plan(run)
 }
 
 // writeLaunch writes all the files that a launch's launcher will read. That starts from the saved
@@ -54,6 +51,7 @@ func (n *Node) writeLaunch(
 	if err != nil {
 		return plan, err
 	}
+	run.Dir = cmp.Or(plan.Dir, run.Dir)
 	set, unset := run.Env.ChangesFrom(saved)
 	spec := launcher.Spec{
 		Home: n.Home, Program: plan.Program, Argv: plan.Argv, Dir: run.Dir, Occupant: l.OccupantID,
@@ -96,8 +94,9 @@ func (n *Node) OpenPane(ctx context.Context, h hiring.Details) error {
 	if err == nil {
 		saved, err = n.savedEnv(h.Occupant.ID)
 	}
+	var plan harness.Plan
 	if err == nil {
-		_, err = n.writeLaunch(ctx, h.Launch, run, saved)
+		plan, err = n.writeLaunch(ctx, h.Launch, run, saved)
 	}
 	if err != nil {
 		return err
@@ -106,8 +105,11 @@ func (n *Node) OpenPane(ctx context.Context, h hiring.Details) error {
 	if err != nil {
 		return err
 	}
-	pane := n.pane(h.Launch, h.Seat.Name)
-	return host.Open(ctx, pane, []string{n.Usher, "launch", pane.Files})
+	pane, program := n.pane(h.Launch, h.Seat.Name), n.Usher
+	if plan.Route.Relayed {
+		program = n.Bridge // which has the driver, so that hooks need not link it
+	}
+	return host.Open(ctx, pane, []string{program, "launch", pane.Files})
 }
 
 // Stop ends all that a hire started, and returns once none of it runs.

@@ -29,6 +29,9 @@ func newLaunchSpec(settings config.Config, req schemas.HireRequest, byAgent bool
 	}
 	profile.Harness = strings.ToLower(profile.Harness)
 	req.Harness = cmp.Or(req.Harness, profile.Harness, harnesses.Default)
+	if _, err := settings.Harnesses.All().Named(req.Harness); err != nil {
+		return spec, err
+	}
 	if profile.Harness != "" && profile.Harness != req.Harness { // these mean nothing to another harness
 		profile.Model, profile.Effort, profile.Account, profile.MCPServers = "", "", "", nil
 	}
@@ -68,6 +71,7 @@ func newLaunchSpec(settings config.Config, req schemas.HireRequest, byAgent bool
 	budget, err := spending.ParseBudget(req.Budget)
 	return ledger.LaunchSpec{
 		HireRequest: req, MaxSpend: budget, Standing: profile.Instructions, Account: profile.Account, Check: spec.Check,
+		Command:   settings.Harnesses.Command(req.Harness),
 		MaxTime:   effectiveLimit(maxTime, settings.Limits.Time.Duration, byAgent),
 		MaxTokens: effectiveLimit(req.TokenLimit, int64(settings.Limits.Tokens), byAgent),
 	}, err
@@ -89,10 +93,7 @@ func fillConfinement(req *schemas.HireRequest, profile config.Profile) error {
 	}
 	req.Isolated, req.Sandbox = req.Isolated || profile.Isolated, req.Sandbox || profile.Sandbox
 	_, agent := harnesses.Agent(req.Harness)
-	_, unknown := harnesses.Named(req.Harness)
 	switch {
-	case unknown != nil:
-		return unknown
 	case req.MaxTurns < 0:
 		return schemas.InvalidArgument.Errorf("maxTurns cannot be below zero").WithHint("Leave it out for no limit.")
 	case !agent && (req.MaxTurns > 0 || req.Isolated || req.Sandbox || len(req.ExtraDirectories) > 0):
@@ -132,7 +133,7 @@ func launchOf(spec ledger.LaunchSpec, lead string, env environ.Env) harness.Laun
 		Seat: spec.Name, Role: spec.Role, Lead: lead, Brief: spec.Brief, Dir: spec.WorkingDirectory, Env: env,
 		Model: spec.Model, Effort: spec.Effort, PermissionMode: spec.PermissionMode, Args: append(args, spec.Args...),
 		Standing: spec.Standing, Account: spec.Account, MayHire: spec.MayHire, MCPServers: spec.MCPServers,
-		MaxTurns: spec.MaxTurns, Isolated: spec.Isolated, Sandbox: spec.Sandbox,
+		MaxTurns: spec.MaxTurns, Isolated: spec.Isolated, Sandbox: spec.Sandbox, Command: spec.Command,
 	}
 }
 
@@ -145,6 +146,9 @@ func (n *Node) launchFor(s core.Seated, brief string) (harness.Launch, error) {
 	}
 	s.Spec.Name, s.Spec.Brief = s.Seat.Name, brief
 	run := launchOf(s.Spec, s.Lead.Name, env)
+	if now := n.Fleet.Settings().Harnesses.Command(s.Spec.Harness); now != nil {
+		run.Command = now
+	}
 	if run.Resume = s.Occupant.Session; run.Resume != "" {
 		run.PermissionMode = s.Mode()
 	}

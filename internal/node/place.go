@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/agent/harness/harnesses"
 	"github.com/usher-fleet/usher/internal/agent/host"
 	"github.com/usher-fleet/usher/internal/agent/host/hosts"
@@ -40,13 +41,29 @@ func (n *Node) place(ctx context.Context, l *ledger.Launch, req schemas.HireRequ
 // driven reports whether a launch is of an agent, and has no terminal.
 func driven(l ledger.Launch) bool { return l.Wakeable && l.Host == hosts.Process }
 
+// can reports whether a harness has an ability.
+func can(harnessName string, a harness.Ability) bool {
+	return harnesses.Of(harnessName, nil).Describe().Has(a)
+}
+
+func errUntrusted(spec ledger.LaunchSpec, plan harness.Plan) error {
+	remedy := cmp.Or(plan.TrustRemedy, "run `usher "+spec.Harness+"` there once")
+	refusal := schemas.TrustRequired.Errorf("the owner has not trusted %s, and a worker with no terminal cannot ask",
+		spec.WorkingDirectory)
+	if can(spec.Harness, harness.RunsInPane) {
+		return refusal.WithHint("Hire it in a pane, or ask the owner to %s.", remedy)
+	}
+	return refusal.WithHint("Choose another harness, or ask the owner to %s.", remedy)
+}
+
 // chooseDriving decides, once and for all, whether a hired agent is driven. One that names no host
-// or place is driven if it asks for maxTurns, if its lead is driven, or if no host can open a pane.
+// or place is driven if it runs in no pane or asks for maxTurns, if its lead is driven, or if no host
+// can open a pane.
 func chooseDriving(req *schemas.HireRequest, c core.Call) error {
 	caller := c.Peer.Environment()
 	_, noTmux := caller.LookPath("tmux", "/")
-	if req.Host+req.Place+req.Tab+req.Space == "" &&
-		(req.MaxTurns > 0 || driven(c.Launch) || noTmux != nil && hosts.Detect(caller) == "") {
+	if req.Host+req.Place+req.Tab+req.Space == "" && (!can(req.Harness, harness.RunsInPane) ||
+		req.MaxTurns > 0 || driven(c.Launch) || noTmux != nil && hosts.Detect(caller) == "") {
 		req.Host = hosts.Process
 	}
 	if req.MaxTurns > 0 && req.Host != hosts.Process {

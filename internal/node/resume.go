@@ -49,7 +49,7 @@ func (n *Node) Resume(
 
 func (n *Node) nextLaunch(ctx context.Context, s core.Seated, caller environ.Env) (ledger.Launch, error) {
 	l := newLaunch(s.Launch.Harness)
-	l.Host = s.Spec.Host
+	l.Host, l.OccupantID = s.Spec.Host, s.Occupant.ID
 	if err := cluster.CheckSeatHere(ctx, n.Fleet, s.Seat.ID); schemas.CodeOf(err) == schemas.OnAnotherNode {
 		return l, schemas.AsError(err).WithHint("Resume it by its name.")
 	} else if err != nil {

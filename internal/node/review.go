@@ -46,8 +46,13 @@ func (n *Node) planReview(
 	if _, agent := harnesses.Agent(worker.Harness); agent && opt.Reviewer == "" {
 		req.Harness = cmp.Or(req.Harness, worker.Harness)
 	}
-	// Its checkout has the worker's own hooks and settings, which must not run as the reviewer.
-	if _, agent := harnesses.Agent(cmp.Or(strings.ToLower(req.Harness), harnesses.Default)); agent {
+	reviewer := cmp.Or(strings.ToLower(req.Harness), harnesses.Default)
+	if _, agent := harnesses.Agent(reviewer); agent && !can(reviewer, harness.RunsInPane) {
+		req.Host = profile.Host
+	}
+	// Its checkout has the worker's own hooks and settings, which must not run as the reviewer. An agent
+	// that cannot be kept from those counts as the widest mode.
+	if can(reviewer, harness.PicksServer) {
 		req.Isolated, req.MCPServers = true, []string{}
 	}
 	r, err := n.prepareHire(ctx, c, req, env)

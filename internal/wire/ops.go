@@ -120,6 +120,10 @@ type HookEvent struct {
 	// Parent is the hook's parent process. It is used only for a spooled event, since on the socket
 	// the kernel identifies the caller.
 	Parent proc.ID `json:"parent,omitempty"`
+	// Relayed says that the launcher reports for a harness that runs no hooks. Parent is then that harness.
+	Relayed bool `json:"relayed,omitempty"`
+	// NoMail says that the harness can be given none at this moment.
+	NoMail bool `json:"noMail,omitempty"`
 
 	Session        string `json:"session,omitempty"`
 	Record         string `json:"record,omitempty"`  // the harness's transcript

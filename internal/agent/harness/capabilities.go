@@ -25,6 +25,8 @@ type Capabilities struct {
 
 	// Note says what is missing, or what to do about it.
 	Note string `json:"note,omitempty"`
+	// Remedy is set where updating the harness would not help.
+	Remedy string `json:"remedy,omitempty"`
 }
 
 // AgentCapabilities looks for an agent's program. If that is there, it reports what the descriptor
@@ -36,7 +38,7 @@ func AgentCapabilities(d Descriptor, env environ.Env) Capabilities {
 	}
 	version, _ := Ask(path, env, "--version") // one that will not say may still run
 	return Capabilities{
-		Installed: true, Path: path, Version: regexp.MustCompile(`\d+\.\d+\S*`).FindString(version),
+		Installed: true, Path: path, Version: regexp.MustCompile(`\d+\.\d(\S*\w)?`).FindString(version),
 		Abilities: slices.Concat(d.Abilities, d.Untested),
 	}
 }

@@ -40,6 +40,7 @@ type Descriptor struct {
 	CallMeta  CallMetaKeys
 
 	// ProtectedNames are the files and folders, in lower case, from which it loads settings or code.
+	// A name may have a folder before it.
 	// An edit to one could widen what an agent may do, so no rule allows that, wherever the file is.
 	ProtectedNames []string
 	// SettingsFiles are the names of its settings inside such a folder, or inside its config dir.
@@ -57,6 +58,9 @@ func (d Descriptor) ProgramName() string { return cmp.Or(d.Program, d.Name) }
 
 // InstallHint is the remedy for an agent whose program is missing.
 func (d Descriptor) InstallHint() string {
+	if d.InstallCommand == "" {
+		return "Put " + d.ProgramName() + " on the lead's PATH, or correct harnesses." + d.Name + " in config.toml."
+	}
 	return "Install " + d.Title + " (" + d.InstallCommand + "), and put it on the lead's PATH."
 }
 
@@ -70,8 +74,11 @@ type ConfigDirRule struct {
 	Base string
 }
 
-// Find returns the config dir of a harness that starts in dir with env.
+// Find returns the config dir of a harness that starts in dir with env. It is empty if none is known.
 func (r ConfigDirRule) Find(env environ.Env, dir string) string {
+	if r == (ConfigDirRule{}) {
+		return ""
+	}
 	standard := filepath.Join(env.Get("HOME"), r.Default)
 	if base := env.Get(r.Base); base != "" {
 		standard = filepath.Join(base, filepath.Base(r.Default))

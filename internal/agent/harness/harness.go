@@ -72,6 +72,8 @@ type Launch struct {
 	// PermissionMode is anything that ParseMode accepts. Empty leaves it to the user's settings.
 	PermissionMode string
 	Args           []string
+	// Command is the program and arguments of an agent that the owner has added.
+	Command []string
 
 	// Standing is the owner's standing instructions, which come after Usher's own.
 	Standing string
@@ -144,6 +146,10 @@ type Plan struct {
 	// Untrusted says that a driven launch works in a directory that the owner has not trusted.
 	// No dialog will ask, so it loads none of that directory's settings.
 	Untrusted bool
+	// TrustRemedy completes "Ask the owner to", for an agent that cannot lead there and ask.
+	TrustRemedy string
+	// Dir, when set, is where the program starts, in place of Launch.Dir.
+	Dir string
 }
 
 // Route is how mail reaches a launch.
@@ -154,6 +160,10 @@ type Route struct {
 	Roomy bool `json:"roomy,omitempty"`
 	// Driven says that it has no terminal, so its launcher starts its turns and relays its prompts.
 	Driven bool `json:"driven,omitempty"`
+	// Relayed says that it runs no hooks, so its launcher reports its turns and takes its mail.
+	Relayed bool `json:"relayed,omitempty"`
+	// AfterTurn says that mail cannot join a running turn.
+	AfterTurn bool `json:"afterTurn,omitempty"`
 }
 
 // Session is a running launch, as its hooks last described it.

@@ -15,7 +15,11 @@ import (
 const ServerName = "usher"
 
 // ListedFile is written to a launch's folder when its bridge gives the harness the list of tools.
+// It names the process that started the bridge.
 const ListedFile = "listed"
+
+// InstructionsFile is what the bridge gives as its instructions, if a plan leaves it in the launch's folder.
+const InstructionsFile = "server-instructions.md"
 
 // FindProgram looks for name as the launch's own shell would.
 func (l Launch) FindProgram(name, remedy string) (string, error) {

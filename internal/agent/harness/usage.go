@@ -25,6 +25,11 @@ func (t Tokens) Plus(other Tokens) Tokens {
 	return t.combine(other, func(a, b int64) int64 { return a + b })
 }
 
+// Beyond is what t has gained since an earlier count.
+func (t Tokens) Beyond(earlier Tokens) Tokens {
+	return t.combine(earlier, func(now, was int64) int64 { return max(now-was, 0) })
+}
+
 func (t Tokens) combine(o Tokens, by func(a, b int64) int64) Tokens {
 	return Tokens{
 		Input: by(t.Input, o.Input), Cached: by(t.Cached, o.Cached), Output: by(t.Output, o.Output),
@@ -96,7 +101,7 @@ func (m *Meter) Count(file string, offset int64, tally string, tokens Tokens) {
 		if tally != r.Tally {
 			r.Tally, r.Counted = tally, Tokens{}
 		}
-		gain := tokens.combine(r.Counted, func(now, was int64) int64 { return max(now-was, 0) })
+		gain := tokens.Beyond(r.Counted)
 		if r.Counted = r.Counted.Plus(gain); gain != (Tokens{}) && !r.Old {
 			m.added.add(r.Model, gain)
 		}

@@ -34,7 +34,10 @@ func Run(harnessName string) int {
 	return agent.Hook(harness.HookRun{
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 		Env: c.Env, Files: c.Home.Launch(c.Origin.Launch),
-		Report: func(event wire.HookEvent) wire.HookReply { return report(c, event) },
+		Report: func(event wire.HookEvent) wire.HookReply {
+			event.Launch = c.Origin.Launch
+			return report(c, event)
+		},
 
 		AwaitPermit: func(call wire.ToolCall) string { return awaitPermit(c, call, limit) },
 	})
@@ -44,7 +47,7 @@ func report(c *client.Client, event wire.HookEvent) wire.HookReply {
 	ctx, cancel := context.WithTimeout(context.Background(), replyTimeout)
 	defer cancel()
 	// Local time would have every hook read the time zone's file.
-	event.At, event.Launch = time.Now().UTC(), c.Origin.Launch
+	event.At = time.Now().UTC()
 	reply, err := client.Try(ctx, c, wire.Hook, event)
 	if err == nil {
 		return reply
@@ -60,7 +63,9 @@ func spool(h home.Home, event wire.HookEvent) {
 	if _, err := os.Stat(h.Launch(event.Launch)); err != nil {
 		return // not a launch of this home
 	}
-	event.Parent = proc.Find(os.Getppid())
+	if !event.Relayed {
+		event.Parent = proc.Find(os.Getppid())
+	}
 	name := fmt.Sprintf("%020d-%d.json", event.At.UnixNano(), os.Getpid())
 	_ = home.WriteJSON(filepath.Join(spoolDir(h), name), event) // the daemon also reads the harness's own state
 }

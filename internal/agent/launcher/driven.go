@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -14,6 +15,8 @@ import (
 	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/agent/harness/drive"
 	"github.com/usher-fleet/usher/internal/agent/harness/harnesses"
+	"github.com/usher-fleet/usher/internal/agent/hook"
+	"github.com/usher-fleet/usher/internal/agent/policy"
 	"github.com/usher-fleet/usher/internal/client"
 	"github.com/usher-fleet/usher/internal/system/environ"
 	"github.com/usher-fleet/usher/internal/wire"
@@ -28,12 +31,17 @@ type drivenStreams struct {
 	orders        *net.UnixListener
 	// driverFailed is set if the harness was ended because it could not be driven.
 	driverFailed atomic.Bool
+	// ready is set once it can take orders.
+	ready atomic.Bool
 }
 
 // runDriven is run for a harness that is driven through its input and output. What it does is told in output.
 func (l launcher) runDriven(ctx context.Context, env environ.Env, signals chan os.Signal, output *os.File) Exit {
-	h, ok := harnesses.Drivable(l.spec.Driver)
-	if !ok {
+	h := l.starter
+	if h == nil {
+		h, _ = harnesses.Of(l.spec.Driver, nil).(drive.Starter)
+	}
+	if h == nil {
 		return notStarted(fmt.Errorf("%s cannot run without a terminal", l.spec.Driver))
 	}
 	c, err := newDrivenStreams(l.spec.Socket)
@@ -51,10 +59,13 @@ func (l launcher) runDriven(ctx context.Context, env environ.Env, signals chan o
 	log := drive.Log{Writer: output}
 	log.Notef("%s runs with no terminal, in %s", l.spec.Driver, l.spec.Dir)
 	go func() {
-		params := drive.Params{Pipe: c.pipe, Log: log, Ask: l.asker(log), Files: l.spec.Pane.Files}
-		driver, err := h.Drive(driving, params)
+		driver, err := h.Drive(driving, drive.Params{
+			Pipe: c.pipe, Log: log, Ask: l.asker(log), Files: l.spec.Pane.Files, Child: child.id, Env: env,
+			Report: hook.Relay(l.daemon, l.spec.Pane.Launch), Inside: l.inside,
+		})
 		switch {
 		case err == nil:
+			c.ready.Store(true)
 			(&dispatcher{driver: driver, log: log, home: l.spec.Home}).serve(driving, c.orders)
 		case !errors.Is(err, drive.ErrClosed): // a harness that has exited has printed its own reason
 			_, _ = fmt.Fprintln(output, "usher:", CleanScreen(err.Error()))
@@ -71,7 +82,22 @@ func (l launcher) runDriven(ctx context.Context, env environ.Env, signals chan o
 	if c.driverFailed.Load() {
 		exit.Status = cannotStart
 	}
+	exit.neverReady = !c.ready.Load()
 	return exit
+}
+
+// inside implements drive.Params.Inside, by the rules that sort the edits in the queue of questions.
+func (l launcher) inside(paths []string, dir string, roots []string) bool {
+	bounds := policy.Bounds{Directory: dir, Protected: []string{l.spec.Home.Dir, l.spec.Home.Config}}
+	bounds.ProtectedNames, bounds.SettingsFiles = harnesses.Protected()
+	for _, agent := range harnesses.Agents() {
+		bounds.Protected = append(bounds.Protected, agent.Describe().ConfigDir.Find(l.daemon.Env, dir))
+	}
+	return slices.ContainsFunc(roots, func(root string) bool {
+		bounds.Worktree = root
+		edit := schemas.Prompt{Kind: schemas.PromptEdit, Paths: paths}
+		return policy.Classify(edit, bounds).Category == schemas.WorktreeEdit
+	})
 }
 
 // asker puts prompts in the queue of questions, and logs each with its answer.

@@ -74,6 +74,9 @@ type Exit struct {
 	// TimedOut and Stopped say why a launcher ended its job: its time was up, or it was told to.
 	TimedOut bool `json:"timedOut,omitempty"`
 	Stopped  bool `json:"stopped,omitempty"`
+
+	// neverReady says that a driven harness exited before it could take orders.
+	neverReady bool
 }
 
 // Succeeded reports whether the program came to its own end, with status 0.

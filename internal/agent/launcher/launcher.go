@@ -9,12 +9,14 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/usher-fleet/usher/internal/agent/harness/drive"
 	"github.com/usher-fleet/usher/internal/agent/host/hosts"
 	"github.com/usher-fleet/usher/internal/agent/host/process"
 	"github.com/usher-fleet/usher/internal/client"
 	"github.com/usher-fleet/usher/internal/system/environ"
 	"github.com/usher-fleet/usher/internal/system/failpoint"
 	"github.com/usher-fleet/usher/internal/system/home"
+	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/internal/wire"
 )
 
@@ -22,15 +24,22 @@ const (
 	// exitTimeout bounds the wait to hand an exit over. After it, the next daemon finds the file.
 	exitTimeout = 15 * time.Second
 	cannotStart = 127
+	// startBytes is how much is kept of each end of the output of a start that failed.
+	startBytes = 1 << 10
 )
 
 type launcher struct {
 	spec   Spec
 	daemon *client.Client
+	// starter, when set, takes the place of the harness's own.
+	starter drive.Starter
 }
 
 // Run runs the launch that has this folder, and returns its harness's exit status.
-func Run(ctx context.Context, dir string) (int, error) {
+func Run(ctx context.Context, dir string) (int, error) { return RunWith(ctx, dir, nil) }
+
+// RunWith is Run in a program that links a driver which the usher program does not.
+func RunWith(ctx context.Context, dir string, starter drive.Starter) (int, error) {
 	spec, err := home.ReadJSON[Spec](filepath.Join(dir, specFile))
 	if err != nil {
 		return 0, fmt.Errorf("read the launch: %w", err)
@@ -47,7 +56,7 @@ func Run(ctx context.Context, dir string) (int, error) {
 		own = environ.Current().Only(environ.Terminal...)
 	}
 	env := environ.Decode(saved).Without(spec.Unset...).Without(environ.Terminal...).Merge(own).Merge(spec.Env)
-	l := launcher{spec: spec, daemon: &client.Client{Home: spec.Home, Env: env}}
+	l := launcher{spec: spec, daemon: &client.Client{Home: spec.Home, Env: env}, starter: starter}
 	ref := wire.LaunchRef{Launch: spec.Pane.Launch}
 
 	failpoint.Reach("launcher-started")
@@ -85,6 +94,10 @@ func (l launcher) runHarness(ctx context.Context, env environ.Env) Exit {
 	l.spec.endCommands(ctx)
 	if exit.Child != "" {
 		exit.Screen = l.lastScreen(ctx)
+	}
+	// A program that refuses its arguments may say why first, and then print pages of help.
+	if exit.neverReady && len(exit.Screen) > 2*startBytes {
+		exit.Screen = text.Head(exit.Screen, startBytes) + "\n" + text.Tail(exit.Screen, startBytes)
 	}
 	return exit
 }

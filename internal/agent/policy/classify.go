@@ -135,8 +135,8 @@ func (b Bounds) hasProtectedName(file string) bool {
 			break
 		}
 	}
-	return slices.ContainsFunc(strings.Split(strings.ToLower(file), "/"), func(name string) bool {
-		return slices.Contains(b.ProtectedNames, name)
+	return slices.ContainsFunc(b.ProtectedNames, func(name string) bool {
+		return strings.Contains("/"+strings.ToLower(file)+"/", "/"+name+"/")
 	})
 }
 

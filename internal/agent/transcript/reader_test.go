@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-fleet/usher/internal/agent/harness"
+	"github.com/usher-fleet/usher/internal/agent/harness/acp"
 	"github.com/usher-fleet/usher/internal/agent/harness/claude"
 	"github.com/usher-fleet/usher/internal/agent/harness/codex"
 	"github.com/usher-fleet/usher/internal/agent/harness/harnesses"
@@ -82,6 +83,9 @@ func TestEveryAgentHasASample(t *testing.T) {
 	for _, agent := range harnesses.Agents() {
 		name := agent.Describe().Name
 		require.Implements(t, (*harness.TranscriptReader)(nil), agent, name)
+		if _, ushers := agent.(acp.Harness); ushers {
+			continue // Usher writes its record, and package ownrecord tests the reading
+		}
 		require.True(t, slices.ContainsFunc(samples, func(s sample) bool { return s.agent.Describe().Name == name }),
 			"put a record of %s's in testdata/%[1]s, and add it to samples", name)
 	}

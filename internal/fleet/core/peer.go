@@ -41,9 +41,10 @@ type CallerSnapshot struct {
 
 // IsHarness reports whether a process is the launch's harness. A wrapper may stand between the
 // launcher and the harness, so until a hook has bound it, any descendant of the launcher will do.
+// That holds for good if it runs no hooks, since it may start its MCP server at any time, from any process.
 func IsHarness(l ledger.Launch, process proc.ID) bool {
-	return process != "" &&
-		(process == l.Harnessed() || l.Bound == "" && slices.Contains(slices.Collect(process.Ancestors()), l.Launcher))
+	return process != "" && (process == l.Harnessed() ||
+		(l.Bound == "" || l.Route.V.Relayed) && slices.Contains(slices.Collect(process.Ancestors()), l.Launcher))
 }
 
 // Ancestors lists the peer's parent, that one's parent and so on, from its snapshot if it has one.

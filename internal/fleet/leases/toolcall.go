@@ -16,7 +16,8 @@ import (
 func ForToolCall(ctx context.Context, f *core.Fleet, p core.Peer, call wire.ToolCall) (schemas.LeaseResult, error) {
 	return core.Write(ctx, f, func(tx *core.Tx) (schemas.LeaseResult, error) {
 		launch := tx.Launch(p.Launch)
-		if !launch.Live() || !core.IsHarness(launch, p.Parent()) {
+		relayed := launch.Route.V.Relayed && p.Parent() == launch.Launcher
+		if !launch.Live() || !relayed && !core.IsHarness(launch, p.Parent()) {
 			return schemas.LeaseResult{}, core.ErrUnknownCaller("this hook does not come from a seat's own agent")
 		}
 		seat := tx.Seat(launch.SeatID)

@@ -237,6 +237,8 @@ func DescribeArrival(tx *core.Tx, to ledger.Seat, d ledger.Delivery) (schemas.Ar
 		return schemas.ArrivalNextTurn, fmt.Sprintf("%s gets it when it next reads its inbox.", to.Name)
 	case l.State == schemas.SeatStarting:
 		return schemas.ArrivalNextTurn, fmt.Sprintf("%s is starting, and gets it in its first turn.", to.Name)
+	case l.Route.V.AfterTurn && (l.State == schemas.SeatBlocked || l.State == schemas.SeatBusy):
+		return schemas.ArrivalNextTurn, fmt.Sprintf("%s is %s, and gets it when its turn ends.", to.Name, l.State)
 	case l.State == schemas.SeatBlocked:
 		return schemas.ArrivalNextTool, fmt.Sprintf("%s is blocked (%s), and gets it once that is answered.",
 			to.Name, l.Detail)

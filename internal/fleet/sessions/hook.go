@@ -25,10 +25,16 @@ import (
 const roomyBudget = 1 << 20
 
 // Hook takes in an event from a hook that has this parent, and gives it the seat's mail, or at a start its briefing.
+// For a relayed event, parent is the launcher that sent it.
 func Hook(ctx context.Context, f *core.Fleet, e wire.HookEvent, parent proc.ID) (wire.HookReply, error) {
 	l, err := seats.ReadLaunch(ctx, f, e.Launch)
 	if err != nil {
 		return wire.HookReply{}, err
+	}
+	if e.Relayed && parent != l.Launcher {
+		return wire.HookReply{}, core.ErrUnknownCaller("only a seat's launcher may report for its agent")
+	} else if e.Relayed {
+		parent = e.Parent
 	}
 	if err := mail.CheckAttempts(ctx, f, l.SeatID); err != nil {
 		return wire.HookReply{}, err
@@ -36,7 +42,7 @@ func Hook(ctx context.Context, f *core.Fleet, e wire.HookEvent, parent proc.ID) 
 	offset := f.Records.Size(e.Record)
 	reply, err := core.Write(ctx, f, func(tx *core.Tx) (reply wire.HookReply, err error) {
 		l := tx.Launch(e.Launch)
-		if !l.Live() || !core.IsHarness(l, parent) || tx.Seat(l.SeatID).LaunchID != l.ID {
+		if !l.Live() || !speaksFor(l, e, parent) || tx.Seat(l.SeatID).LaunchID != l.ID {
 			return reply, core.ErrUnknownCaller("this hook was not run by a seat's own agent")
 		}
 		if l.Parked { // It is being stopped, so a turn that began now would be cut off.
@@ -48,7 +54,7 @@ func Hook(ctx context.Context, f *core.Fleet, e wire.HookEvent, parent proc.ID) 
 		}
 		if e.Moment == wire.SessionStarted {
 			reply.Context = brief(tx, l, e.Session)
-		} else {
+		} else if !e.NoMail {
 			reply.Context = mailForHook(tx, &l, e.Moment, offset)
 		}
 		unanswered := func(a ledger.DeliveryAttempt) bool { return a.Unanswered }
@@ -59,10 +65,16 @@ func Hook(ctx context.Context, f *core.Fleet, e wire.HookEvent, parent proc.ID) 
 		RecordTurn(tx, &l, e, reply.Context != "")
 		return reply, nil
 	})
-	if schemas.CodeOf(err) == schemas.UnknownCaller && l.Live() && l.HooksRefusedAt == 0 {
+	if schemas.CodeOf(err) == schemas.UnknownCaller && l.Live() && l.HooksRefusedAt == 0 && !l.Route.V.Relayed {
 		err = cmp.Or(core.Update(ctx, f, func(tx *core.Tx) { noteRefusedHook(tx, e.Launch) }), err)
 	}
 	return reply, err
+}
+
+// speaksFor reports whether an event is of the launch's own agent. Under one that runs no hooks, a
+// hook is that of some agent that it has started.
+func speaksFor(l ledger.Launch, e wire.HookEvent, harness proc.ID) bool {
+	return e.Relayed == l.Route.V.Relayed && core.IsHarness(l, harness)
 }
 
 // noteRefusedHook starts the time for which a launch has had no hook accepted.
@@ -89,7 +101,7 @@ func Greeted(ctx context.Context, f *core.Fleet, e wire.HookEvent) error {
 
 // recordHookEvent takes in an event that waits for no reply, if it is from the seat's own agent.
 func recordHookEvent(tx *core.Tx, e wire.HookEvent) (l ledger.Launch, ok bool) {
-	if l = tx.Launch(e.Launch); !l.Live() || !core.IsHarness(l, e.Parent) {
+	if l = tx.Launch(e.Launch); !l.Live() || !speaksFor(l, e, e.Parent) {
 		return l, false
 	}
 	bindHarness(tx, &l, e, e.Parent)

@@ -60,9 +60,13 @@ func takeMail(tx *core.Tx, seat ledger.Seat, a ledger.DeliveryAttempt, w core.Wi
 	if a.LaunchID != "" {
 		// A harness may cut the middle out of a long result, and the id at its end would then be false proof.
 		w.Bytes = min(w.Bytes, mail.HookBudget)
-		if d, large := mail.LargeMail(tx, tx.Launch(a.LaunchID)); large {
+		l := tx.Launch(a.LaunchID)
+		if l.Route.V.Relayed { // its prompts have room for any message, but its tools' results may not
+			l.Route.V.Roomy = false
+		}
+		if d, large := mail.LargeMail(tx, l); large {
 			waiting = nil
-			mail.WakeForLargeMail(tx, tx.Launch(a.LaunchID), d)
+			mail.WakeForLargeMail(tx, l, d)
 		}
 	}
 	messages := pageOfMail(tx, w, waiting)

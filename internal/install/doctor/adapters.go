@@ -20,9 +20,9 @@ import (
 )
 
 // harnesses examines the agents that are installed. One is enough, so of the others it names only
-// those that a profile uses.
+// those that a profile uses, or that the settings add.
 func (d doctor) harnesses(context.Context) []schemas.Finding {
-	agents := harnesses.Agents()
+	agents := d.settings.Harnesses.All().Agents()
 	found := make([][]schemas.Finding, len(agents))
 	var all sync.WaitGroup
 	for i, agent := range agents {
@@ -40,6 +40,8 @@ func (d doctor) harnesses(context.Context) []schemas.Finding {
 			why = "and no other agent is; `usher adapters` lists those that would do"
 		case len(profiles) > 0:
 			why = "though the profile " + profiles[0] + " uses it"
+		case d.settings.Harnesses.Command(described.Name) != nil:
+			why = "though the settings add it"
 		default:
 			continue
 		}
@@ -71,7 +73,7 @@ func (d doctor) profilesOf(name string) []string {
 func examineVersion(agent harness.Descriptor, can harness.Capabilities) schemas.Finding {
 	const check = schemas.CheckHarness
 	tested := agent.TestedVersion
-	update := "Update it: `" + agent.InstallCommand + "`."
+	update := cmp.Or(can.Remedy, "Update it: `"+agent.InstallCommand+"`.")
 	try := "`usher doctor --try " + agent.Name + "` shows whether this one works"
 	switch {
 	case !can.Installed:
@@ -92,22 +94,28 @@ func examineVersion(agent harness.Descriptor, can harness.Capabilities) schemas.
 	return check.OK("version %s, at %s", can.Version, can.Path)
 }
 
-// tryPlans plans a lead in the caller's directory, first with no profile and then with each.
+// tryPlans plans a lead, or else a worker, in the caller's directory: first with no profile and then with each.
 // That finds whatever would refuse a real launch.
 func (d doctor) tryPlans(name string, agent harness.Agent) (found []schemas.Finding) {
 	plan := func(p config.Profile) error {
 		files := d.Home.Launch("rehearsal") // a plan writes nothing
-		_, err := agent.Plan(harness.Launch{
+		l := harness.Launch{
 			Seat: "lead", Dir: d.Origin.Dir, Env: harnesses.Anonymous(d.Env), Files: files,
 			Socket: files + "/sock", Usher: "usher", Bridge: "usher-mcp",
 			Model: p.Model, Effort: p.Effort, PermissionMode: p.PermissionMode, Account: p.Account,
-		})
+		}
+		if !agent.Describe().Has(harness.Leads) {
+			l.Seat, l.Lead, l.Brief, l.Driven = "worker", "lead", "Work.", true
+		}
+		_, err := agent.Plan(l)
 		return err
 	}
 	if err := plan(config.Profile{}); err != nil {
 		return one(schemas.CheckHooks.Failed(err).About(name))
 	}
-	found = one(schemas.CheckHooks.OK("no setting here keeps Usher's from running").About(name))
+	if agent.Describe().Has(harness.RunsInPane) { // the others run no hooks
+		found = one(schemas.CheckHooks.OK("no setting here keeps Usher's from running").About(name))
+	}
 	for _, profile := range d.profilesOf(name) {
 		if err := plan(d.settings.Profiles[profile]); err != nil {
 			found = append(found, schemas.CheckSettings.Failed(err).About("profiles."+profile))

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/testkit/chaos/checker"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -48,6 +49,9 @@ var (
 		"relayed-hire", "pane-opening", "pane-opened", "launcher-started",
 		"claim-received", "claim-handled", "launcher-claimed", "attend-received",
 		"brief-proven", "dismiss-received", "dismiss-handled",
+	}
+	relaying = []string{
+		"hook-received", "hook-handled", "acp-mail-taken", "acp-prompt-recorded", "acp-decided", "acp-turn-ending",
 	}
 	settingUp = slices.Concat(
 		[]string{"worktree-made", "job-launching", "job-launched", "job-launcher-started", "job-claimed"},
@@ -115,6 +119,7 @@ var acts = []act{
 	{"run heavy commands", 10, (*round).runHeavy, "send", permitting},
 	{"take a lease", 3, (*round).takeLease, "take_lease", leasing},
 	{"hire an agent", 3, (*round).hireAgent, "hire", launching},
+	{"hire an agent that speaks ACP", 3, (*round).hireOverACP, "hire", relaying},
 	{"hire two whose changes conflict", 3, (*round).hireInConflict, "hire", comparing},
 	{"hire work to land", 10, (*round).hireToLand, "hire", gating},
 	{"hire work that is sent back", 4, (*round).hireToSendBack, "hire", sendingBack},
@@ -362,6 +367,17 @@ func (r *round) hireIntoWorktree(ctx context.Context, s step) {
 func (r *round) hireAgent(ctx context.Context, s step) {
 	r.script(r.machineOf(s.agent), s.token, s.token)
 	r.hire(ctx, s, r.Crew[s.agent].flags()...)
+}
+
+// hireOverACP has its agent ask about a command too. A round with a crew of one has no time for that.
+func (r *round) hireOverACP(ctx context.Context, s step) {
+	if len(r.Crew) == 1 {
+		r.hireAgent(ctx, s)
+		return
+	}
+	r.model.Queue(s.token, model.Bash("touch /dev/null"))
+	r.script(r.machineOf(s.agent), s.token, s.token)
+	r.hire(ctx, s, append(overACP.flags(), "--permission-mode=dontAsk")...)
 }
 
 func (a Agent) flags() []string {

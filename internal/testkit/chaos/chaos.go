@@ -26,6 +26,9 @@ type Agent struct{ Harness, Host string }
 // Everyone is each real harness, in a pane and with no terminal.
 var Everyone = []Agent{{"claude", "tmux"}, {"codex", "tmux"}, {"claude", "process"}, {"codex", "process"}}
 
+// overACP is the quickest to start of the agents that speak the Agent Client Protocol.
+var overACP = Agent{"copilot", "process"}
+
 func (a Agent) seat() string { return a.Harness + "-" + a.Host }
 
 // Options describe one round.

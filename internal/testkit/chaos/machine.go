@@ -105,7 +105,8 @@ func newMachine(bin, modelURL, moreSettings string, crew []Agent) (*machine, err
 		os.WriteFile(m.Path("bin", "heavy-job"), []byte("#!/bin/sh\n"+checker.HeavyJob), 0o700))
 	for _, agent := range registry.Agents() {
 		d := agent.Describe()
-		if program := d.ProgramName(); slices.ContainsFunc(crew, func(a Agent) bool { return a.Harness == d.Name }) {
+		inCrew := slices.ContainsFunc(crew, func(a Agent) bool { return a.Harness == d.Name })
+		if program := d.ProgramName(); inCrew || d.Name == overACP.Harness && len(crew) > 1 {
 			err = errors.Join(err, m.Install(d.Name, modelURL),
 				os.Rename(m.Path("bin", program), m.Path("bin", "real-"+program)),
 				m.program(program, "exec real-"+program+` "$@"`+"\n"))

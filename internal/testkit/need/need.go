@@ -14,6 +14,9 @@ func Harness(program string) string {
 	return first(filepath.Join(ToolsDir(), "harness/node_modules/.bin", program))
 }
 
+// Node is the path of Node.js. The tools have one of their own if the machine's is too old for an agent.
+func Node() string { return first(filepath.Join(ToolsDir(), "node/bin/node"), "node") }
+
 // Postgres is the path of PostgreSQL's server, and empty if that is not installed.
 func Postgres() string {
 	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/postgres")

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 
 	"github.com/usher-fleet/usher/internal/agent/harness/harnesses"
 	"github.com/usher-fleet/usher/internal/testkit/need"
@@ -23,7 +22,7 @@ func (s *Sandbox) Install(name, modelURL string) error {
 		return fmt.Errorf("%s is not installed; `make tools` installs it", d.Title)
 	}
 	// Several of these programs are scripts for Node.
-	if node, missing := exec.LookPath("node"); missing == nil {
+	if node := need.Node(); node != "" {
 		if err = os.Symlink(node, s.Path("bin", "node")); errors.Is(err, os.ErrExist) {
 			err = nil
 		}

@@ -58,6 +58,7 @@ var (
 	_ harness.HookAsker        = Harness{}
 	_ harness.TranscriptReader = Harness{}
 	_ drive.Harness            = Harness{}
+	_ drive.Starter            = Harness{}
 )
 
 // Describe implements harness.Harness.

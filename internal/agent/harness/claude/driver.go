@@ -44,7 +44,7 @@ type driver struct {
 	open map[string]context.CancelCauseFunc
 }
 
-// Drive implements drive.Harness.
+// Drive implements drive.Starter.
 func (Harness) Drive(ctx context.Context, p drive.Params) (drive.Driver, error) {
 	d := &driver{Params: p, queued: map[string]chan string{}, open: map[string]context.CancelCauseFunc{}}
 	d.status.State = schemas.SeatIdle

@@ -57,12 +57,13 @@ var (
 	_ harness.Sandboxer        = Harness{}
 	_ harness.TranscriptReader = Harness{}
 	_ drive.Harness            = Harness{}
+	_ drive.Starter            = Harness{}
 )
 
 // Describe implements harness.Harness.
 func (Harness) Describe() harness.Descriptor { return descriptor }
 
-// Drive implements drive.Harness.
+// Drive implements drive.Starter.
 func (Harness) Drive(ctx context.Context, p drive.Params) (drive.Driver, error) {
 	return appserver.Drive(ctx, p, launchHookKeys())
 }

@@ -19,7 +19,7 @@ type Pipe struct {
 	closed chan struct{}
 
 	writing sync.Mutex
-	stdin   *json.Encoder
+	stdin   io.Writer
 
 	mu      sync.Mutex
 	calls   int
@@ -33,9 +33,7 @@ type reply struct {
 
 // NewPipe reads nothing until Listen is called.
 func NewPipe(stdin io.Writer, stdout io.Reader) *Pipe {
-	return &Pipe{
-		stdin: json.NewEncoder(stdin), stdout: stdout, closed: make(chan struct{}), awaited: map[string]chan reply{},
-	}
+	return &Pipe{stdin: stdin, stdout: stdout, closed: make(chan struct{}), awaited: map[string]chan reply{}}
 }
 
 // Listen hands each line to handle, in order, until the harness's output ends. handle must not block.
@@ -66,12 +64,17 @@ func (p *Pipe) Closed() <-chan struct{} { return p.closed }
 
 // Send writes one line.
 func (p *Pipe) Send(v any) error {
-	p.writing.Lock()
-	defer p.writing.Unlock()
-	if p.stdin.Encode(v) != nil {
+	if json.NewEncoder(p).Encode(v) != nil {
 		return ErrClosed
 	}
 	return nil
+}
+
+// Write is for a library that encodes its own lines.
+func (p *Pipe) Write(line []byte) (int, error) {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	return p.stdin.Write(line)
 }
 
 // Call sends the line that request makes for a new id, and waits for Answer to be given that id.

@@ -32,9 +32,9 @@ func TestEveryAgentIsFullyDescribed(t *testing.T) {
 		d := agent.Describe()
 		t.Run(d.Name, func(t *testing.T) {
 			require.NotEmpty(t, d.Title, "Title")
-			require.NotEmpty(t, d.ConfigDir.Default, "ConfigDir.Default")
+			require.True(t, d.ConfigDir.Default != "" || d.Abilities == nil, "ConfigDir.Default")
 			require.Equal(t, d.Has(harness.Leads), d.LeadExample != "", "LeadExample goes with leading")
-			require.NotEmpty(t, d.ProtectedNames, "ProtectedNames")
+			require.True(t, d.ProtectedNames != nil || d.Abilities == nil, "ProtectedNames")
 			for _, name := range d.ProtectedNames {
 				require.Equal(t, strings.ToLower(name), name, "a protected name with capitals matches no file")
 			}
@@ -70,7 +70,11 @@ func TestEveryAgentIsPinnedAtItsTestedVersion(t *testing.T) {
 // The description is a struct tag, so it cannot be built from the registry.
 func TestTheHireToolNamesEveryHarness(t *testing.T) {
 	field, _ := reflect.TypeFor[schemas.HireRequest]().FieldByName("Harness")
-	for _, name := range Names() {
+	for _, h := range All() {
+		name := h.Describe().Name
+		if h.Describe().Untested != nil && h.Describe().Abilities == nil {
+			continue // a lead's tools have little room, and a refusal lists them all
+		}
 		require.Contains(t, field.Tag.Get("jsonschema"), name,
 			"add %s to the description of schemas.HireRequest.Harness, and run `make generate`", name)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/usher-fleet/usher/internal/agent/harness"
+	"github.com/usher-fleet/usher/internal/agent/harness/acp"
 	"github.com/usher-fleet/usher/internal/agent/harness/claude"
 	"github.com/usher-fleet/usher/internal/agent/harness/codex"
 	"github.com/usher-fleet/usher/internal/agent/harness/command"
@@ -19,19 +20,24 @@ const Default = claude.Name
 
 // registry is in the order in which help and listings show the harnesses. Each value describes
 // itself, so one type can serve a family of agents, with a value for each.
-var registry = []harness.Harness{
+var registry = slices.Concat(List{
 	claude.Harness{},
 	codex.Harness{},
 	opencode.Harness{},
-	command.Harness{},
-}
+}, acp.All(), List{command.Harness{}})
 
-// All lists the harnesses.
-func All() []harness.Harness { return slices.Clone(registry) }
+// List is some harnesses, in the order in which they are shown.
+type List []harness.Harness
+
+// All lists Usher's own harnesses. config.Harnesses lists those that the owner has added too.
+func All() List { return slices.Clone(registry) }
 
 // Agents lists the harnesses that keep a conversation.
-func Agents() (agents []harness.Agent) {
-	for _, h := range registry {
+func Agents() []harness.Agent { return registry.Agents() }
+
+// Agents lists those that keep a conversation.
+func (list List) Agents() (agents []harness.Agent) {
+	for _, h := range list {
 		if agent, ok := h.(harness.Agent); ok {
 			agents = append(agents, agent)
 		}
@@ -40,23 +46,44 @@ func Agents() (agents []harness.Agent) {
 }
 
 // Names lists the harnesses' names.
-func Names() (names []string) {
-	for _, h := range registry {
+func Names() []string { return registry.Names() }
+
+// Names lists their names.
+func (list List) Names() (names []string) {
+	for _, h := range list {
 		names = append(names, h.Describe().Name)
 	}
 	return names
 }
 
 // Named returns a harness, or an error that lists them.
-func Named(name string) (harness.Harness, error) {
-	if h, ok := find[harness.Harness](name); ok {
-		return h, nil
+func Named(name string) (harness.Harness, error) { return registry.Named(name) }
+
+// Named returns one of them, or an error that lists them.
+func (list List) Named(name string) (harness.Harness, error) {
+	if i := slices.Index(list.Names(), name); i >= 0 {
+		return list[i], nil
 	}
 	return nil, schemas.HarnessUnavailable.Errorf("there is no harness %.60q", name).
-		WithHint("Choose one of: %s.", strings.Join(Names(), ", "))
+		WithHint("Choose one of: %s.", strings.Join(list.Names(), ", "))
 }
 
-// Agent returns the named harness if it keeps a conversation.
+// Added is an agent that the owner has added, which speaks the Agent Client Protocol.
+func Added(name string, command []string) harness.Harness { return acp.Configured(name, command) }
+
+// Of returns the harness of a hire that has been accepted. A name that is not Usher's own was then an
+// added agent's, so what runs and what it has recorded outlast any change to the settings. Only a plan
+// needs that agent's command.
+func Of(name string, command []string) harness.Harness {
+	for _, h := range registry {
+		if h.Describe().Name == name && command == nil {
+			return h
+		}
+	}
+	return Added(name, command)
+}
+
+// Agent returns the named harness if it keeps a conversation. Like the two below, it names as Of does.
 func Agent(name string) (harness.Agent, bool) { return find[harness.Agent](name) }
 
 // Guest returns the named harness if it can take part when started by hand.
@@ -66,8 +93,11 @@ func Guest(name string) (harness.Guest, bool) { return find[harness.Guest](name)
 func Drivable(name string) (drive.Harness, bool) { return find[drive.Harness](name) }
 
 // Triable returns the named harness if it can be run against a scripted model, or an error that says why not.
-func Triable(name string) (harness.Harness, error) {
-	h, err := Named(name)
+func Triable(name string) (harness.Harness, error) { return registry.Triable(name) }
+
+// Triable is Named for one that can be run against a scripted model.
+func (list List) Triable(name string) (harness.Harness, error) {
+	h, err := list.Named(name)
 	if err != nil || h.Describe().Offline != nil {
 		return h, err
 	}
@@ -82,11 +112,8 @@ func Triable(name string) (harness.Harness, error) {
 }
 
 func find[Kind any](name string) (found Kind, ok bool) {
-	for _, h := range registry {
-		if h.Describe().Name == name {
-			found, ok = h.(Kind)
-			break
-		}
+	if name != "" {
+		found, ok = Of(name, nil).(Kind)
 	}
 	return found, ok
 }

@@ -45,6 +45,9 @@ func hookInput(fields string) []byte {
 // An agent that ignored every seed would pass FuzzHook untested.
 func TestEveryAgentReportsSomeHookInput(t *testing.T) {
 	for _, agent := range Agents() {
+		if !agent.Describe().Has(harness.RunsInPane) {
+			continue // its launcher reports for it
+		}
 		reported := false
 		for _, fields := range hookInputs {
 			agent.Hook(harness.HookRun{

@@ -32,7 +32,7 @@ type printed struct {
 	Fatal string `json:"fatal"`
 }
 
-// Drive implements drive.Harness.
+// Drive implements drive.Starter.
 func (Harness) Drive(ctx context.Context, p drive.Params) (drive.Driver, error) {
 	plan, err := home.ReadJSON[driverPlan](filepath.Join(p.Files, drive.PlanFile))
 	if err != nil {

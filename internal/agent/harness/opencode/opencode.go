@@ -51,6 +51,7 @@ var (
 	_ harness.BackgroundWatcher = Harness{}
 	_ harness.TranscriptReader  = Harness{}
 	_ drive.Harness             = Harness{}
+	_ drive.Starter             = Harness{}
 )
 
 // Describe implements harness.Harness.

@@ -27,6 +27,9 @@ type Line struct {
 	// Unsure says that the agent is not known to keep the entry in its conversation if no answer comes.
 	Unsure bool `json:"unsure,omitempty"`
 
+	// Partial says that the model may have been shown more than the record has, such as a tool's result.
+	Partial bool `json:"partial,omitempty"`
+
 	Event Event `json:"event,omitempty"`
 	// Through, when set, limits the event to the entries up to the one with this ID. Otherwise it
 	// covers all that came before.
@@ -40,7 +43,8 @@ type Line struct {
 	// Dollars is the agent's own figure for the whole conversation so far.
 	Dollars float64 `json:"dollars,omitempty"`
 
-	// Title is the agent's name for the conversation.
+	// Title is the agent's name for the conversation. The end of each turn must repeat it, so that a
+	// reader need look no further back.
 	Title string `json:"title,omitempty"`
 	// Subagent names the record, in this one's folder, of the subagent that Call has started.
 	Subagent string `json:"subagent,omitempty"`
@@ -57,6 +61,8 @@ const (
 	Dropped Event = "dropped"
 	// Doubted says that nothing will ever show whether the model saw them.
 	Doubted Event = "doubted"
+	// Kept says that no answer came, and that they stay in the conversation. No later doubt covers them.
+	Kept Event = "kept"
 	// TurnEnded closes a turn. Its line is Failed if an error or an interruption cut that short.
 	TurnEnded Event = "turn_ended"
 )

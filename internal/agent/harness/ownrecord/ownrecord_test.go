@@ -37,6 +37,8 @@ func TestCheckDelivery(t *testing.T) {
 		"doubted":               {[]Line{mail, {Event: Doubted}, answered}, harness.Undecidable},
 		"unsure":                {[]Line{unsure}, harness.Undecidable},
 		"unsure, and answered":  {[]Line{unsure, answered}, harness.Shown},
+		"unsure, and kept":      {[]Line{unsure, {Event: Kept}, {Event: Doubted}}, harness.Unanswered},
+		"not all is on record":  {[]Line{{Event: TurnEnded, Partial: true}}, harness.Undecidable},
 		"an earlier request":    {[]Line{earlier, mail, {Event: Answered, Through: "a"}}, harness.Unanswered},
 		"a later request":       {[]Line{mail, later, {Event: Answered, Through: "c"}}, harness.Shown},
 	} {
@@ -69,8 +71,8 @@ func TestUsageIsCountedOnce(t *testing.T) {
 func TestACopyHasTheWholeTurnsAndNoUsage(t *testing.T) {
 	var r Reader
 	record := recordOf(t,
-		Line{Kind: schemas.LogPrompt, Text: "One.", Title: "Counting"},
-		Line{Event: TurnEnded, Tokens: harness.Tokens{Input: 5}},
+		Line{Kind: schemas.LogPrompt, Text: "One."},
+		Line{Event: TurnEnded, Title: "Counting", Tokens: harness.Tokens{Input: 5}},
 		Line{Kind: schemas.LogPrompt, Text: "Two."},
 		Line{Kind: schemas.LogNote, Text: "API error", Event: TurnEnded, Failed: true})
 	path, lines := r.Copy(harness.Fork{Record: record, Length: r.WholeTurns(record), OwnRecord: record + ".fork"})

@@ -23,8 +23,9 @@ func (Reader) CheckDelivery(record string, offset int64, marker string) harness.
 		return verdict
 	}
 	verdict, reaching := harness.Absent, map[string]bool{"": true}
+	var kept, partial bool
 	for line := range harness.Lines[Line](record, offset) {
-		if verdict == harness.Absent {
+		if partial = partial || line.Partial; verdict == harness.Absent {
 			if !line.givenToModel() || !strings.Contains(line.Text, marker) {
 				continue
 			}
@@ -38,9 +39,14 @@ func (Reader) CheckDelivery(record string, offset int64, marker string) harness.
 			return harness.Shown
 		case line.Event == Dropped:
 			return harness.Abandoned
-		case line.Event == Doubted:
+		case line.Event == Kept:
+			verdict, kept = harness.Unanswered, true
+		case line.Event == Doubted && !kept:
 			return harness.Undecidable
 		}
+	}
+	if verdict == harness.Absent && partial {
+		return harness.Undecidable
 	}
 	return verdict
 }
@@ -113,8 +119,8 @@ func (r Reader) Subagent(record, ref string) (harness.Subagent, bool) {
 
 // Title implements harness.TranscriptReader.
 func (Reader) Title(record string) string {
-	for line := range harness.LinesBackward[Line](record, `"title":`) {
-		if line.Title != "" {
+	for line := range harness.LinesBackward[Line](record, `"title":`, string(TurnEnded)) {
+		if line.Title != "" || line.Event == TurnEnded {
 			return line.Title
 		}
 	}

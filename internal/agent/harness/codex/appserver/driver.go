@@ -78,7 +78,7 @@ func (t *drivenTurn) end(detail, failure string) {
 	}
 }
 
-// Drive does the work of drive.Harness. It fails unless the server runs the hooks with these keys.
+// Drive does the work of drive.Starter. It fails unless the server runs the hooks with these keys.
 func Drive(ctx context.Context, p drive.Params, hookKeys []string) (_ drive.Driver, err error) {
 	d := &driver{
 		Params: p, turn: newTurn(), waits: map[string]string{},

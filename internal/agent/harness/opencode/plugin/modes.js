@@ -168,7 +168,8 @@ export class Modes {
     const target = follow(resolve(this.#dir, file));
     return [this.#dir, ...(settings.folders ?? [])].map(follow).some((folder) => {
       const names = [...target.slice(folder.length).split("/"), basename(file)];
-      return target.startsWith(`${folder}/`) && !names.some((name) => settings.protected?.includes(name.toLowerCase()));
+      const below = `/${names.join("/").toLowerCase()}/`;
+      return target.startsWith(`${folder}/`) && !settings.protected?.some((name) => below.includes(`/${name}/`));
     });
   }
 }
