@@ -7,12 +7,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-fleet/usher/internal/agent/harness"
+	"github.com/usher-fleet/usher/internal/testbed/model"
 )
 
 var geminiFixture = fixture{
-	unknownFlag:  "such-flag",
-	countsByTurn: true,
-	stopsLoops:   true,
+	editsOnlyItsFolder: true,
+	unknownFlag:        "such-flag",
+	countsByTurn:       true,
+	stopsLoops:         true,
 	addServers: func(w *world, users, projects mcpServer) {
 		w.addServer(w.Path("home", ".gemini", "settings.json"), users)
 		w.addServer(filepath.Join(".gemini", "settings.json"), projects)
@@ -21,6 +23,9 @@ var geminiFixture = fixture{
 
 var qwenFixture = fixture{
 	unknownFlag: "such-flag",
+	overwrite: func(_ *world, path, line string) []model.Reply {
+		return []model.Reply{model.Use("read_file", map[string]string{"file_path": path}), model.Write(path, line)}
+	},
 	addServers: func(w *world, users, projects mcpServer) {
 		w.addServer(w.Path("qwen", "settings.json"), users)
 		w.addServer(filepath.Join(".qwen", "settings.json"), projects)
@@ -31,6 +36,10 @@ var qwenFixture = fixture{
 
 var copilotFixture = fixture{
 	countsByTurn: true,
+	overwrite: func(w *world, path, line string) []model.Reply {
+		edit := map[string]string{"path": path, "old_str": w.read(path), "new_str": line + "\n"}
+		return []model.Reply{model.Use("edit", edit)}
+	},
 	addServers: func(w *world, users, projects mcpServer) {
 		w.addServer(w.Path("copilot", "mcp-config.json"), users)
 		w.addServer(".mcp.json", projects)

@@ -59,6 +59,10 @@ type fixture struct {
 	countsByTurn bool
 	// stopsLoops says that it ends a turn by itself if the model keeps making one call.
 	stopsLoops bool
+	// editsOnlyItsFolder says that it refuses, without asking, to edit a file anywhere else.
+	editsOnlyItsFolder bool
+	// overwrite is how its model replaces a file with one line, if a plain write would be refused.
+	overwrite func(w *world, path, line string) []model.Reply
 }
 
 // mcpServer is an MCP server that takes one argument.

@@ -57,7 +57,13 @@ func TestAWriteShowsWhatItWouldErase(t *testing.T) {
 		if w.harness == "claude" {
 			w.model.Queue("w", w.readFirst("notes", "other"))
 		}
-		w.model.Queue("w", model.Write(w.inWork("notes"), "hello"), model.Write(w.inWork("other"), "new"))
+		for _, file := range [][2]string{{"notes", "hello"}, {"other", "new"}} {
+			if path, line := w.inWork(file[0]), file[1]; w.fixture.overwrite != nil {
+				w.model.Queue("w", w.fixture.overwrite(w.world, path, line)...)
+			} else {
+				w.model.Queue("w", model.Write(path, line))
+			}
+		}
 		w.hireAsker("w", host)
 		q := w.allowEdit("notes")
 		require.Equal(t, "edit notes (+1 -200)", q.About)

@@ -222,14 +222,17 @@ func TestEditsAreSortedByWhereTheyLand(t *testing.T) {
 		w.send("w", "Edit.")
 		close(gate)
 
-		shared := w.question("w", "shared")
-		require.Equal(t, "mine\n", w.read(filepath.Join(tree, "own")))
-		require.Equal(t, schemas.LeadDecides, shared.WaitsFor)
-		require.Contains(t, shared.Detail, "ours")
-		w.usher("--as=lead", "answer", shared.QuestionID, "--allow")
-		require.Equal(t, "ours\n", w.await("shared"))
+		if !w.fixture.editsOnlyItsFolder {
+			shared := w.question("w", "shared")
+			require.Equal(t, schemas.LeadDecides, shared.WaitsFor)
+			require.Contains(t, shared.Detail, "ours")
+			w.usher("--as=lead", "answer", shared.QuestionID, "--allow")
+			require.Equal(t, "ours\n", w.await("shared"))
+		}
 
 		settings := w.question("w", ".mcp.json")
+		require.Equal(t, "mine\n", w.read(filepath.Join(tree, "own")))
+		require.Equal(t, !w.fixture.editsOnlyItsFolder, w.exists("shared"))
 		require.Equal(t, schemas.ProtectedEdit, settings.Category)
 		w.refused(schemas.NotAllowed, 1, "--as=lead", "answer", settings.QuestionID, "--allow")
 		w.usher("dismiss", "w")

@@ -136,7 +136,8 @@ func TestAPromptSaysWhatTheAgentAsks(t *testing.T) {
 	describe := func(announced, asked string) (schemas.Prompt, toolCall) {
 		talk := converse(t, copilot).say("Work.", `{"sessionUpdate":"tool_call","toolCallId":"c",`+announced+`}`)
 		c := talk.asked(drive.Decode[sdk.ToolCallUpdate]([]byte(`{"toolCallId":"c",`+asked+`}`)), nil)
-		return c.prompt(dir), c
+		p := c.prompt(dir)
+		return p, c
 	}
 
 	p, _ := describe(`"title":"rm x","kind":"execute"`,
@@ -152,6 +153,11 @@ func TestAPromptSaysWhatTheAgentAsks(t *testing.T) {
 		require.Contains(t, p.Detail, " one\n-two\n+2\n")
 		require.Empty(t, p.Caveat)
 	}
+
+	_, rewrite := describe(`"title":"Write","kind":"edit"`,
+		`"content":[{"type":"diff","path":"a","oldText":"one\ntwo\n","newText":"new\n"}]`)
+	require.NoError(t, home.WriteFile(filepath.Join(dir, "a"), []byte("one\ntwo\nPRECIOUS\n")))
+	require.Contains(t, rewrite.prompt(dir).Detail, "-PRECIOUS")
 
 	for announced, asked := range map[string]string{
 		`"title":"db-drop","kind":"other"`: `"title":"drop"`,

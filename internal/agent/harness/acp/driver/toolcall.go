@@ -31,6 +31,9 @@ type toolCall struct {
 	locations               []sdk.ToolCallLocation
 	subagent                bool
 
+	// rewrites lists the files whose diffs have been seen to be of the whole file.
+	rewrites []string
+
 	noted   bool
 	onClose []func()
 }
@@ -229,9 +232,13 @@ func (c *toolCall) preview(dir, asked string) *preview.Edit {
 			path, old := harness.Absolute(d.Path, dir), *cmp.Or(d.OldText, new(string))
 			before, err := preview.Read(path)
 			after := preview.File{Name: path, Text: d.NewText}
-			// Some give the whole file, and others only the part that they replace.
-			switch whole := old == "" || old == strings.ReplaceAll(before.Text, "\r\n", "\n"); {
-			case err != nil || whole:
+			// Some give the whole file, and others only the part that they replace. A rewrite stays one
+			// if the file grows meanwhile, and would then erase what was added.
+			if old == "" || old == before.Text || old == strings.ReplaceAll(before.Text, "\r\n", "\n") {
+				c.rewrites = append(c.rewrites, path)
+			}
+			switch {
+			case err != nil || slices.Contains(c.rewrites, path):
 			case strings.Count(before.Text, old) == 1:
 				after.Text = strings.Replace(before.Text, old, d.NewText, 1)
 			default:
