@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -31,6 +32,11 @@ func main() {
 	flag.IntVar(&o.Faults, "faults", 1000, "how many faults must hit in each mode")
 	flag.DurationVar(&o.Time, "time", time.Hour, "when to stop a mode, however few have")
 	flag.StringVar(&o.Favour, "favour", "", "make the acts whose names have these `words` far likelier")
+	flag.Func("crew", "the `harnesses` of the agents, with commas between (default: claude,codex)",
+		func(names string) (err error) {
+			o.Crew, err = chaos.CrewOf(strings.Split(names, ","))
+			return err
+		})
 	modes := []string{"embedded", "cluster"}
 	flag.Func("mode", "embedded or cluster (default: one, then the other)", func(mode string) error {
 		if !slices.Contains(modes, mode) {

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/usher-fleet/usher/internal/agent/harness"
+	registry "github.com/usher-fleet/usher/internal/agent/harness/harnesses"
 	"github.com/usher-fleet/usher/internal/testbed/model"
 	"github.com/usher-fleet/usher/internal/testkit/chaos/checker"
 	"github.com/usher-fleet/usher/internal/testkit/phone"
@@ -23,11 +25,28 @@ const stepsAtOnce = 4
 // Agent is a kind of worker.
 type Agent struct{ Harness, Host string }
 
-// Everyone is each real harness, in a pane and with no terminal.
+// Everyone is the usual crew: the agents that start fast, in a pane and with no terminal.
 var Everyone = []Agent{{"claude", "tmux"}, {"codex", "tmux"}, {"claude", "process"}, {"codex", "process"}}
 
 // overACP is the quickest to start of the agents that speak the Agent Client Protocol.
 var overACP = Agent{"copilot", "process"}
+
+// CrewOf has each of the named agents in every way that it can run.
+func CrewOf(names []string) (crew []Agent, err error) {
+	for _, name := range names {
+		agent, err := registry.Triable(name)
+		if err != nil {
+			return nil, err
+		}
+		if agent.Describe().Has(harness.RunsInPane) {
+			crew = append(crew, Agent{name, "tmux"})
+		}
+		if agent.Describe().Has(harness.RunsDriven) {
+			crew = append(crew, Agent{name, "process"})
+		}
+	}
+	return crew, nil
+}
 
 func (a Agent) seat() string { return a.Harness + "-" + a.Host }
 

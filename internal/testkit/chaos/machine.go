@@ -65,7 +65,7 @@ const setupOf = "setup-of-"
 const noteStart = `#!/bin/sh
 records=$HOME/records server=false beside=false
 if [ -n "$USHER_LAUNCH" ]; then
-	[ "$1" = app-server ] && server=true
+	case $1 in app-server | serve) server=true;; esac
 	[ -e "$records/starts" ] && while read -r seat launch pid rest; do
 		[ "$seat" = "$USHER_SEAT" ] && [ "$launch" != "$USHER_LAUNCH" ] && [ -e "/proc/$pid" ] &&
 			grep -qsz "^USHER_LAUNCH=$launch" "/proc/$pid/environ" && beside=true
