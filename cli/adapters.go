@@ -92,7 +92,7 @@ func renderAdapters(s *screen, page schemas.Page[schemas.Adapter]) {
 	s.line("")
 	for _, a := range page.Items {
 		if a.Note != "" {
-			s.line("%s: %s", a.Name, text.Line(a.Note))
+			s.line("%s: %s", a.Name, text.Line(shortNote(a)))
 		}
 	}
 	agents := slices.DeleteFunc(slices.Clone(page.Items), func(a schemas.Adapter) bool { return a.Abilities == nil })
@@ -106,6 +106,16 @@ func renderAdapters(s *screen, page schemas.Page[schemas.Adapter]) {
 		agents = agents[fit:]
 	}
 	s.line("\nyes: present, and tested   -: absent   ?: untested")
+}
+
+// shortNote gives only the command of the hint for a missing agent, since most agents are missing.
+func shortNote(a schemas.Adapter) string {
+	if h, err := harnesses.Named(a.Name); err == nil {
+		if d := h.Describe(); d.InstallCommand != "" && a.Note == d.InstallHint() {
+			return "install it with " + d.InstallCommand
+		}
+	}
+	return a.Note
 }
 
 // abilityLines has a row for each ability, and a column for each agent.

@@ -46,6 +46,9 @@ func TestAdaptersFitTheirWidthHoweverManyThereAre(t *testing.T) {
 	for i := range 20 {
 		page.Items = append(page.Items, harnessAdapter(someAgent(fmt.Sprint("agent-", i)), harness.Capabilities{}))
 	}
+	for _, agent := range harnesses.Agents() {
+		page.Items = append(page.Items, harnessAdapter(agent, agent.Capabilities(nil)))
+	}
 	var out strings.Builder
 	require.NoError(t, show(&app{stdout: &out}, page, renderAdapters))
 	for line := range strings.Lines(out.String()) {
