@@ -66,7 +66,8 @@ var seatInInstructions = regexp.MustCompile(`You are the Usher seat "([^"]+)"`)
 
 // isInstructions tells a launch's instructions from a guest's, which come as mail.
 func isInstructions(text string) bool {
-	return seatInInstructions.MatchString(text) && !strings.Contains(text, "Usher mail.")
+	beforeMail, _, _ := strings.Cut(text, "Usher mail.")
+	return seatInInstructions.MatchString(beforeMail)
 }
 
 // withPromptedInstructions also counts as the system prompt a message that holds a launch's
