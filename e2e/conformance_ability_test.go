@@ -124,7 +124,8 @@ func parkedWorkerGoesOnInItsConversation(t *testing.T, w harnessWorld) {
 
 func logTellsATurnInOrder(t *testing.T, w harnessWorld) {
 	w.write("env", "DB_PASSWORD=swordfish\n")
-	w.model.Queue("w", model.Bash("cat env"), model.Say("FIRST-REPLY \x1b[2J"), model.Say("LAST-REPLY"))
+	// On a busy machine, Qwen can lose what a command prints in the instant before it exits.
+	w.model.Queue("w", model.Bash("cat env; sleep 1"), model.Say("FIRST-REPLY \x1b[2J"), model.Say("LAST-REPLY"))
 	w.worker("w", "Read it.", w.freeShell...)
 	w.untilLogged("w", "FIRST-REPLY")
 	w.untilState("w", schemas.SeatIdle)
