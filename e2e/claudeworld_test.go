@@ -70,8 +70,18 @@ func (w *world) worker(name, brief string, flags ...string) pane {
 	hire := get[schemas.HireResult](w, append([]string{
 		"hire", name, "--brief-file", w.write(w.Path("briefs", name), brief), "--permission-mode=manual",
 	}, flags...)...)
-	require.Equal(w.t, schemas.HireRunning, hire.State, hire.Summary)
+	w.untilRunning(hire)
 	return w.paneOf(name)
+}
+
+// untilRunning allows for an agent that takes longer to start than a hire waits, as on a busy machine.
+func (w *world) untilRunning(hire schemas.HireResult) {
+	w.t.Helper()
+	if hire.State == schemas.HireStarting {
+		w.untilCallState(hire.HireID, "running")
+		return
+	}
+	require.Equal(w.t, schemas.HireRunning, hire.State, hire.Summary)
 }
 
 // idleWorker is a worker that has taken its first turn.

@@ -47,7 +47,7 @@ func (w harnessWorld) hireAsker(name, host string, flags ...string) {
 	hire := get[schemas.HireResult](w.world, append([]string{
 		"hire", name, "--brief=Go.", "--permission-mode=manual", "--harness", w.harness, "--host", host,
 	}, flags...)...)
-	require.Equal(w.t, schemas.HireRunning, hire.State, hire.Summary)
+	w.untilRunning(hire)
 }
 
 // inPaneAndDriven runs a test both ways, with each harness that runs that way. It passes the host.
