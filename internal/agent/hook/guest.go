@@ -79,7 +79,7 @@ type guestHook struct {
 }
 
 func (h guestHook) report(event wire.HookEvent) wire.HookReply {
-	event.Address = h.input.Address
+	event.Launch, event.Address = h.guest.Launch, h.input.Address
 	if !h.book.Seated(h.guest) && !h.register(event) {
 		return wire.HookReply{Unseated: true}
 	}
