@@ -11,6 +11,7 @@ import (
 	"github.com/usher-fleet/usher/internal/agent/harness"
 	"github.com/usher-fleet/usher/internal/agent/harness/harnesses"
 	"github.com/usher-fleet/usher/internal/agent/host/hosts"
+	"github.com/usher-fleet/usher/internal/config"
 	"github.com/usher-fleet/usher/internal/terminal/paint"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
@@ -25,8 +26,14 @@ func (a *app) adaptersCommand() *cobra.Command {
 	}
 }
 
+// harnesses lists Usher's own, and those that the settings add.
+func (a *app) harnesses() harnesses.List {
+	settings, _ := config.Load(a.daemon.Home.Config) // every command warns of a bad file
+	return settings.Harnesses.All()
+}
+
 func (a *app) adapters() (page schemas.Page[schemas.Adapter]) {
-	all := harnesses.All()
+	all := a.harnesses()
 	page.Items = make([]schemas.Adapter, len(all))
 	var asking sync.WaitGroup // some take seconds to say their version
 	for i, h := range all {
@@ -85,7 +92,7 @@ func renderAdapters(s *screen, page schemas.Page[schemas.Adapter]) {
 	s.line("")
 	for _, a := range page.Items {
 		if a.Note != "" {
-			s.line("%s: %s", a.Name, text.Line(a.Note))
+			s.line("%s: %s", a.Name, text.Line(shortNote(a)))
 		}
 	}
 	agents := slices.DeleteFunc(slices.Clone(page.Items), func(a schemas.Adapter) bool { return a.Abilities == nil })
@@ -99,6 +106,16 @@ func renderAdapters(s *screen, page schemas.Page[schemas.Adapter]) {
 		agents = agents[fit:]
 	}
 	s.line("\nyes: present, and tested   -: absent   ?: untested")
+}
+
+// shortNote gives only the command of the hint for a missing agent, since most agents are missing.
+func shortNote(a schemas.Adapter) string {
+	if h, err := harnesses.Named(a.Name); err == nil {
+		if d := h.Describe(); d.InstallCommand != "" && a.Note == d.InstallHint() {
+			return "install it with " + d.InstallCommand
+		}
+	}
+	return a.Note
 }
 
 // abilityLines has a row for each ability, and a column for each agent.

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-fleet/usher/internal/testbed/model"
+	"github.com/usher-fleet/usher/internal/testkit/sandbox"
 	"github.com/usher-fleet/usher/internal/text"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -69,8 +70,18 @@ func (w *world) worker(name, brief string, flags ...string) pane {
 	hire := get[schemas.HireResult](w, append([]string{
 		"hire", name, "--brief-file", w.write(w.Path("briefs", name), brief), "--permission-mode=manual",
 	}, flags...)...)
-	require.Equal(w.t, schemas.HireRunning, hire.State, hire.Summary)
+	w.untilRunning(hire)
 	return w.paneOf(name)
+}
+
+// untilRunning allows for an agent that takes longer to start than a hire waits, as on a busy machine.
+func (w *world) untilRunning(hire schemas.HireResult) {
+	w.t.Helper()
+	if hire.State == schemas.HireStarting {
+		w.untilCallState(hire.HireID, "running")
+		return
+	}
+	require.Equal(w.t, schemas.HireRunning, hire.State, hire.Summary)
 }
 
 // idleWorker is a worker that has taken its first turn.
@@ -114,7 +125,10 @@ func (p pane) enter(s string) {
 
 func (p pane) await(s string) {
 	p.w.t.Helper()
-	p.w.until("the screen to show "+s, func() bool { return strings.Contains(p.screen(), s) })
+	shows := func() bool { return strings.Contains(p.screen(), s) }
+	if err := sandbox.Await("the screen to show "+s, shows); err != nil {
+		p.w.t.Fatalf("%v:\n%s", err, p.screen())
+	}
 }
 
 // seen is all that a seat's model was told in its latest request, which holds the whole conversation.

@@ -47,7 +47,7 @@ func (w harnessWorld) hireAsker(name, host string, flags ...string) {
 	hire := get[schemas.HireResult](w.world, append([]string{
 		"hire", name, "--brief=Go.", "--permission-mode=manual", "--harness", w.harness, "--host", host,
 	}, flags...)...)
-	require.Equal(w.t, schemas.HireRunning, hire.State, hire.Summary)
+	w.untilRunning(hire)
 }
 
 // inPaneAndDriven runs a test both ways, with each harness that runs that way. It passes the host.
@@ -129,7 +129,7 @@ func TestAnAnswerInThePaneClosesTheQuestion(t *testing.T) {
 		_, release := w.stall("dialog-watching")
 		p := w.worker("w", "Go.")
 		q := w.question("w", "touch started")
-		p.await("1. Yes")
+		p.await(w.fixture.allowChoice)
 		p.press("Enter")
 		w.until("the command to start", func() bool { return w.exists("started") })
 		w.untilState("w", schemas.SeatBusy)
@@ -141,10 +141,10 @@ func TestAnAnswerInThePaneClosesTheQuestion(t *testing.T) {
 		// Also while no daemon runs.
 		w.write("go", "")
 		q = w.question("w", "touch refused")
-		p.await("1. Yes")
+		p.await(w.fixture.allowChoice)
 		w.usher("daemon", "stop")
 		p.press("Escape")
-		w.until("the dialog to go", func() bool { return !strings.Contains(p.screen(), "1. Yes") })
+		w.until("the dialog to go", func() bool { return !strings.Contains(p.screen(), w.fixture.allowChoice) })
 		w.untilQuestion(q, schemas.QuestionClosed)
 		require.False(t, w.exists("refused"))
 	}, harness.RunsInPane, harness.Questions)
@@ -222,14 +222,17 @@ func TestEditsAreSortedByWhereTheyLand(t *testing.T) {
 		w.send("w", "Edit.")
 		close(gate)
 
-		shared := w.question("w", "shared")
-		require.Equal(t, "mine\n", w.read(filepath.Join(tree, "own")))
-		require.Equal(t, schemas.LeadDecides, shared.WaitsFor)
-		require.Contains(t, shared.Detail, "ours")
-		w.usher("--as=lead", "answer", shared.QuestionID, "--allow")
-		require.Equal(t, "ours\n", w.await("shared"))
+		if !w.fixture.editsOnlyItsFolder {
+			shared := w.question("w", "shared")
+			require.Equal(t, schemas.LeadDecides, shared.WaitsFor)
+			require.Contains(t, shared.Detail, "ours")
+			w.usher("--as=lead", "answer", shared.QuestionID, "--allow")
+			require.Equal(t, "ours\n", w.await("shared"))
+		}
 
 		settings := w.question("w", ".mcp.json")
+		require.Equal(t, "mine\n", w.read(filepath.Join(tree, "own")))
+		require.Equal(t, !w.fixture.editsOnlyItsFolder, w.exists("shared"))
 		require.Equal(t, schemas.ProtectedEdit, settings.Category)
 		w.refused(schemas.NotAllowed, 1, "--as=lead", "answer", settings.QuestionID, "--allow")
 		w.usher("dismiss", "w")
@@ -302,7 +305,7 @@ func TestAQuestionThatNobodyAnswersAllowsNothing(t *testing.T) {
 			true: schemas.QuestionAllowed, false: schemas.QuestionExpired,
 		}[refusal == nil])
 		if refusal != nil && host == "tmux" {
-			w.paneOf("w").await("1. Yes")
+			w.paneOf("w").await(w.fixture.allowChoice)
 			w.paneOf("w").press("Escape")
 			w.untilState("w", schemas.SeatIdle)
 			w.send("w", "Go on.")
@@ -320,7 +323,7 @@ func TestAQuestionThatNobodyAnswersAllowsNothing(t *testing.T) {
 			return
 		}
 		w.paneOf("w").await("touch expired")
-		w.paneOf("w").await("1. Yes")
+		w.paneOf("w").await(w.fixture.allowChoice)
 		w.paneOf("w").press("Enter")
 		w.until("the person's own answer to count", func() bool { return w.exists("expired") })
 	}, harness.Questions)

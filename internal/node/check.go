@@ -28,6 +28,9 @@ func (n *Node) Hook(ctx context.Context, peer core.Peer, e wire.HookEvent) (wire
 	if err := errors.Join(n.drainSpool(ctx), n.reportLostCalls(ctx, e.Launch)); err != nil {
 		return wire.HookReply{}, err
 	}
+	if e.Relayed {
+		return sessions.Hook(ctx, n.Fleet, e, peer.Process)
+	}
 	return sessions.Hook(ctx, n.Fleet, e, peer.Process.Parent())
 }
 
@@ -108,6 +111,7 @@ func (n *Node) check(ctx context.Context, l ledger.Launch) error {
 		return nil // the launcher died between starting the harness and saying so
 	default:
 		exit.Status = ledger.ExitUnknown
+		launcher.EndCommands(ctx, n.Home.Launch(l.ID))
 	}
 	// The launch's last hook events may still be in the spool.
 	if err := errors.Join(n.drainSpool(ctx), n.countTokens(ctx, l)); err != nil {

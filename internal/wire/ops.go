@@ -120,6 +120,10 @@ type HookEvent struct {
 	// Parent is the hook's parent process. It is used only for a spooled event, since on the socket
 	// the kernel identifies the caller.
 	Parent proc.ID `json:"parent,omitempty"`
+	// Relayed says that the launcher reports for a harness that runs no hooks. Parent is then that harness.
+	Relayed bool `json:"relayed,omitempty"`
+	// NoMail says that the harness can be given none at this moment.
+	NoMail bool `json:"noMail,omitempty"`
 
 	Session        string `json:"session,omitempty"`
 	Record         string `json:"record,omitempty"`  // the harness's transcript
@@ -145,4 +149,6 @@ type Limit struct {
 type HookReply struct {
 	Context string `json:"context,omitempty"` // text to show the model
 	Drop    bool   `json:"drop,omitempty"`    // drop the wake-up, which is no longer needed
+	// Unseated is the hook's own note that a hand-started agent has no seat, so that the daemon was not asked.
+	Unseated bool `json:"-"`
 }

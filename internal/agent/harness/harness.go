@@ -72,6 +72,8 @@ type Launch struct {
 	// PermissionMode is anything that ParseMode accepts. Empty leaves it to the user's settings.
 	PermissionMode string
 	Args           []string
+	// Command is the program and arguments of an agent that the owner has added.
+	Command []string
 
 	// Standing is the owner's standing instructions, which come after Usher's own.
 	Standing string
@@ -81,6 +83,8 @@ type Launch struct {
 	MayHire bool
 	// Writable lists directories besides Dir in which the harness's sandbox lets commands write.
 	Writable []string
+	// ProtectedNames are those of every harness's Descriptor, for one whose edits Usher allows by itself.
+	ProtectedNames []string
 	// MCPServers names the servers to load besides Usher's. Nil means all for a lead, and the project's for a worker.
 	MCPServers []string
 	// Driven says that it has no terminal, so that its launcher speaks to it over its standard streams.
@@ -129,6 +133,12 @@ type Plan struct {
 	// Server, when set, is the arguments of a second run of Program. That one starts first, listens on
 	// Launch.Socket, and ends with the other.
 	Server []string
+	// StartsAlone is for a harness that may fail if another starts at the same moment. It names a file
+	// in the launch's folder that appears once the next may start.
+	StartsAlone string
+	// CommandMark is for a harness whose commands would outlive it. It is a NAME=value that it gives
+	// them, by which they are ended when it has exited.
+	CommandMark string
 	// PermissionMode is the narrowest mode that covers all that the launch may do unasked, its Args included.
 	// It is for comparing: given to a new launch, it could allow more than this one had.
 	PermissionMode Mode
@@ -136,6 +146,10 @@ type Plan struct {
 	// Untrusted says that a driven launch works in a directory that the owner has not trusted.
 	// No dialog will ask, so it loads none of that directory's settings.
 	Untrusted bool
+	// TrustRemedy completes "Ask the owner to", for an agent that cannot lead there and ask.
+	TrustRemedy string
+	// Dir, when set, is where the program starts, in place of Launch.Dir.
+	Dir string
 }
 
 // Route is how mail reaches a launch.
@@ -146,6 +160,10 @@ type Route struct {
 	Roomy bool `json:"roomy,omitempty"`
 	// Driven says that it has no terminal, so its launcher starts its turns and relays its prompts.
 	Driven bool `json:"driven,omitempty"`
+	// Relayed says that it runs no hooks, so its launcher reports its turns and takes its mail.
+	Relayed bool `json:"relayed,omitempty"`
+	// AfterTurn says that mail cannot join a running turn.
+	AfterTurn bool `json:"afterTurn,omitempty"`
 }
 
 // Session is a running launch, as its hooks last described it.

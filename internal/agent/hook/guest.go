@@ -79,9 +79,9 @@ type guestHook struct {
 }
 
 func (h guestHook) report(event wire.HookEvent) wire.HookReply {
-	event.Address = h.input.Address
+	event.Launch, event.Address = h.guest.Launch, h.input.Address
 	if !h.book.Seated(h.guest) && !h.register(event) {
-		return wire.HookReply{}
+		return wire.HookReply{Unseated: true}
 	}
 	return report(h.daemon, event)
 }

@@ -33,6 +33,10 @@ type Spec struct {
 	Socket string   `json:"socket,omitempty"`
 	// Driver, when set, names the harness, which has no terminal. The launcher then takes orders for it on Socket.
 	Driver string `json:"driver,omitempty"`
+	// StartsAlone, when set, keeps other such launches from starting until this file is in the launch's folder.
+	StartsAlone string `json:"startsAlone,omitempty"`
+	// CommandMark, when set, is a NAME=value whose bearers end with the harness.
+	CommandMark string `json:"commandMark,omitempty"`
 	// Occupant names the environment to inherit, without those in Unset. Env is added to it.
 	Occupant string      `json:"occupant"`
 	Env      environ.Env `json:"env"`
@@ -70,6 +74,9 @@ type Exit struct {
 	// TimedOut and Stopped say why a launcher ended its job: its time was up, or it was told to.
 	TimedOut bool `json:"timedOut,omitempty"`
 	Stopped  bool `json:"stopped,omitempty"`
+
+	// neverReady says that a driven harness exited before it could take orders.
+	neverReady bool
 }
 
 // Succeeded reports whether the program came to its own end, with status 0.

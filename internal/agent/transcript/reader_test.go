@@ -13,9 +13,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-fleet/usher/internal/agent/harness"
+	"github.com/usher-fleet/usher/internal/agent/harness/acp"
 	"github.com/usher-fleet/usher/internal/agent/harness/claude"
 	"github.com/usher-fleet/usher/internal/agent/harness/codex"
 	"github.com/usher-fleet/usher/internal/agent/harness/harnesses"
+	"github.com/usher-fleet/usher/internal/agent/harness/opencode"
 	"github.com/usher-fleet/usher/internal/system/home"
 	"github.com/usher-fleet/usher/schemas"
 )
@@ -62,6 +64,18 @@ var samples = []sample{{
 		"prompt Begin.", "context The brief.", "thinking Hm.", `call multi_agent_v1__spawn_agent{"message":"Help."}`,
 		"failed result Process exited with code 2\nNo.", "note " + harness.Compacted, "reply Done.",
 	},
+}, {
+	agent: opencode.Harness{}, record: "opencode/o.ses_main.jsonl",
+	told: []string{
+		"prompt Begin.", "context The brief.", "thinking Hm.", `call task{"prompt":"Help."}`,
+		"1 helper call-1: prompt Help.", "1 helper call-1: reply Helped.",
+		"failed result No.", "note " + harness.Compacted, "reply Done.", "context Small mail.",
+		"prompt Go on.", `call bash{"command":"make"}`, "result Made.",
+	},
+	copied: []string{
+		"prompt Begin.", "context The brief.", "thinking Hm.", `call task{"prompt":"Help."}`,
+		"failed result No.", "note " + harness.Compacted, "reply Done.",
+	},
 }}
 
 // The tests here range over the samples, so they would skip an agent that had none.
@@ -69,6 +83,9 @@ func TestEveryAgentHasASample(t *testing.T) {
 	for _, agent := range harnesses.Agents() {
 		name := agent.Describe().Name
 		require.Implements(t, (*harness.TranscriptReader)(nil), agent, name)
+		if _, ushers := agent.(acp.Harness); ushers {
+			continue // Usher writes its record, and package ownrecord tests the reading
+		}
 		require.True(t, slices.ContainsFunc(samples, func(s sample) bool { return s.agent.Describe().Name == name }),
 			"put a record of %s's in testdata/%[1]s, and add it to samples", name)
 	}
@@ -144,7 +161,7 @@ func TestACopyHasTheWholeTurnsAndNothingElseOfItsSource(t *testing.T) {
 		record := s.in("testdata")[0].Record
 		path, content := s.copy(harness.Fork{
 			Record: record, Length: s.agent.WholeTurns(record),
-			Session: "copy", ConfigDir: t.TempDir(), Dir: "/its-own",
+			Session: "copy", ConfigDir: t.TempDir(), Dir: "/its-own", OwnRecord: t.TempDir() + "/own.jsonl",
 		})
 		require.NoError(t, home.WriteFile(path, content))
 

@@ -66,14 +66,15 @@ var seatInInstructions = regexp.MustCompile(`You are the Usher seat "([^"]+)"`)
 
 // isInstructions tells a launch's instructions from a guest's, which come as mail.
 func isInstructions(text string) bool {
-	return seatInInstructions.MatchString(text) && !strings.Contains(text, "Usher mail.")
+	beforeMail, _, _ := strings.Cut(text, "Usher mail.")
+	return seatInInstructions.MatchString(beforeMail)
 }
 
 // withPromptedInstructions also counts as the system prompt a message that holds a launch's
 // instructions, for an agent that can be given them in no other way.
 func (r Request) withPromptedInstructions() Request {
 	at := slices.IndexFunc(r.Messages, func(m Message) bool {
-		return m.Role == "user" && seatInInstructions.MatchString(m.Text)
+		return m.Role == "user" && isInstructions(m.Text)
 	})
 	if at >= 0 && !seatInInstructions.MatchString(r.System) {
 		r.System += r.Messages[at].Text

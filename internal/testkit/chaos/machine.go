@@ -65,7 +65,7 @@ const setupOf = "setup-of-"
 const noteStart = `#!/bin/sh
 records=$HOME/records server=false beside=false
 if [ -n "$USHER_LAUNCH" ]; then
-	[ "$1" = app-server ] && server=true
+	case $1 in app-server | serve) server=true;; esac
 	for starts in "$records"/*starts; do
 		[ -e "$starts" ] && while read -r seat launch pid rest; do
 			[ "$seat" = "$USHER_SEAT" ] && [ "$launch" != "$USHER_LAUNCH" ] && [ -e "/proc/$pid" ] &&
@@ -109,7 +109,8 @@ func newMachine(bin, modelURL, moreSettings string, crew []Agent) (*machine, err
 		os.WriteFile(m.Path("bin", "heavy-job"), []byte("#!/bin/sh\n"+checker.HeavyJob), 0o700))
 	for _, agent := range registry.Agents() {
 		d := agent.Describe()
-		if program := d.ProgramName(); slices.ContainsFunc(crew, func(a Agent) bool { return a.Harness == d.Name }) {
+		inCrew := slices.ContainsFunc(crew, func(a Agent) bool { return a.Harness == d.Name })
+		if program := d.ProgramName(); inCrew || d.Name == overACP.Harness && len(crew) > 1 {
 			err = errors.Join(err, m.Install(d.Name, modelURL),
 				os.Rename(m.Path("bin", program), m.Path("bin", "real-"+program)),
 				m.program(program, "exec real-"+program+` "$@"`+"\n"))

@@ -3,6 +3,8 @@ package ownrecord
 import (
 	"cmp"
 	"iter"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -21,8 +23,9 @@ func (Reader) CheckDelivery(record string, offset int64, marker string) harness.
 		return verdict
 	}
 	verdict, reaching := harness.Absent, map[string]bool{"": true}
+	var kept, partial bool
 	for line := range harness.Lines[Line](record, offset) {
-		if verdict == harness.Absent {
+		if partial = partial || line.Partial; verdict == harness.Absent {
 			if !line.givenToModel() || !strings.Contains(line.Text, marker) {
 				continue
 			}
@@ -36,9 +39,14 @@ func (Reader) CheckDelivery(record string, offset int64, marker string) harness.
 			return harness.Shown
 		case line.Event == Dropped:
 			return harness.Abandoned
-		case line.Event == Doubted:
+		case line.Event == Kept:
+			verdict, kept = harness.Unanswered, true
+		case line.Event == Doubted && !kept:
 			return harness.Undecidable
 		}
+	}
+	if verdict == harness.Absent && partial {
+		return harness.Undecidable
 	}
 	return verdict
 }
@@ -82,6 +90,9 @@ func passages(lines iter.Seq2[Line, int64]) iter.Seq[harness.Passage] {
 	return func(yield func(harness.Passage) bool) {
 		for line, end := range lines {
 			p := harness.Passage{At: line.At, End: end}
+			if line.Subagent != "" {
+				p.Spawns = []harness.Spawn{{Ref: line.Subagent, ToolUseID: line.Call}}
+			}
 			switch line.Kind {
 			case "":
 			case schemas.LogPrompt, schemas.LogContext:
@@ -98,13 +109,18 @@ func passages(lines iter.Seq2[Line, int64]) iter.Seq[harness.Passage] {
 	}
 }
 
-// Subagent implements harness.TranscriptReader. A record holds none.
-func (Reader) Subagent(string, string) (harness.Subagent, bool) { return harness.Subagent{}, false }
+// Subagent implements harness.TranscriptReader. Its id is its record's name.
+func (r Reader) Subagent(record, ref string) (harness.Subagent, bool) {
+	id := strings.TrimSuffix(filepath.Base(ref), ".jsonl")
+	own := filepath.Join(filepath.Dir(record), id+".jsonl")
+	_, err := os.Stat(own)
+	return harness.Subagent{ID: id, Name: r.Title(own), Record: own}, err == nil
+}
 
 // Title implements harness.TranscriptReader.
 func (Reader) Title(record string) string {
-	for line := range harness.LinesBackward[Line](record, `"title":`) {
-		if line.Title != "" {
+	for line := range harness.LinesBackward[Line](record, `"title":`, string(TurnEnded)) {
+		if line.Title != "" || line.Event == TurnEnded {
 			return line.Title
 		}
 	}
