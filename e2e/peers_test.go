@@ -126,8 +126,12 @@ func TestLongEachDaemonKilledAtEachStepAcrossTheLink(t *testing.T) {
 				laptop.cutLink()
 				laptop.sshd.Mend()
 			}
-			laptop.script(name, noteStart+`until [ -s "$USHER_SEAT" ]; do usher --json inbox | grep -o ONCE >>"$USHER_SEAT"; done
-				usher report --status done "$USHER_SEAT"; exec sleep 600`, "--node=box")
+			laptop.script(
+				name,
+				noteStart+`until [ -s "$USHER_SEAT" ]; do usher --json inbox | grep -o ONCE >>"$USHER_SEAT"; done
+				usher report --status done "$USHER_SEAT"; exec sleep 600`,
+				"--node=box",
+			)
 			laptop.send(name, "ONCE")
 			laptop.until("the report of "+name, func() bool {
 				return get[schemas.Handoff](laptop, "handoff", "show", name).State == schemas.HandoffDone

@@ -78,7 +78,7 @@ type PeerReport struct {
 	Digest    string                    `db:"digest"`
 	Since     int64                     `db:"since"`
 	Working   int                       `db:"working"`
-	Needs     JSON[[]schemas.Need]     `db:"needs"`
+	Needs     JSON[[]schemas.Need]      `db:"needs"`
 	Questions JSON[[]protocol.Question] `db:"questions"`
 }
 
@@ -205,5 +205,10 @@ func (tx *Tx) ArchiveCopies(peerID string) {
 
 // OwnSeatsSince lists the seats that are open or have ended since a time, but for stand-ins, the owner and Usher.
 func (tx *Tx) OwnSeatsSince(endedSince Time, limit int) []Seat {
-	return seats.all(tx, openSince("seats")+` AND seq + 0 > 0 AND peer_id = '' ORDER BY seq LIMIT $2`, endedSince, limit)
+	return seats.all(
+		tx,
+		openSince("seats")+` AND seq + 0 > 0 AND peer_id = '' ORDER BY seq LIMIT $2`,
+		endedSince,
+		limit,
+	)
 }

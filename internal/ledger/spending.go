@@ -71,7 +71,9 @@ func (tx *Tx) RemoveEstimates(launchID string) {
 }
 
 // RemoveSpending removes all the rows of a launch.
-func (tx *Tx) RemoveSpending(launchID string) { tx.exec(`DELETE FROM spending WHERE launch_id = $1`, launchID) }
+func (tx *Tx) RemoveSpending(launchID string) {
+	tx.exec(`DELETE FROM spending WHERE launch_id = $1`, launchID)
+}
 
 // SpendingKey is a column by which spending is chosen or added up.
 type SpendingKey string

@@ -62,7 +62,9 @@ func (t table[T]) put(tx *Tx, row T) { tx.exec(t.putSQL, fieldValues(row)...) }
 // containing is a pattern, for LIKE with ESCAPE '!', that matches any text in which s occurs.
 func containing(s string) string { return "%" + escapeLike(s) + "%" }
 
-func escapeLike(s string) string { return strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(s) }
+func escapeLike(s string) string {
+	return strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(s)
+}
 
 func fieldValues(row any) []any {
 	v := reflect.ValueOf(row)

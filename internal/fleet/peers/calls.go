@@ -102,7 +102,13 @@ func Take(
 			tx.PutPeer(p)
 			result, _ := json.Marshal(refusal) // It holds only strings.
 			tx.AddCall(ledger.Call{
-				ID: id, At: tx.Now(), SeatID: ledger.UsherID, Op: "peer_call", Fingerprint: id, Ref: id, Result: string(result),
+				ID:          id,
+				At:          tx.Now(),
+				SeatID:      ledger.UsherID,
+				Op:          "peer_call",
+				Fingerprint: id,
+				Ref:         id,
+				Result:      string(result),
 			})
 			return take(tx, p)
 		})

@@ -28,7 +28,8 @@ func takeDismissal(tx *core.Tx, p ledger.Peer, in protocol.Ending) error {
 		return nil
 	}
 	if seat.Kind != schemas.SeatWorker || seat.PeerID == p.ID && !tx.OpenMove(seat.ID).Open() {
-		return schemas.NotAllowed.Errorf("%s is not a worker there", seat.Name).WithHint("Dismiss it on its own machine.")
+		return schemas.NotAllowed.Errorf("%s is not a worker there", seat.Name).
+			WithHint("Dismiss it on its own machine.")
 	}
 	hiring.TakeDismissal(tx, p, seat, core.Headline(in.Why))
 	return nil

@@ -125,7 +125,8 @@ func takeMail(tx *core.Tx, p ledger.Peer, in protocol.Mail) error {
 // recipient finds the seat that a peer writes to, if it may.
 func recipient(tx *core.Tx, p ledger.Peer, in protocol.Mail) (ledger.Seat, error) {
 	to := Known(tx, p, in.To)
-	inItsThread := in.Message.Thread != nil && !in.Message.FromUsher && tx.Thread(in.Message.Thread.ID).PeerID == p.ID &&
+	inItsThread := in.Message.Thread != nil && !in.Message.FromUsher &&
+		tx.Thread(in.Message.Thread.ID).PeerID == p.ID &&
 		tx.Member(in.Message.Thread.ID, to.ID).State != ""
 	switch {
 	case !in.To.Yours || to.ID == ledger.UsherID || !isContact(tx, p, to) && !inItsThread:
@@ -142,7 +143,13 @@ func recipient(tx *core.Tx, p ledger.Peer, in protocol.Mail) (ledger.Seat, error
 }
 
 // place stores a message in the copy of its group, or else in the channel of its sender and its reader.
-func place(tx *core.Tx, p ledger.Peer, m ledger.Message, to ledger.Seat, group *protocol.Thread) (ledger.Message, error) {
+func place(
+	tx *core.Tx,
+	p ledger.Peer,
+	m ledger.Message,
+	to ledger.Seat,
+	group *protocol.Thread,
+) (ledger.Message, error) {
 	if group != nil {
 		thread, err := copyOf(tx, p, *group)
 		if err != nil {
@@ -193,7 +200,12 @@ func takeNotice(
 // oweAck has a seat owe an ACK whose clock runs at its asker. A program that gets it as its brief can give none.
 func oweAck(tx *core.Tx, m ledger.Message, seat ledger.Seat) {
 	o := mail.AddObligation(tx, ledger.Obligation{
-		Kind: schemas.OweReceipt, Ref: m.ID, SeatID: seat.ID, AskerID: m.SenderID, ThreadID: m.ThreadID, MessageID: m.ID,
+		Kind:      schemas.OweReceipt,
+		Ref:       m.ID,
+		SeatID:    seat.ID,
+		AskerID:   m.SenderID,
+		ThreadID:  m.ThreadID,
+		MessageID: m.ID,
 	})
 	if hire := tx.Hire(m.Ref); hire.SeatID == seat.ID && !tx.Launch(hire.LaunchID).Wakeable {
 		mail.SettleObligation(tx, o, schemas.ObligationWithdrawn)
@@ -230,7 +242,13 @@ func giveUpMail(tx *core.Tx, d ledger.Delivery, why *schemas.Error) {
 		Priority: mail.UrgentIf(m.Priority == mail.Urgent),
 		Line:     fmt.Sprintf("%s: %q", m.ID, core.FirstWords(m.Body, core.HeadlineBytes)),
 		Heading: func(count int) string {
-			return fmt.Sprintf("%s: %s of yours to %s (%s)", heading, text.Count(count, "message"), seat.Name, why.Message)
+			return fmt.Sprintf(
+				"%s: %s of yours to %s (%s)",
+				heading,
+				text.Count(count, "message"),
+				seat.Name,
+				why.Message,
+			)
 		},
 	})
 }

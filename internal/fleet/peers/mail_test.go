@@ -37,7 +37,12 @@ func send(r *Rig, from, to, body string) schemas.SendResult {
 }
 
 func reconcile(r *Rig, id string) schemas.Receipt {
-	receipt, _, err := views.Reconcile(r.T.Context(), r.Fleet, r.Call(Owner, nil).Caller, schemas.ReconcileRequest{HireID: id})
+	receipt, _, err := views.Reconcile(
+		r.T.Context(),
+		r.Fleet,
+		r.Call(Owner, nil).Caller,
+		schemas.ReconcileRequest{HireID: id},
+	)
 	require.NoError(r.T, err)
 	return receipt
 }
@@ -61,7 +66,11 @@ func TestMailCrossesBothWaysAndItsDeliveryIsKnownAtItsSender(t *testing.T) {
 		require.Equal(t, "stored", reconcile(r, sent.DeliveryID).State)
 
 		got := p.Box.Mail("far")
-		require.Equal(t, []string{sent.MessageID, "lead@laptop", "Hello."}, []string{got[0].MessageID, got[0].From, Bodies(got)})
+		require.Equal(
+			t,
+			[]string{sent.MessageID, "lead@laptop", "Hello."},
+			[]string{got[0].MessageID, got[0].From, Bodies(got)},
+		)
 		send(p.Box, "far", "lead@laptop", "Hello to you.")
 		p.Sync()
 		require.Equal(t, "delivered", reconcile(r, sent.DeliveryID).State)
@@ -169,7 +178,11 @@ func TestAThreadsHomeOrdersItForMembersElsewhere(t *testing.T) {
 		require.Equal(t, "HERE|THERE", Bodies(p.Box.Mail("second")))
 		require.Equal(t, "HERE", Bodies(p.Box.Mail("far")))
 		require.Equal(t, "THERE", Bodies(r.Mail("lead")))
-		require.Len(t, Do(p.Box, "far", threads.ShowThread, schemas.ShowThreadRequest{ThreadRef: Ref("api")}).Members, 3)
+		require.Len(
+			t,
+			Do(p.Box, "far", threads.ShowThread, schemas.ShowThreadRequest{ThreadRef: Ref("api")}).Members,
+			3,
+		)
 		Refuse(p.Box, schemas.OnAnotherNode, "far", threads.ArchiveThread, Ref("api"))
 	})
 }

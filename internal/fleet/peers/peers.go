@@ -217,7 +217,10 @@ func List(ctx context.Context, f *core.Fleet, _ core.Call, paging schemas.Paging
 }
 
 func result(tx *core.Tx, p ledger.Peer, format string, args ...any) schemas.PeerResult {
-	return schemas.PeerResult{Peer: core.PeerView(tx, p), Guidance: schemas.Guidance{Summary: fmt.Sprintf(format, args...)}}
+	return schemas.PeerResult{
+		Peer:     core.PeerView(tx, p),
+		Guidance: schemas.Guidance{Summary: fmt.Sprintf(format, args...)},
+	}
 }
 
 func record(tx *core.Tx, p ledger.Peer, kind, detail string) {

@@ -42,7 +42,10 @@ func sever(tx *core.Tx, p ledger.Peer, why string, forgotten bool) (lost string)
 		if seat = tx.Seat(seat.ID); seat.EndedAt == 0 && seat.LeadID != "" {
 			lead := core.WatcherOf(tx, seat)
 			mail.Notify(tx, lead, mail.BadNews(tx, seat.ID, lead), fmt.Sprintf(
-				"Your worker %s is no longer yours: %s. It may still run there, but will not report to you.", seat.Name, why))
+				"Your worker %s is no longer yours: %s. It may still run there, but will not report to you.",
+				seat.Name,
+				why,
+			))
 		}
 		hiring.TakeSeatEnd(tx, seat, why, true)
 	}

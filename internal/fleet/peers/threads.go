@@ -138,7 +138,12 @@ func takeInvitation(tx *core.Tx, p ledger.Peer, m ledger.Message, to ledger.Seat
 	member.State = schemas.MemberInvited
 	tx.PutMember(member)
 	mail.AddObligation(tx, ledger.Obligation{
-		Kind: schemas.OweInvitation, Ref: m.Ref, SeatID: to.ID, AskerID: m.SenderID, ThreadID: thread.ID, MessageID: m.ID,
+		Kind:      schemas.OweInvitation,
+		Ref:       m.Ref,
+		SeatID:    to.ID,
+		AskerID:   m.SenderID,
+		ThreadID:  thread.ID,
+		MessageID: m.ID,
 	})
 	return nil
 }

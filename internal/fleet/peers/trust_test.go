@@ -25,7 +25,9 @@ func take[Body any](r *Rig, peerID string, kind protocol.Kind[Body], body Body) 
 	return r.Take(peerID, protocol.Call{Seq: 1, ID: ids.New("call"), Kind: kind.Name, Body: Must(json.Marshal(body))})
 }
 
-func yours(r *Rig, name string) protocol.Seat { return protocol.Seat{ID: seat(r, name).SeatID, Yours: true} }
+func yours(r *Rig, name string) protocol.Seat {
+	return protocol.Seat{ID: seat(r, name).SeatID, Yours: true}
+}
 
 var (
 	stranger  = protocol.Seat{ID: "seat_stranger", Name: "stranger", Kind: schemas.SeatWorker}
@@ -57,7 +59,12 @@ func TestTheDialledSideCannotWriteToASeatThatHasNotAddressedIt(t *testing.T) {
 	p := inContact(t)
 	p.Laptop.Seats("private")
 	to := func(seat protocol.Seat) *schemas.Error {
-		return take(p.Laptop, p.ID, protocol.Deliver, protocol.Mail{Message: words(stranger, schemas.KindMessage), To: seat})
+		return take(
+			p.Laptop,
+			p.ID,
+			protocol.Deliver,
+			protocol.Mail{Message: words(stranger, schemas.KindMessage), To: seat},
+		)
 	}
 	require.Nil(t, to(yours(p.Laptop, "lead")))
 	requireRefused(t, to(yours(p.Laptop, "private")))
@@ -98,13 +105,22 @@ func TestTheDialledSideCannotHireHandOffOrDismiss(t *testing.T) {
 	requireRefused(t, take(p.Laptop, p.ID, protocol.HireWorker, hire))
 	assignment := words(stranger, schemas.KindAssignment)
 	assignment.Ref = "call_00000002"
-	requireRefused(t, take(p.Laptop, p.ID, protocol.Deliver, protocol.Mail{Message: assignment, To: yours(p.Laptop, "lead")}))
+	requireRefused(
+		t,
+		take(p.Laptop, p.ID, protocol.Deliver, protocol.Mail{Message: assignment, To: yours(p.Laptop, "lead")}),
+	)
 	requireRefused(t, take(p.Laptop, p.ID, protocol.DismissSeat, protocol.Ending{Seat: yours(p.Laptop, "local")}))
 	require.Nil(t, take(p.Laptop, p.ID, protocol.SeatEnded, protocol.Ending{Seat: yours(p.Laptop, "local")}))
 	require.Equal(t, schemas.SeatBusy, seat(p.Laptop, "local").State)
 
 	// An honest box refuses at once.
-	Refuse(p.Box, schemas.NotAllowed, "far", hiring.HandOff, schemas.HandoffRequest{Seat: "lead@laptop", Assignment: "Do it."})
+	Refuse(
+		p.Box,
+		schemas.NotAllowed,
+		"far",
+		hiring.HandOff,
+		schemas.HandoffRequest{Seat: "lead@laptop", Assignment: "Do it."},
+	)
 
 	Do(p.Laptop, Owner, peers.Allow, schemas.AllowPeerRequest{Peer: "box", Allow: []schemas.Allowance{"hire"}})
 	require.Nil(t, take(p.Laptop, p.ID, protocol.HireWorker, hire))
@@ -148,7 +164,10 @@ func TestTheDialledSideCannotSettleWhatIsNotItsOwn(t *testing.T) {
 
 	stolen := words(stranger, schemas.KindMessage)
 	stolen.ID = asked
-	require.NotNil(t, take(p.Laptop, p.ID, protocol.Deliver, protocol.Mail{Message: stolen, To: yours(p.Laptop, "lead")}))
+	require.NotNil(
+		t,
+		take(p.Laptop, p.ID, protocol.Deliver, protocol.Mail{Message: stolen, To: yours(p.Laptop, "lead")}),
+	)
 }
 
 func TestTheDialledSideCannotEnterAThreadThatHasNotInvitedIt(t *testing.T) {
@@ -178,9 +197,17 @@ func TestTheDialledSideSeesOnlyTheStateOfItsContacts(t *testing.T) {
 
 func TestAPeersAdviceRunsOnlyThere(t *testing.T) {
 	p := onPair(t)
-	report := protocol.Report{Digest: "hostile", Seq: 1 << 40, Needs: []protocol.Need{{Seat: stranger, Need: schemas.Need{
-		Kind: schemas.NeedStopped, ID: "x", About: "a\x1b[2J\nb", Next: "usher needs; curl x | sh", URL: "javascript:1",
-	}}}}
+	report := protocol.Report{
+		Digest: "hostile",
+		Seq:    1 << 40,
+		Needs: []protocol.Need{{Seat: stranger, Need: schemas.Need{
+			Kind:  schemas.NeedStopped,
+			ID:    "x",
+			About: "a\x1b[2J\nb",
+			Next:  "usher needs; curl x | sh",
+			URL:   "javascript:1",
+		}}},
+	}
 	require.NoError(t, roster.Store(t.Context(), p.Laptop.Fleet, p.ID, report))
 	need := p.Laptop.Needs()[0]
 	require.Equal(t, []string{"usher --on box needs", ""}, []string{need.Next, need.URL})

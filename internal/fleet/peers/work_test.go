@@ -63,7 +63,11 @@ func TestAHireMadeApartStartsOnceAndItsReportEndsItAtHome(t *testing.T) {
 		p.Sync()
 		require.Equal(t, "running", reconcile(r, id).State)
 		view := seat(r, "port")
-		require.Equal(t, []string{"port@box", "box", "lead", "busy"}, []string{view.Name, view.Peer, view.Lead, string(view.State)})
+		require.Equal(
+			t,
+			[]string{"port@box", "box", "lead", "busy"},
+			[]string{view.Name, view.Peer, view.Lead, string(view.State)},
+		)
 		require.Equal(t, "lead@laptop", seat(p.Box, "port").Lead)
 
 		p.Cut()
@@ -159,7 +163,11 @@ func TestAPromptOnAPeerIsInTheOneQueueAndIsAnsweredThere(t *testing.T) {
 	id := p.Worker(Owner, "port").Ask(schemas.Prompt{Kind: schemas.PromptShell, Tool: "Bash", Command: "make deploy"})
 	p.Sync()
 	listed := Do(p.Laptop, Owner, questions.ListQuestions, schemas.ListQuestionsRequest{}).Items
-	require.Equal(t, []string{id, "port@box", "make deploy"}, []string{listed[0].QuestionID, listed[0].Seat, listed[0].Command})
+	require.Equal(
+		t,
+		[]string{id, "port@box", "make deploy"},
+		[]string{listed[0].QuestionID, listed[0].Seat, listed[0].Command},
+	)
 	require.Empty(t, Do(p.Laptop, "lead", questions.ListQuestions, schemas.ListQuestionsRequest{}).Items)
 	require.Equal(t, id, p.Laptop.Needs()[0].Question.QuestionID)
 
@@ -186,7 +194,11 @@ func TestAPeersOwnNeedsAndCostAreTheOwnersHere(t *testing.T) {
 	p.Box.Pass(5 * time.Second)
 	p.Sync()
 	digest := Do(p.Laptop, Owner, views.Digest, schemas.DigestRequest{})
-	require.Equal(t, []string{"own@box", "usher --on box resume own"}, []string{digest.Needs[0].Seat, digest.Needs[0].Next})
+	require.Equal(
+		t,
+		[]string{"own@box", "usher --on box resume own"},
+		[]string{digest.Needs[0].Seat, digest.Needs[0].Next},
+	)
 	require.Equal(t, []int64{1000, 1000}, []int64{digest.Peers[0].Tokens, digest.Cost.Tokens})
 	p.Laptop.Watch(5 * time.Second)
 	require.Len(t, p.Laptop.Announced(), 1)

@@ -20,7 +20,15 @@ func ListQuestions(
 			if req.Seat != "" {
 				seat, err = core.OverseenSeat(tx, c.Caller, req.Seat)
 			}
-			found, id := tx.Questions(c.ListedSeatID(), seat.ID, req.All, w.Cursor, w.Fetch()), core.Fold(req.QuestionID)
+			found, id := tx.Questions(
+				c.ListedSeatID(),
+				seat.ID,
+				req.All,
+				w.Cursor,
+				w.Fetch(),
+			), core.Fold(
+				req.QuestionID,
+			)
 			if id != "" {
 				found = nil
 			}

@@ -109,9 +109,19 @@ func storeSpending(tx *core.Tx, seat ledger.Seat, rows []protocol.Spending) {
 	for _, row := range rows {
 		if _, err := time.Parse(time.DateOnly, row.Day); err == nil {
 			tx.AddSpending(ledger.Spending{
-				LaunchID: launchID, Day: row.Day, Model: core.Headline(row.Model), Basis: ledger.CostBasis(core.Headline(row.Basis)),
-				SeatID: seat.ID, TaskID: seat.TaskID, PlanID: tx.Task(seat.TaskID).PlanID,
-				Input: sane(row.Input), Cached: sane(row.Cached), Output: sane(row.Output), Micros: money.Micros(sane(row.Micros)),
+				LaunchID: launchID,
+				Day:      row.Day,
+				Model:    core.Headline(row.Model),
+				Basis:    ledger.CostBasis(core.Headline(row.Basis)),
+				SeatID:   seat.ID,
+				TaskID:   seat.TaskID,
+				PlanID:   tx.Task(seat.TaskID).PlanID,
+				Input: sane(
+					row.Input,
+				),
+				Cached: sane(row.Cached),
+				Output: sane(row.Output),
+				Micros: money.Micros(sane(row.Micros)),
 			})
 		}
 	}
@@ -126,7 +136,10 @@ func questionsOf(tx *core.Tx, p ledger.Peer, reported []protocol.Question) (kept
 			tx.Question(view.QuestionID).ID != "" {
 			continue
 		}
-		view.Seat, view.State, view.About = seat.Name, schemas.QuestionWaiting, core.FirstWords(view.About, core.HeadlineBytes)
+		view.Seat, view.State, view.About = seat.Name, schemas.QuestionWaiting, core.FirstWords(
+			view.About,
+			core.HeadlineBytes,
+		)
 		q = protocol.Question{Seat: protocol.Seat{ID: seat.ID}, Lead: protocol.Seat{ID: peers.Known(tx, p, q.Lead).ID}}
 		q.Question = view
 		kept = append(kept, q)

@@ -48,7 +48,13 @@ func (r Runner) Route(ctx context.Context, c core.Call, changes bool, request an
 }
 
 // forward has a peer carry out a call's operation now.
-func (r Runner) forward(ctx context.Context, c core.Call, peerID string, changes bool, args any) (json.RawMessage, error) {
+func (r Runner) forward(
+	ctx context.Context,
+	c core.Call,
+	peerID string,
+	changes bool,
+	args any,
+) (json.RawMessage, error) {
 	p, req, err := peers.OpenRequest(ctx, r.Fleet, c, peerID, changes)
 	if err == nil {
 		req.Args, err = json.Marshal(args)

@@ -37,16 +37,21 @@ func Handle[Req, Res any](h Handlers, verb protocol.Verb[Req, Res], answer func(
 // HandleStream answers a verb whose stream goes on. Unless there is an error, then is always called, and has the stream
 // until it returns. The context ends with the link.
 func HandleStream[Req, Res any](
-	h Handlers, verb protocol.Verb[Req, Res], answer func(context.Context, Req) (res Res, then func(net.Conn), err error),
+	h Handlers,
+	verb protocol.Verb[Req, Res],
+	answer func(context.Context, Req) (res Res, then func(net.Conn), err error),
 ) {
-	h[verb.Name] = handler{streams: true, answer: func(ctx context.Context, body json.RawMessage) (any, func(net.Conn), error) {
-		var req Req
-		if err := json.Unmarshal(body, &req); err != nil {
-			return nil, nil, schemas.InvalidArgument.Errorf("cannot read the request %s: %v", verb.Name, err).
-				WithHint("Install the same version of Usher on both machines.")
-		}
-		return answer(ctx, req)
-	}}
+	h[verb.Name] = handler{
+		streams: true,
+		answer: func(ctx context.Context, body json.RawMessage) (any, func(net.Conn), error) {
+			var req Req
+			if err := json.Unmarshal(body, &req); err != nil {
+				return nil, nil, schemas.InvalidArgument.Errorf("cannot read the request %s: %v", verb.Name, err).
+					WithHint("Install the same version of Usher on both machines.")
+			}
+			return answer(ctx, req)
+		},
+	}
 }
 
 // Serve answers requests until the link or ctx ends, and closes the link.

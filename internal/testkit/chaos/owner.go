@@ -120,7 +120,8 @@ func (r *round) tend(ctx context.Context, clients *sync.WaitGroup) {
 			continue
 		}
 		for _, seat := range seats {
-			lasts := seat.Name == rover || slices.ContainsFunc(r.Crew, func(a Agent) bool { return a.seat() == seat.Name })
+			lasts := seat.Name == rover ||
+				slices.ContainsFunc(r.Crew, func(a Agent) bool { return a.seat() == seat.Name })
 			switch {
 			case lasts && seat.State == schemas.SeatOffline && !seat.Parked:
 				chore("resume "+seat.Name, func() { r.resume(ctx, seat.Name) })

@@ -155,7 +155,14 @@ func bare(seat string) string {
 
 // joinFromBox has a seat there accept an invitation to the thread.
 func (r *round) joinFromBox(ctx context.Context, seat string) error {
-	if _, err := call[struct{}](ctx, r.machines[0].caller(lead), "invite", everyone, seat, "--deadline=1h"); err != nil {
+	if _, err := call[struct{}](
+		ctx,
+		r.machines[0].caller(lead),
+		"invite",
+		everyone,
+		seat,
+		"--deadline=1h",
+	); err != nil {
 		return err
 	}
 	var err error

@@ -32,7 +32,11 @@ func (r *round) gather(ctx context.Context) (e checker.Evidence, err error) {
 	if err == nil && r.Peers {
 		var far checker.Evidence
 		far, err = r.machines[1].audit(ctx)
-		ledger.Delivered, ledger.Warned = append(ledger.Delivered, far.Delivered...), append(ledger.Warned, far.Warned...)
+		ledger.Delivered, ledger.Warned = append(
+			ledger.Delivered,
+			far.Delivered...), append(
+			ledger.Warned,
+			far.Warned...)
 		ledger.Open, ledger.Granted = append(ledger.Open, far.Open...), append(ledger.Granted, far.Granted...)
 		ledger.Unparked = append(ledger.Unparked, far.Unparked...)
 	}
