@@ -116,7 +116,8 @@ func TestLongDiffLandHandoffAndTidyReachAPeer(t *testing.T) {
 	long(t)
 	laptop, box := newCodeWorlds(t, "true", "")
 	laptop.script("w", commit("a")+"; echo DRAFT > draft; touch ~/drafted; "+awaitsGo+"rm draft; touch ~/clean; "+
-		"until [ -e ~/more ]; do sleep 0.05; done; "+commit("b")+`; usher report --status=done --handoff "$(cat ~/more)" DID-B`,
+		"until [ -e ~/more ]; do sleep 0.05; done; "+commit("b")+
+		`; usher report --status=done --handoff "$(cat ~/more)" DID-B`,
 		"--node=box")
 	box.until("the draft", func() bool { return box.exists(box.Path("home", "drafted")) })
 	diff := get[schemas.DiffResult](laptop, "diff", "w")

@@ -39,8 +39,8 @@ func (n *Node) chooseWorktree(
 	switch {
 	case err != nil:
 	case other.OnPeer() && other.RemovedAt == 0 && req.Node == "": // Its set-up would run that machine's code here.
-		err = schemas.OnAnotherNode.Errorf("the work of %s is on the peer %s, and has not landed", req.Base, other.Tree.V.Peer).
-			WithHint("Hire there too, or after it has landed. To run it here unchecked, diff it, and give %s as the base.",
+		err = schemas.OnAnotherNode.Errorf("the work of %s is on the peer %s", req.Base, other.Tree.V.Peer).
+			WithHint("Hire there too, or land it first. To run it here unchecked, diff it and give %s as the base.",
 				other.Tree.V.Branch)
 	case other.SeatID != "" && other.RemovedAt == 0 && other.Tree.V.Repo == checkout.Repo:
 		w.BaseSeatID, from = other.SeatID, other.Tree.V.Ref()

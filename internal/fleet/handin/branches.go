@@ -92,7 +92,7 @@ func ReadPlanBranch(ctx context.Context, f *core.Fleet, mirror, name string) (pl
 			schemas.PlanRef{Plan: name},
 		)
 		if err != nil {
-			return schemas.NotFound.Errorf("there is no plan %.80q, and no worker of that name was hired from here", name).
+			return schemas.NotFound.Errorf("there is no plan %.80q, nor such a worker of yours", name).
 				WithHint("`usher --on PEER plan list` lists its plans.")
 		}
 		for _, t := range tx.Tasks(p.ID) {

@@ -70,7 +70,8 @@ func Accept(ctx context.Context, f *core.Fleet, p ledger.Peer, in protocol.Hande
 			if report.Body, err = core.CleanText("report", in.Report, schemas.MaxBriefBytes); err != nil {
 				return err
 			}
-			report.SenderID, report.Kind, report.Status, report.Ref = l.SeatID, schemas.KindReport, schemas.ReportDone, l.ID
+			report.SenderID, report.Ref = l.SeatID, l.ID
+			report.Kind, report.Status = schemas.KindReport, schemas.ReportDone
 			report = mail.Post(tx, mail.DirectChannel(tx, l.SeatID, tx.Handoff(l.ID).FromID), report)
 		}
 		mail.NoteUnanswered(tx, tx.Seat(l.SeatID), "")

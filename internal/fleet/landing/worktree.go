@@ -76,9 +76,11 @@ func MarkMade(ctx context.Context, f *core.Fleet, h ledger.Hire, tree worktree.T
 		if w := tx.Worktree(h.SeatID); w.Tree.V == tree && !w.Made {
 			w.Made = true
 			tx.PutWorktree(w)
-			tx.Record(ledger.Event{
-				Kind: "worktree_made", Ref: h.ID, SeatID: h.SeatID, Detail: tree.Branch + " in " + tree.Path,
-			})
+			where := " in " + tree.Path
+			if w.OnPeer() {
+				where = ", for its work on " + tree.Peer
+			}
+			tx.Record(ledger.Event{Kind: "worktree_made", Ref: h.ID, SeatID: h.SeatID, Detail: tree.Branch + where})
 		}
 	})
 }

@@ -15,7 +15,7 @@ func CheckMayLand(tx *core.Tx, c core.Call, workspace, branch string) error {
 	home := tx.Peer(tx.Project(tx.OwnersCheckout(workspace).Repo).Mirrored.V.PeerID)
 	switch {
 	case home.ID != "" && !strings.HasPrefix(branch, "usher/"):
-		return schemas.NotAllowed.Errorf("%.80q may be a copy of a branch on %s, and would then be overwritten", branch, home.Name).
+		return schemas.NotAllowed.Errorf("%.80q may be overwritten by that branch on %s", branch, home.Name).
 			WithHint("Give the work from there, or land it here on a branch whose name begins with usher/.")
 	case branches == nil || !c.Launch.Wakeable || c.Peer.Subagent:
 		return CheckMayChangeRepo(tx, c)

@@ -42,7 +42,7 @@ func (k Keeper) Handle(h link.Handlers) {
 func (k Keeper) CheckDials(ctx context.Context) error {
 	p, err := peers.Read(ctx, k.Fleet, k.PeerID)
 	if err == nil && p.Dialled() {
-		return schemas.NotAllowed.Errorf("a machine that is dialled may not read or write a repository on the one that dials it").
+		return schemas.NotAllowed.Errorf("a machine that is dialled may not touch a repository here").
 			WithHint("Code moves only when that one asks.")
 	}
 	return err

@@ -79,7 +79,7 @@ func (d *drafter) checkModes(draft plans.Draft) error {
 	for _, t := range draft.Tasks {
 		w := t.Spec.Hire.V
 		if w.Far != nil && widest != "" {
-			return schemas.ModeTooWide.Errorf("only a peer knows its workers' mode, which limits.widest_mode must bound").
+			return schemas.ModeTooWide.Errorf("limits.widest_mode cannot be checked for a worker on a peer").
 				WithHint("Start it with `usher plan run`.")
 		}
 		for _, hire := range []*ledger.HireTemplate{&w.HireTemplate, w.Fallback} {
