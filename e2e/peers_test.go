@@ -170,6 +170,8 @@ func TestLongALeadHiresAcrossAPoorNetworkAnswersAndTheWorkLandsAtHome(t *testing
 		return model.Say("ok")
 	})
 	laptop.lead("lead").enter("Have the parser ported on the box.")
+	laptop.untilShown("lead", string(schemas.TrustRequired))
+	box.paneOf("port").trustFolder() // The mirror is new to its harness.
 
 	// The box's own settings make it ask before a command, which is the owner's to allow, from here.
 	laptop.usher("answer", laptop.question("port@box", "git commit").QuestionID, "--allow")
@@ -180,4 +182,5 @@ func TestLongALeadHiresAcrossAPoorNetworkAnswersAndTheWorkLandsAtHome(t *testing
 	require.Equal(t, "port\n", laptop.read("port"))
 	require.Equal(t, 1, laptop.requireEachMovePassed("main"))
 	laptop.untilBothTidied(box)
+	t.Log(laptop.seen("lead"), box.seen("port"))
 }

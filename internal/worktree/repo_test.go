@@ -6,12 +6,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/usher-fleet/usher/internal/system/environ"
 	"github.com/usher-fleet/usher/internal/system/home"
-	"github.com/usher-fleet/usher/internal/testkit/sandbox"
 	"github.com/usher-fleet/usher/schemas"
 )
 
@@ -141,5 +141,5 @@ func (r *repo) script(path, script string) {
 
 func (r *repo) await(name string) {
 	r.t.Helper()
-	require.NoError(r.t, sandbox.Await(name, func() bool { return exists(r.path(name)) }))
+	require.Eventually(r.t, func() bool { return exists(r.path(name)) }, time.Minute, 5*time.Millisecond, name)
 }

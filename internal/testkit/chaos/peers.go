@@ -58,7 +58,7 @@ var actsAcross = map[string][]string{
 
 var peerActs = []act{
 	{"send both ways, in order", 14, (*round).sendBothWays, "send", crossing},
-	{"move an agent", 8, (*round).moveRover, "move", slices.Concat(moving, crossing)},
+	{"move an agent", 16, (*round).moveRover, "move", slices.Concat(moving, crossing)},
 }
 
 var linkFaults = []fault{
