@@ -30,7 +30,7 @@ func (r *router) dispatchForPeer(ctx context.Context, caller core.Peer, req wire
 	return r.dispatch(ctx, caller, req)
 }
 
-// mayBeNewOnPeer reports whether a request was refused for naming a seat or a question that a peer may have yet to report.
+// mayBeNewOnPeer reports whether a refusal is of a seat or a question that a peer may have yet to report.
 func mayBeNewOnPeer(req wire.Request, err error) bool {
 	unknown := []schemas.Code{schemas.UnknownSeat, schemas.UnknownThread, schemas.NotFound}
 	return err != nil && slices.Contains(unknown, schemas.CodeOf(err)) &&

@@ -57,7 +57,7 @@ func arrivalAt(p ledger.Peer, whom string) (schemas.Arrival, string) {
 		p.Name, whom)
 }
 
-// tellPeersOfDelivery passes an outcome back to the peer that sent the mail, and a withdrawal on to the one that has it.
+// tellPeersOfDelivery passes an outcome back to the sending peer, and a withdrawal on to the receiving one.
 func tellPeersOfDelivery(tx *core.Tx, d ledger.Delivery, detail string) {
 	to := tx.Seat(d.SeatID)
 	tell := func(peerID string) {

@@ -181,10 +181,8 @@ func NoteDown(ctx context.Context, f *core.Fleet, peerID, trouble string) error 
 
 // CheckKnows refuses, by its name, a verb or a kind of call that a peer's version lacks.
 func CheckKnows(p ledger.Peer, name string) error {
-	for _, known := range p.Hello.V.Knows {
-		if known == name {
-			return nil
-		}
+	if slices.Contains(p.Hello.V.Knows, name) {
+		return nil
 	}
 	return errUnknown(p.Name, p.Hello.V.Version, name)
 }

@@ -17,9 +17,10 @@ func TestAPeerIsNamedForItsHost(t *testing.T) {
 	t.Parallel()
 	r := New(t)
 	for destination, name := range map[string]string{
-		"me@Build.example.com": "build", " ssh://me@box:2222 ": "box", "10.0.0.7": "10-0-0-7", "me@[::1]": "1",
+		"me@Build.example.com": "build", "ssh://me@box:2222": "box", "10.0.0.7": "10-0-0-7", "me@[::1]": "1",
 	} {
-		require.Equal(t, name, Do(r, Owner, peers.Add, schemas.AddPeerRequest{Destination: destination}).Name)
+		padded := schemas.AddPeerRequest{Destination: " " + destination + " "}
+		require.Equal(t, name, Do(r, Owner, peers.Add, padded).Name)
 	}
 	Refuse(r, schemas.NameTaken, Owner, peers.Add, schemas.AddPeerRequest{Destination: "box"})
 	for _, bad := range []schemas.AddPeerRequest{

@@ -150,12 +150,13 @@ func TestTheDialledSideCannotSettleWhatIsNotItsOwn(t *testing.T) {
 	asked := AskAck(p.Laptop, "lead", "other", "1m")
 	other := yours(p.Laptop, "other")
 
-	take(p.Laptop, p.ID, protocol.EndHandoff, protocol.HandoffEnd{ID: work, State: schemas.HandoffDone})
+	// Each may be refused or ignored, so long as nothing changes.
+	_ = take(p.Laptop, p.ID, protocol.EndHandoff, protocol.HandoffEnd{ID: work, State: schemas.HandoffDone})
 	for _, state := range []schemas.DeliveryState{schemas.DeliveryDelivered, ledger.Withdrawn} {
-		take(p.Laptop, p.ID, protocol.SettleDelivery, protocol.Delivery{MessageID: asked, Seat: other, State: state})
+		_ = take(p.Laptop, p.ID, protocol.SettleDelivery, protocol.Delivery{MessageID: asked, Seat: other, State: state})
 	}
 	for _, state := range []schemas.ObligationState{schemas.ObligationAcknowledged, schemas.ObligationWithdrawn} {
-		take(p.Laptop, p.ID, protocol.SettleObligation,
+		_ = take(p.Laptop, p.ID, protocol.SettleObligation,
 			protocol.Obligation{Kind: schemas.OweReceipt, Ref: asked, Seat: other, State: state})
 	}
 	require.Equal(t, schemas.HandoffAssigned, handoff(p.Laptop, work).State)

@@ -3,7 +3,6 @@ package peering
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 
 	"github.com/usher-fleet/usher/internal/fleet/access"
 	"github.com/usher-fleet/usher/internal/fleet/core"
@@ -51,7 +50,7 @@ func (r Runner) takeHire(ctx context.Context, p ledger.Peer, call protocol.Call)
 	if err != nil {
 		return err
 	}
-	c := core.Call{ID: hire.ID, Op: schemas.Hire.Name, Args: json.RawMessage(hire.Request)}
+	c := core.Call{ID: hire.ID, Op: schemas.Hire.Name, Args: hire.Request}
 	if hire.Held {
 		c.Op = schemas.HandOffToHire.Name
 	}

@@ -32,7 +32,7 @@ const (
 // Station is this machine's end of every link.
 type Station struct {
 	Runner
-	// Dispatch carries out one of the daemon's operations for a peer's caller. It refuses any that is not open to peers.
+	// Dispatch carries out one of the daemon's operations for a peer's caller, if it is open to peers.
 	Dispatch func(context.Context, core.Peer, wire.Request) (json.RawMessage, error)
 
 	// changing makes a link's coming up and an earlier one's going down happen one after the other.

@@ -113,7 +113,8 @@ func (h Handlers) answer(ctx context.Context, req request) (result any, then fun
 	}()
 	known, ok := h[req.Verb]
 	if !ok {
-		return nil, nil, schemas.Unsupported.Errorf("its Usher, version %s, does not know %.60q", build.Version(), req.Verb).
+		return nil, nil, schemas.Unsupported.
+			Errorf("its Usher, version %s, does not know %.60q", build.Version(), req.Verb).
 			WithHint("Install the same version on both machines.")
 	}
 	return known.answer(ctx, req.Body)

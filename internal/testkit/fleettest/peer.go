@@ -125,7 +125,9 @@ func (p *Pair) send(r *Rig, id string) peers.Status {
 func (r *Rig) Take(peerID string, call protocol.Call) *schemas.Error {
 	var outside func(ledger.Peer) error
 	if call.Kind == protocol.HireWorker.Name {
-		outside = func(from ledger.Peer) error { return r.takeHire(from, Must(peers.BodyOf(protocol.HireWorker, call))) }
+		outside = func(from ledger.Peer) error {
+			return r.takeHire(from, Must(peers.BodyOf(protocol.HireWorker, call)))
+		}
 	}
 	if call.Kind == protocol.HandIn.Name {
 		outside = func(from ledger.Peer) error {
