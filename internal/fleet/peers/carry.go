@@ -123,12 +123,12 @@ func LetGo(tx *core.Tx, seat ledger.Seat) {
 	for _, o := range tx.Owed(seat.ID) {
 		if d := tx.Delivery(tx.Message(o.MessageID), seat.ID); d.PeerID == seat.PeerID {
 			tx.DeleteObligation(o)
-			tx.DeleteDelivery(d)
+			letMailGo(tx, d)
 		}
 	}
 	for _, d := range tx.Mailbox(seat.ID, schemas.DeliveryStored, 0, core.Everything) {
 		if d.PeerID == seat.PeerID {
-			tx.DeleteDelivery(d)
+			letMailGo(tx, d)
 		}
 	}
 	for _, h := range tx.OpenHandoffsTo(seat.ID) {
@@ -236,3 +236,11 @@ func CheckMayMove(p ledger.Peer, lead protocol.Seat) error {
 
 // CheckMayHire refuses a peer that may not start anything here.
 func CheckMayHire(p ledger.Peer) error { return checkMay(p, schemas.AllowHire, "put a worker") }
+
+// letMailGo ends a message's history here, which would otherwise stop at stored.
+func letMailGo(tx *core.Tx, d ledger.Delivery) {
+	tx.DeleteDelivery(d)
+	tx.Record(ledger.Event{
+		Kind: "followed", Ref: d.MessageID, SeatID: d.SeatID, Detail: "its seat to " + tx.Peer(d.PeerID).Name,
+	})
+}

@@ -143,7 +143,7 @@ func (m *machine) audit(ctx context.Context) (e checker.Evidence, err error) {
 			case "delivered":
 				e.Delivered = append(e.Delivered, ref)
 				fallthrough
-			case "withdrawn", "undeliverable", "hire_running", "hire_failed", "hire_ended":
+			case "withdrawn", "undeliverable", "followed", "hire_running", "hire_failed", "hire_ended":
 				delete(open, ref)
 			case "deadline_missed":
 				e.Warned = append(e.Warned, ref)
