@@ -177,10 +177,9 @@ func TestLongALeadHiresAcrossAPoorNetworkAnswersAndTheWorkLandsAtHome(t *testing
 	laptop.usher("answer", laptop.question("port@box", "git commit").QuestionID, "--allow")
 	laptop.untilShown("lead", "The work of port@box has landed on main")
 	require.Contains(t, box.seen("port"), `"new"`)
-	laptop.shownOnce("lead", "Which parser?", "PORTED")
-	box.shownOnce("port", "Port the parser.")
+	laptop.shownOnce("lead", "waits on q_", "PORTED")
+	require.Equal(t, 1, strings.Count(box.seen("port"), "Port the parser."))
 	require.Equal(t, "port\n", laptop.read("port"))
 	require.Equal(t, 1, laptop.requireEachMovePassed("main"))
 	laptop.untilBothTidied(box)
-	t.Log(laptop.seen("lead"), box.seen("port"))
 }

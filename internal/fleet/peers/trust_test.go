@@ -153,7 +153,12 @@ func TestTheDialledSideCannotSettleWhatIsNotItsOwn(t *testing.T) {
 	// Each may be refused or ignored, so long as nothing changes.
 	_ = take(p.Laptop, p.ID, protocol.EndHandoff, protocol.HandoffEnd{ID: work, State: schemas.HandoffDone})
 	for _, state := range []schemas.DeliveryState{schemas.DeliveryDelivered, ledger.Withdrawn} {
-		_ = take(p.Laptop, p.ID, protocol.SettleDelivery, protocol.Delivery{MessageID: asked, Seat: other, State: state})
+		_ = take(
+			p.Laptop,
+			p.ID,
+			protocol.SettleDelivery,
+			protocol.Delivery{MessageID: asked, Seat: other, State: state},
+		)
 	}
 	for _, state := range []schemas.ObligationState{schemas.ObligationAcknowledged, schemas.ObligationWithdrawn} {
 		_ = take(p.Laptop, p.ID, protocol.SettleObligation,
