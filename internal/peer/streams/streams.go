@@ -74,6 +74,7 @@ func (c *Conn) Frames() iter.Seq[Frame] {
 				return
 			}
 		}
+		_ = lines.Err() // Each end takes a stream that stops short as a lost link, whatever the cause.
 	}
 }
 
