@@ -139,7 +139,7 @@ func (e Evidence) checkOrder(v *verdict) {
 	for _, sent := range e.Sequences {
 		var places []int
 		for _, s := range e.Shown {
-			if place := slices.Index(sent, s.Token); place >= 0 {
+			if place := slices.Index(sent, s.Token); place >= 0 && !slices.Contains(places, place) {
 				places = append(places, place)
 			}
 		}
