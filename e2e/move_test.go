@@ -178,3 +178,22 @@ func TestLongMoveWithADaemonKilledAtEachStep(t *testing.T) {
 	here.shownOnce("w", markers...)
 	here.requireUntidyWork(here.seat("w").Worktree.Path)
 }
+
+func TestLongACallThatIsSentAgainAfterAMoveGetsItsFirstResult(t *testing.T) {
+	long(t)
+	laptop, box := newMovingWorlds(t, "claude")
+	laptop.usher("peer", "allow", "box", "hire")
+	out := []string{"move", "w", "--to=box", "--call-id=the-way-out"}
+	back := []string{"move", "w@box", "--to=" + box.peer().Name, "--call-id=the-way-back"}
+	var first []schemas.MoveResult
+	for i, there := range []*world{box, laptop} {
+		first = append(first, get[schemas.MoveResult](laptop, [][]string{out, back}[i]...))
+		require.Equal(t, schemas.MoveDone, first[i].State)
+		there.trustIfAsked("w")
+		there.untilState("w", schemas.SeatIdle)
+	}
+	require.Equal(t, first, []schemas.MoveResult{
+		get[schemas.MoveResult](laptop, out...), get[schemas.MoveResult](laptop, back...),
+	})
+	require.Empty(t, laptop.seat("w").Peer)
+}

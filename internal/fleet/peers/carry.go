@@ -142,9 +142,11 @@ func LetGo(tx *core.Tx, seat ledger.Seat) {
 func MakeOwn(tx *core.Tx, seat *ledger.Seat, name string) {
 	tx.DeleteCallsFor(seat.PeerID, protocol.Deliver.Name, seat.ID)
 	tx.AddContact(seat.ID, seat.PeerID)
+	left := ledger.FarSeat{ID: seat.ID}
+	left.Known.V.Seat.ID = seat.FarID // A call that was forwarded there may yet be sent again.
+	tx.PutFarSeat(left)
 	seat.Name, seat.PeerID, seat.FarID = name, "", ""
 	tx.SaveSeat(*seat)
-	tx.PutFarSeat(ledger.FarSeat{ID: seat.ID})
 }
 
 // TakeWork gives a seat that has just arrived the open work that came with it.

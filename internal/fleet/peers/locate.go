@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/usher-fleet/usher/internal/fleet/core"
 	"github.com/usher-fleet/usher/internal/fleet/questions"
@@ -23,8 +24,9 @@ func Locate(ctx context.Context, f *core.Fleet, c core.Call, request any, seat *
 			if found, _ := core.FindSeat(tx, c.Caller, *seat); tx.Worktree(found.ID).OnPeer() { // Its work lands here.
 				return ledger.Peer{}, nil
 			}
-		case *schemas.MoveRequest: // A move is its old home's until the peer has the seat, and so is a resend.
-			if its, _ := core.FindSeat(tx, c.Caller, req.Seat); tx.Move(c.ID).ID+tx.OpenMove(its.ID).ID != "" {
+		case *schemas.MoveRequest: // A move is its old home's until the peer has the seat.
+			its, _ := core.FindSeat(tx, c.Caller, req.Seat)
+			if tx.OpenMove(its.ID).ID != "" && tx.Call(c.ID).ID == "" {
 				return ledger.Peer{}, nil
 			}
 		case *schemas.AnswerRequest:
@@ -39,8 +41,31 @@ func Locate(ctx context.Context, f *core.Fleet, c core.Call, request any, seat *
 				return openPeer(tx, call.Ref), nil
 			}
 		}
+		if first := tx.Call(c.ID); first.ID != "" && seat != nil {
+			return locateResend(tx, c, first, seat)
+		}
 		return locateSeat(tx, c, seat), nil
 	})
+}
+
+// locateResend is where a call first went, though its seat may have moved since. Anywhere else it would be new.
+func locateResend(tx *core.Tx, c core.Call, first ledger.Call, ref *string) (ledger.Peer, error) {
+	p := tx.Peer(first.Ref)
+	if p.ID == "" {
+		return p, nil
+	}
+	if _, err := core.FirstArrival(tx, c); err != nil {
+		return p, err
+	}
+	if !p.Open() {
+		return p, ErrUnanswered(c, p)
+	}
+	seat, _ := core.FindSeat(tx, c.Caller, strings.TrimSuffix(*ref, "@"+p.Name))
+	if named, err := core.FindSeat(tx, c.Caller, *ref); err == nil {
+		seat = named
+	}
+	*ref = cmp.Or(seat.FarID, tx.FarSeat(seat.ID).Known.V.Seat.ID, *ref)
+	return p, nil
 }
 
 func openPeer(tx *core.Tx, id string) ledger.Peer {
