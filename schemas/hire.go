@@ -9,34 +9,34 @@ type HireRequest struct {
 	Issue            string   `json:"issue,omitempty" jsonschema:"number or URL to resolve"`
 	Role             string   `json:"role,omitempty"`
 	Harness          string   `json:"harness,omitempty" jsonschema:"claude (default), codex, opencode, gemini, qwen, copilot or command"`
-	Host             string   `json:"host,omitempty" jsonschema:"tmux, herdr or process (no terminal); default: yours"`
-	Node             string   `json:"node,omitempty" jsonschema:"a peer, or a node"`
+	Host             string   `json:"host,omitempty" jsonschema:"tmux, herdr or process (no terminal)"`
+	Node             string   `json:"node,omitempty" jsonschema:"another machine's name"`
 	WorkingDirectory string   `json:"workingDirectory,omitempty" jsonschema:"default: yours"`
 	Model            string   `json:"model,omitempty"`
 	Effort           string   `json:"effort,omitempty"`
 	PermissionMode   string   `json:"permissionMode,omitempty" jsonschema:"default: yours; never wider"`
 	Args             []string `json:"args,omitempty" jsonschema:"the harness's; for command, its argv"`
 	Profile          string   `json:"profile,omitempty" jsonschema:"the owner's preset"`
-	MCPServers       []string `json:"mcpServers,omitzero" jsonschema:"besides Usher's (default: the project's)"`
+	MCPServers       []string `json:"mcpServers,omitzero" jsonschema:"default: the project's"`
 	Worktree         *bool    `json:"worktree,omitempty" jsonschema:"its own, with a branch"`
-	Base             string   `json:"base,omitempty" jsonschema:"its worktree's ref or worker (default: your HEAD)"`
-	Replace          bool     `json:"replace,omitempty" jsonschema:"take over that seat and its open work"`
+	Base             string   `json:"base,omitempty" jsonschema:"a ref or worker to start from (default: HEAD)"`
+	Replace          bool     `json:"replace,omitempty" jsonschema:"take over that seat and its work"`
 	Fork             string   `json:"fork,omitempty" jsonschema:"copy this seat's conversation"`
 	Uncommitted      bool     `json:"uncommitted,omitempty" jsonschema:"fork those files too"`
 	Queue            bool     `json:"queue,omitempty" jsonschema:"at a cap, wait for room"`
 	TimeLimit        string   `json:"timeLimit,omitempty" jsonschema:"such as 2h"`
 	TokenLimit       int64    `json:"tokenLimit,omitempty"`
 	Budget           string   `json:"budget,omitempty" jsonschema:"park it at $5, or 2M tokens"`
-	Unattended       bool     `json:"unattended,omitempty" jsonschema:"deny what only the owner could allow"`
+	Unattended       bool     `json:"unattended,omitempty" jsonschema:"deny what would wait for the owner"`
 	Place            string   `json:"place,omitempty" jsonschema:"tab (default), right or down"`
-	Tab              string   `json:"tab,omitempty" jsonschema:"or window"`
+	Tab              string   `json:"tab,omitempty"`
 	Space            string   `json:"space,omitempty" jsonschema:"Herdr workspace or tmux session"`
 
 	MaxTurns         int             `json:"maxTurns,omitempty" jsonschema:"per prompt; only on process"`
 	ExtraDirectories []string        `json:"extraDirectories,omitempty"`
 	Isolated         bool            `json:"isolated,omitempty" jsonschema:"load no hooks, plugins or MCP servers"`
-	Sandbox          bool            `json:"sandbox,omitempty" jsonschema:"run its commands in one, or fail"`
-	ResultSchema     json.RawMessage `json:"resultSchema,omitempty" jsonschema:"what its report of done must match"`
+	Sandbox          bool            `json:"sandbox,omitempty" jsonschema:"for its commands, or fail"`
+	ResultSchema     json.RawMessage `json:"resultSchema,omitempty" jsonschema:"for its report of done"`
 
 	Env map[string]string `json:"env,omitempty" jsonschema:"an agent may set none"`
 	HandoffOptions

@@ -135,6 +135,7 @@ func (d *daemon) run(ctx context.Context) {
 	}
 	d.monitor.run(ctx)
 	d.log.Info("stopping")
+	d.dashboard.web.Suspend() // A page would take the closed ledger's error for an answer.
 	d.ownership.retire()
 	_ = d.fleet.Ledger.Close() // this folds SQLite's write-ahead log into the ledger's file
 }

@@ -191,6 +191,15 @@ func (d *Dashboard) listenAnywhere(s state) (err error) {
 	return err
 }
 
+// Suspend stops serving, and leaves every browser signed in for the next daemon.
+func (d *Dashboard) Suspend() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.stop != nil {
+		d.stop()
+	}
+}
+
 // listen starts serving as s describes, and closes any port that was open before.
 func (d *Dashboard) listen(s state) error {
 	listener, err := net.Listen("tcp", s.address())
