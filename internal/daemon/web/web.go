@@ -56,7 +56,8 @@ type Dashboard struct {
 	mu    sync.Mutex
 	state state
 	// stop is nil while nothing listens.
-	stop func()
+	stop   func()
+	server *http.Server
 }
 
 // state is what the dashboard saves in File, for the next daemon.
@@ -195,8 +196,8 @@ func (d *Dashboard) listenAnywhere(s state) (err error) {
 func (d *Dashboard) Suspend() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.stop != nil {
-		d.stop()
+	if d.server != nil {
+		_ = d.server.Close() // Unlike stop, this leaves the WebSockets, whose closing would sign a page out.
 	}
 }
 
@@ -216,6 +217,7 @@ func (d *Dashboard) listen(s state) error {
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		ErrorLog:    slog.NewLogLogger(d.Log.Handler(), slog.LevelWarn),
 	}
+	d.server = server
 	d.state, d.stop = s, func() {
 		_, _ = listener.Close(), server.Close()
 		cancel()
